@@ -1,0 +1,29 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint benchmark
+
+run: .venv/.run
+	$(BIN)/python app.py $(ARGS)
+
+test: .venv/.test
+	$(BIN)/python -m pytest $(ARGS)
+
+# mypy cannot take app.py and the package app in one run.
+lint: .venv/.test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy app qa_models benchmarks
+	$(BIN)/mypy app.py
+
+benchmark: .venv/.test
+	$(BIN)/python -m benchmarks $(ARGS)
+
+.venv/.run: requirements.txt pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install -r requirements.txt -e .
+	touch $@
+
+.venv/.test: .venv/.run
+	$(BIN)/python -m pip install -r requirements.txt -e '.[dev,transformers]'
+	touch $@
