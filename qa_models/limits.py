@@ -1,0 +1,13 @@
+"""How much input is accepted. Each limit lies well above what people really bring."""
+
+PASSAGE_CHARACTERS = 300_000
+PASSAGE_TOKENS = 50_000
+# Far more than the tokens need, as one question of SQuAD is padded with 25,000 spaces.
+QUESTION_CHARACTERS = 30_000
+QUESTION_TOKENS = 200
+# Every map holds one number for each pair of a passage token and a question token.
+TOKEN_PAIRS = 2_000_000
+CANDIDATES = 100
+EDITS = 100
+FILE_BYTES = 500_000_000
+FILE_ROWS = 500_000

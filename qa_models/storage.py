@@ -1,0 +1,34 @@
+"""Where the bundled files are, and writing a file so that a crash cannot leave half of it."""
+
+import hashlib
+import json
+import os
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parent
+# A wheel holds the assets inside the package; a checkout holds them beside it.
+ASSETS = _PACKAGE / "assets" if (_PACKAGE / "assets").is_dir() else _PACKAGE.parent / "assets"
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    partial = path.with_name(path.name + ".partial")
+    try:
+        with partial.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_json(path: Path, value: object, indent: int | None = 1) -> None:
+    separators = None if indent else (",", ":")
+    write_atomically(
+        path, (json.dumps(value, indent=indent, separators=separators) + "\n").encode()
+    )
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,1 @@
+"""Tokens with character offsets, and their word vectors."""

@@ -1,0 +1,66 @@
+"""Split text into tokens that point back into it, and reduce each to its plain spelling."""
+
+import unicodedata
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import regex
+
+# Weights depend on the splitting and on `plain_spelling`: raise this when either changes.
+TOKENIZER_VERSION = 1
+
+_APOSTROPHE = "['’‘ʼ`´′＇]"
+_LETTER = r"[[\p{L}\p{N}]--[ʼ\p{Han}\p{Hiragana}\p{Katakana}]]"
+# Accents, soft hyphens and joiners sit inside a word without ending it.
+_INSIDE = rf"[{_LETTER}\p{{M}}\u00ad\u200c\u200d\u2060\ufeff]"
+_NOT = rf"{_APOSTROPHE}[tT](?!{_INSIDE})"
+_TOKEN = regex.compile(
+    rf"""
+    (?=\S)(?:
+        [A-Za-z]{{1,64}}+(?=[ ,;)?])                           # most words, quickly
+      | (?:\p{{Latin}}\.){{2,8}}                               # U.S.
+      | \d{{1,32}}(?:[.,]\d{{1,32}}){{1,8}}                    # 1,234.5
+      | (?<={_INSIDE}|\.){_APOSTROPHE}(?i:s|re|ve|ll|d|m)(?!{_INSIDE})
+      | [nN]{_NOT}
+      | {_LETTER}{_INSIDE}{{0,63}}(?!(?<=[nN]){_NOT})
+      | (?![\p{{Z}}\p{{Cc}}\p{{Cf}}])\X                        # any other visible character
+    )""",
+    regex.VERBOSE | regex.VERSION1,
+)
+_PLAIN_MARKS = str.maketrans(
+    dict.fromkeys("’‘‚ʼ`´′", "'") | dict.fromkeys("“”„«»″", '"') | dict.fromkeys("‐‑‒–—―−", "-")
+)
+_UNPRONOUNCED = regex.compile(r"[\u0300-\u036f\ufe0e\ufe0f\p{Cf}]")
+
+
+class Token(NamedTuple):
+    """`text` is exactly `source[start:end]`; `known` says whether the model has a vector for it."""
+
+    text: str
+    start: int
+    end: int
+    known: bool = True
+
+
+def tokenize(text: str) -> list[Token]:
+    return [Token(match[0], *match.span()) for match in _TOKEN.finditer(text)]
+
+
+def split_words(text: str) -> list[str]:
+    """The texts of `tokenize`, for callers that need no offsets."""
+    words: list[str] = _TOKEN.findall(text)
+    return words
+
+
+def plain_spelling(word: str) -> str:
+    """Lower case, straight quotes, no ligatures and no accents: the key of a word's vector."""
+    if word.isascii():
+        return word.lower().replace("`", "'")
+    decomposed = unicodedata.normalize("NFKD", word.translate(_PLAIN_MARKS)).casefold()
+    return _UNPRONOUNCED.sub("", decomposed) or word
+
+
+def tokens_within(tokens: Sequence[Token], start: int, end: int) -> range:
+    """Positions of the tokens that overlap the characters from `start` up to `end`."""
+    inside = [i for i, token in enumerate(tokens) if token.start < end and token.end > start]
+    return range(inside[0], inside[-1] + 1) if inside else range(0)
