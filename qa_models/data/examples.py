@@ -1,0 +1,11 @@
+"""The bundled example passages."""
+
+from functools import cache
+
+from ..storage import ASSETS
+from .files import QuestionFile, read_questions
+
+
+@cache
+def bundled_examples() -> QuestionFile:
+    return read_questions(ASSETS / "examples.json")

@@ -1,0 +1,98 @@
+"""Read a user's file of questions, or of text, whatever its format."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from .. import limits
+from ..errors import DataError
+from .json_rows import json_lines_rows, json_rows
+from .questions import Question
+from .rows import Problem, Row, check_row
+from .table_rows import table_rows
+
+FORMATS: dict[str, Callable[[str], Iterator[Row | Problem]]] = {
+    ".json": json_rows,
+    ".jsonl": json_lines_rows,
+    ".ndjson": json_lines_rows,
+    ".csv": table_rows,
+    ".tsv": table_rows,
+    ".txt": table_rows,
+}
+_LONGEST_UTF8_CHARACTER = 4
+
+
+@dataclass(frozen=True)
+class QuestionFile:
+    """`problems` names every row that could not be used in full."""
+
+    name: str
+    questions: list[Question]
+    problems: list[Problem]
+
+    @property
+    def answered(self) -> list[Question]:
+        """The questions that can be scored or trained on."""
+        return [question for question in self.questions if question.answers is not None]
+
+
+def read_text(path: Path, most_bytes: int = limits.FILE_BYTES) -> str:
+    try:
+        with path.open("rb") as file:
+            content = file.read(most_bytes + 1) if path.stat().st_size <= most_bytes else None
+        if content is None or len(content) > most_bytes:
+            raise DataError(f"{path.name} is larger than the limit of {most_bytes / 1e6:g} MB.")
+        return content.decode("utf-8-sig")
+    except OSError as error:
+        raise DataError(f"Cannot read {path}: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        raise DataError(f"{path.name} is not UTF-8 text; save it again as UTF-8.") from error
+
+
+def read_passage(path: Path) -> str:
+    return read_text(path, limits.PASSAGE_CHARACTERS * _LONGEST_UTF8_CHARACTER)
+
+
+def read_questions(path: str | Path) -> QuestionFile:
+    """Read SQuAD JSON, JSON Lines, CSV or TSV, chosen by the file's ending."""
+    path = Path(path)
+    if path.suffix.lower() not in FORMATS:
+        raise DataError(f"{path.name}: a question file must end in {', '.join(FORMATS)}.")
+    text = read_text(path)
+    try:
+        return _collect(path.name, FORMATS[path.suffix.lower()](text))
+    except DataError as error:
+        raise DataError(f"{path.name}: {error}") from error
+
+
+def _collect(name: str, rows: Iterator[Row | Problem]) -> QuestionFile:
+    questions, problems, unanswered = [], [], []
+    positions: dict[str, str] = {}
+    for number, row in enumerate(rows, start=1):
+        if number > limits.FILE_ROWS:
+            raise DataError(f"it has more than the limit of {limits.FILE_ROWS:,} rows.")
+        if isinstance(row, Problem):
+            problems.append(row)
+            continue
+        question, problem = check_row(row, default_id=str(number))
+        if problem:
+            problems.append(problem)
+        if question:
+            if question.id in positions:
+                earlier = positions[question.id]
+                raise DataError(f"duplicate id {question.id!r}, at {earlier} and {row.position}.")
+            positions[question.id] = row.position
+            questions.append(question)
+            if row.answers is None:
+                unanswered.append(row.position)
+    if not questions:
+        raise DataError(
+            f"no row can be used. {problems[0]}" if problems else "it has no questions."
+        )
+    if not any(question.answers for question in questions):
+        # A test set in SQuAD's layout has empty answer lists; they do not mean "unanswerable".
+        questions = [replace(question, answers=None) for question in questions]
+    else:
+        cause = "It has no answer. The row is predicted, not scored or trained on."
+        problems += [Problem(position, cause) for position in unanswered]
+    return QuestionFile(name, questions, problems)
