@@ -1,0 +1,23 @@
+"""How every command ends when the user has made a mistake."""
+
+import sys
+
+import typer
+
+from .errors import SpanScopeError
+
+
+def run_commands(commands: typer.Typer, name: str, arguments: list[str] | None = None) -> None:
+    """A mistake is one line on standard error and exit status 2, never a traceback."""
+    try:
+        sys.exit(commands(arguments, prog_name=name, standalone_mode=False))
+    except typer.Abort:
+        sys.exit(130)
+    except typer.TyperException as error:
+        cause = error.format_message()
+    except SpanScopeError as error:
+        cause = str(error)
+    except OSError as error:
+        cause = f"{error.filename}: {error.strerror}." if error.filename else str(error)
+    typer.echo("Error: " + " ".join(cause.split()), err=True)
+    sys.exit(2)

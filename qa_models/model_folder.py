@@ -1,0 +1,114 @@
+"""A model on disk. A bundled model and a user's run have the same form, and nothing is pickled."""
+
+import json
+import shutil
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save
+
+from .decoding import Calibration
+from .errors import ModelError
+from .networks.base import Network, NetworkConfig
+from .networks.presets import ARCHITECTURES, PRESETS, build_network
+from .storage import ASSETS, write_atomically, write_json
+from .text.tokens import TOKENIZER_VERSION
+from .text.vectors import VECTORS_FILE, WordVectors, bundled_vectors
+
+FORMAT_VERSION = 1
+BUNDLED_MODELS = ASSETS / "models"
+CONFIG_FILE, WEIGHTS_FILE = "config.json", "model.safetensors"
+RECORD_FILE, SNAPSHOTS_FILE, SCORES_FILE = "record.json", "snapshots.json", "scores.json"
+
+
+@dataclass(frozen=True)
+class StoredModel:
+    network: Network
+    vectors: WordVectors
+    calibration: Calibration
+
+
+def bundled_names() -> list[str]:
+    """The default model comes first."""
+    return [name for name in PRESETS if (BUNDLED_MODELS / name).is_dir()]
+
+
+def find_folder(model: str | Path) -> Path | None:
+    """A bundled name wins over a folder of that name; write `./bidaf` for the folder."""
+    if model in bundled_names():
+        return BUNDLED_MODELS / model
+    folder = Path(model).expanduser()
+    return folder if model != "" and folder.is_dir() else None
+
+
+def require_folder(model: str | Path) -> Path:
+    folder = find_folder(model)
+    if folder is None:
+        names = ", ".join(bundled_names())
+        raise ModelError(f"{str(model)!r} is neither a bundled model ({names}) nor a folder.")
+    return folder
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    try:
+        content = json.loads(path.read_bytes())
+    except (OSError, ValueError, RecursionError) as error:
+        raise ModelError(f"Cannot read {path}: {error}") from error
+    if not isinstance(content, dict):
+        raise ModelError(f"Cannot read {path}: it does not hold a JSON object.")
+    return content
+
+
+def save_model(folder: Path, model: StoredModel) -> None:
+    """Weights are kept in float16. Vectors other than the bundled ones travel with the model."""
+    if model.vectors.sha256 != bundled_vectors().sha256 and not (folder / VECTORS_FILE).exists():
+        shutil.copyfile(model.vectors.path, folder / VECTORS_FILE)
+    weights = {
+        name: value.to("cpu", torch.half) for name, value in model.network.state_dict().items()
+    }
+    write_atomically(folder / WEIGHTS_FILE, save(weights))
+    config = {
+        "format_version": FORMAT_VERSION,
+        "tokenizer_version": TOKENIZER_VERSION,
+        "vectors_sha256": model.vectors.sha256,
+        "network": asdict(model.network.config),
+        "calibration": asdict(model.calibration),
+    }
+    write_json(folder / CONFIG_FILE, config)
+
+
+def load_model(folder: Path) -> StoredModel:
+    config_path, weights_path = folder / CONFIG_FILE, folder / WEIGHTS_FILE
+    config = read_json(config_path)
+    try:
+        if (config["format_version"], config["tokenizer_version"]) != (
+            FORMAT_VERSION,
+            TOKENIZER_VERSION,
+        ) or config["network"]["architecture"] not in ARCHITECTURES:
+            raise ModelError(f"{config_path} is from a newer SpanScope; upgrade to open it.")
+        network = build_network(NetworkConfig(**config["network"]))
+        calibration = Calibration(**{k: float(v) for k, v in config["calibration"].items()})
+        vectors_sha256 = config["vectors_sha256"]
+    except ModelError:
+        raise
+    except (KeyError, TypeError, ValueError, AttributeError, RuntimeError) as error:
+        raise ModelError(f"{config_path} is not a SpanScope model's config: {error!r}") from error
+
+    own_vectors = folder / VECTORS_FILE
+    vectors = WordVectors(own_vectors) if own_vectors.exists() else bundled_vectors()
+    if vectors.sha256 != vectors_sha256:
+        raise ModelError(f"{vectors.path} is not the file that {folder} was trained on.")
+
+    try:
+        weights = load_file(weights_path)
+        network.load_state_dict(weights)
+    except (OSError, SafetensorError) as error:
+        raise ModelError(f"Cannot read {weights_path}: {error}") from error
+    except RuntimeError as error:
+        raise ModelError(f"{weights_path} does not fit the network in {config_path}.") from error
+    if not all(value.isfinite().all() for value in weights.values()):
+        raise ModelError(f"{weights_path} is damaged: some weights are not finite.")
+    return StoredModel(network, vectors, calibration)

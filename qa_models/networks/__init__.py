@@ -1,0 +1,1 @@
+"""The readers' networks: shared layers, a file per architecture, and presets."""

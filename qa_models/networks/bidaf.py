@@ -1,0 +1,125 @@
+"""Bidirectional attention flow (Seo et al., 2017), without the character layer."""
+
+import torch
+from jaxtyping import Bool, Float
+from torch import Tensor, nn
+
+from ..attention import CONTEXT_TO_QUESTION, QUESTION_TO_CONTEXT, Layer, MapSpec
+from .base import Inputs, Network, NetworkConfig, Scores
+from .common_maps import ENCODER, WORD_VECTORS
+from .layers import BiLSTM, masked_log_softmax, masked_softmax, scoring_layer
+from .tap import Tap
+
+BY_QUESTION_WORD = "question_to_context_by_word"
+
+
+def flow_maps(similarity: str) -> tuple[MapSpec, ...]:
+    """The maps of `AttentionFlow`, given the equation of its similarity matrix."""
+    return (
+        MapSpec(
+            name=CONTEXT_TO_QUESTION,
+            title="Attention flow",
+            direction=CONTEXT_TO_QUESTION,
+            used_by_model=True,
+            description="Each passage word weighs the question's words by the similarity matrix S.",
+            equation=f"aₜ = softmaxⱼ(S[t, j]),  {similarity}",
+        ),
+        MapSpec(
+            name=QUESTION_TO_CONTEXT,
+            title="Whole question",
+            direction=QUESTION_TO_CONTEXT,
+            used_by_model=True,
+            description="The question as a whole weighs each passage word by its best score in S.",
+            equation="b = softmaxₜ(maxⱼ S[t, j])",
+            pooled=True,
+        ),
+        MapSpec(
+            name=BY_QUESTION_WORD,
+            title="Word by word",
+            direction=QUESTION_TO_CONTEXT,
+            used_by_model=False,
+            description="Derived from the similarity matrix S, by a softmax down each column.",
+            equation="softmaxₜ(S[t, j])",
+        ),
+    )
+
+
+FLOW_LAYER = Layer(
+    "Attention flow",
+    "A similarity matrix S gives attention in both directions.",
+    (CONTEXT_TO_QUESTION, QUESTION_TO_CONTEXT, BY_QUESTION_WORD),
+)
+
+
+class AttentionFlow(nn.Module):
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.passage_weight = nn.Parameter(torch.zeros(size))
+        self.question_weight = nn.Parameter(torch.zeros(size))
+        # Starting as a dot product, equal words attract each other from the first step.
+        self.product_weight = nn.Parameter(torch.full((size,), 0.4))
+
+    def similarity(
+        self, h: Float[Tensor, "batch passage size"], u: Float[Tensor, "batch question size"]
+    ) -> Float[Tensor, "batch passage question"]:
+        """wᵀ[h; u; h∘u], without building the three-way tensor."""
+        paired = h @ (u * self.product_weight + self.passage_weight).mT
+        return paired + (u @ self.question_weight)[:, None]
+
+    def forward(
+        self,
+        h: Float[Tensor, "batch passage size"],
+        u: Float[Tensor, "batch question size"],
+        s: Float[Tensor, "batch passage question"],
+        passage_mask: Bool[Tensor, "batch passage"],
+        question_mask: Bool[Tensor, "batch question"],
+        tap: Tap,
+    ) -> Float[Tensor, "batch passage 4*size"]:
+        a = tap.attend(CONTEXT_TO_QUESTION, s, question_mask)
+        best_scores = s.masked_fill(~question_mask[:, None], -torch.inf).amax(dim=-1)
+        b = tap.attend(QUESTION_TO_CONTEXT, best_scores[:, None], passage_mask)
+        tap.record(BY_QUESTION_WORD, lambda: masked_softmax(s.mT, passage_mask[:, None]))
+        attended_question, attended_passage = a @ u, b @ h
+        return torch.cat([h, attended_question, h * attended_question, h * attended_passage], -1)
+
+
+class BiDAF(Network):
+    def __init__(self, config: NetworkConfig) -> None:
+        super().__init__(config)
+        d, dropout = config.hidden_size, config.dropout
+        self.encoder = BiLSTM(config.word_size, d, dropout).amplified(encodes_words=True)
+        self.flow = AttentionFlow(2 * d)
+        self.modeller = BiLSTM(8 * d, d, dropout).amplified()
+        self.end_modeller = BiLSTM(2 * d, d, dropout).amplified()
+        # wᵀ[G; M] is taken as two products, which spares two copies of G.
+        self.boundaries_from_flow = nn.Linear(8 * d, 2, bias=False)
+        self.start_from_model = scoring_layer(2 * d)
+        self.end_from_model = scoring_layer(2 * d)
+        # The sum of h∘ũ says how well a word matches; every gate begins by hearing it.
+        for lstm in (self.modeller.rightward, self.modeller.leftward):
+            next(lstm.parameters()).data[:, 4 * d : 6 * d] += 0.15 * torch.randn(4 * d, 1)
+
+    def read(self, inputs: Inputs, tap: Tap) -> Scores:
+        passage, question, passage_mask, question_mask = inputs
+        h = self.encoder(passage, passage_mask)
+        u = self.encoder(question, question_mask)
+        g = self.flow(h, u, self.flow.similarity(h, u), passage_mask, question_mask, tap)
+        m = self.modeller(g, passage_mask)
+        m2 = self.end_modeller(m, passage_mask)
+        start, end = self.boundaries_from_flow(g).unbind(-1)
+        return Scores(
+            masked_log_softmax(start + self.start_from_model(m)[..., 0], passage_mask),
+            masked_log_softmax(end + self.end_from_model(m2)[..., 0], passage_mask),
+        )
+
+    def maps(self) -> tuple[MapSpec, ...]:
+        return flow_maps("S[t, j] = wᵀ[hₜ; uⱼ; hₜ∘uⱼ]")
+
+    def layers(self) -> tuple[Layer, ...]:
+        return (
+            WORD_VECTORS,
+            ENCODER,
+            FLOW_LAYER,
+            Layer("Modelling", "A BiLSTM reads the passage again, now aware of the question."),
+            Layer("Output", "Each word is scored as the start and, after a BiLSTM, as the end."),
+        )

@@ -1,0 +1,103 @@
+"""The baseline: one bilinear attention from a question summary over the passage."""
+
+import torch
+from torch import nn
+
+from ..attention import CONTEXT_TO_QUESTION, QUESTION_TO_CONTEXT, Layer, MapSpec
+from ..data.batch import Batch
+from .base import Inputs, Network, NetworkConfig, Scores, spread_over_tokens
+from .common_maps import WORD_VECTORS
+from .layers import (
+    DeepBiLSTM,
+    cosines,
+    last_states,
+    masked_log_softmax,
+    masked_softmax,
+    scoring_layer,
+    weighted_sum,
+)
+from .tap import Tap
+
+_COSINE_SHARPNESS = 10
+_MAPS = (
+    MapSpec(
+        name=CONTEXT_TO_QUESTION,
+        title="Word similarity",
+        direction=CONTEXT_TO_QUESTION,
+        used_by_model=False,
+        description="Derived from the cosines of the word vectors: this baseline never lets a "
+        "passage word look at the question's words.",
+        equation="softmaxⱼ(10 · cos(pₜ, qⱼ))",
+    ),
+    MapSpec(
+        name=QUESTION_TO_CONTEXT,
+        title="Bilinear attention",
+        direction=QUESTION_TO_CONTEXT,
+        used_by_model=True,
+        description="One summary of the question is scored against every passage word.",
+        equation="s = softmaxₜ(xₜᵀ W q)",
+        pooled=True,
+    ),
+)
+
+
+class Bilinear(Network):
+    options = ("tuned_words", "encoder_layers", "decoder_layers")
+
+    def __init__(self, config: NetworkConfig) -> None:
+        super().__init__(config)
+        d, dropout, depth = config.hidden_size, config.dropout, config.encoder_layers
+        summary_size = 2 * d * depth
+        self.word_offsets = None
+        if config.tuned_words:
+            self.word_offsets = nn.Embedding(config.tuned_words, config.word_size)
+            nn.init.zeros_(self.word_offsets.weight)
+        self.question_encoder = DeepBiLSTM(config.word_size, d, dropout, depth)
+        self.passage_encoder = DeepBiLSTM(config.word_size + summary_size, d, dropout, depth)
+        self.bilinear = nn.Linear(summary_size, 2 * d, bias=False)
+        self.decoder = DeepBiLSTM(6 * d + 1, d, dropout, config.decoder_layers)
+        self.boundaries = scoring_layer(2 * d, 2)
+
+    def embed(self, batch: Batch) -> Inputs:
+        vectors, rank = batch.lexicon.vectors, batch.lexicon.rank
+        if self.word_offsets is not None:
+            tuned = (rank >= 0) & (rank < self.config.tuned_words)
+            vectors = vectors + self.word_offsets(rank * tuned) * tuned[:, None]
+        return spread_over_tokens(vectors, batch)
+
+    def read(self, inputs: Inputs, tap: Tap) -> Scores:
+        passage, question, passage_mask, question_mask = inputs
+        question_states = self.question_encoder(question, question_mask)
+        summary = torch.cat([last_states(layer, question_mask) for layer in question_states], -1)
+        conditioned = torch.cat([passage, summary[:, None].expand(-1, passage.shape[1], -1)], -1)
+        x = self.passage_encoder(conditioned, passage_mask)[-1]
+
+        score_terms = x * self.bilinear(summary)[:, None]
+        s = tap.attend(QUESTION_TO_CONTEXT, score_terms.sum(-1)[:, None], passage_mask)[:, 0]
+        context = weighted_sum(s, x)
+        # Relative to the peak, a weight means the same in a passage of any length.
+        prominence = s / s.amax(dim=-1, keepdim=True)
+        modelled = torch.cat([x, score_terms, x * context[:, None], prominence[..., None]], -1)
+
+        start, end = self.boundaries(self.decoder(modelled, passage_mask)[-1]).unbind(-1)
+        tap.record(
+            CONTEXT_TO_QUESTION,
+            lambda: masked_softmax(
+                _COSINE_SHARPNESS * cosines(passage, question), question_mask[:, None]
+            ),
+        )
+        return Scores(
+            masked_log_softmax(start, passage_mask), masked_log_softmax(end, passage_mask)
+        )
+
+    def maps(self) -> tuple[MapSpec, ...]:
+        return _MAPS
+
+    def layers(self) -> tuple[Layer, ...]:
+        return (
+            WORD_VECTORS._replace(maps=(CONTEXT_TO_QUESTION,)),
+            Layer("Encoders", "A BiLSTM sums up the question; another reads the passage with it."),
+            Layer("Attention", "The summary weighs the passage words.", (QUESTION_TO_CONTEXT,)),
+            Layer("Model layer", "Each word is joined with its weight and the weighted passage."),
+            Layer("Output", "A BiLSTM scores each word as the answer's start and end."),
+        )

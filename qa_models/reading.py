@@ -1,0 +1,78 @@
+"""What every model returns: the answer, and how it was found."""
+
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from jaxtyping import Float32
+
+from .attention import AttentionMap, Layer
+from .errors import InputError
+from .text.tokens import Token
+
+if TYPE_CHECKING:
+    from .edits import Edit
+
+
+@dataclass(frozen=True)
+class Span:
+    """`text` is `passage[start:end]`; `probability` is the chance that it is the answer."""
+
+    text: str
+    start: int
+    end: int
+    probability: float
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Reading:
+    model: str
+    passage: str
+    question: str
+    answer: Span | None
+    no_answer_probability: float | None
+    candidates: tuple[Span, ...]
+    passage_tokens: tuple[Token, ...]
+    question_tokens: tuple[Token, ...]
+    start_probabilities: Float32[np.ndarray, " passage"]
+    end_probabilities: Float32[np.ndarray, " passage"]
+    attention: tuple[AttentionMap, ...]
+    layers: tuple[Layer, ...]
+    notices: tuple[str, ...]
+    edits: "tuple[Edit, ...]"
+
+    def map(self, name: str) -> AttentionMap:
+        """The map with this name or, given a direction, its first map."""
+        by_name = [found for found in self.attention if found.name == name]
+        by_direction = [found for found in self.attention if found.direction == name]
+        if not by_name and not by_direction:
+            known = ", ".join(found.name for found in self.attention) or "none"
+            raise InputError(f"This reading has no map called {name!r}. It has: {known}.")
+        return (by_name or by_direction)[0]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "model": self.model,
+            "answer": asdict(self.answer) if self.answer else None,
+            "no_answer_probability": self.no_answer_probability,
+            "candidates": [asdict(span) for span in self.candidates],
+            "passage_tokens": [token._asdict() for token in self.passage_tokens],
+            "question_tokens": [token._asdict() for token in self.question_tokens],
+            "start_probabilities": self.start_probabilities.tolist(),
+            "end_probabilities": self.end_probabilities.tolist(),
+            "attention": [
+                {
+                    "name": found.name,
+                    "direction": found.direction,
+                    "used_by_model": found.used_by_model,
+                    "description": found.description,
+                    "equation": found.equation,
+                    "weights": found.weights.tolist(),
+                }
+                for found in self.attention
+            ],
+            "notices": list(self.notices),
+        }
+
+    def __repr__(self) -> str:
+        return f"Reading(model={self.model!r}, question={self.question!r}, answer={self.answer})"
