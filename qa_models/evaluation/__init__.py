@@ -1,0 +1,1 @@
+"""Scores over a dataset: EM, F1, slices, calibration."""

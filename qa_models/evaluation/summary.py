@@ -1,0 +1,88 @@
+"""The tables that sum up `Results`, as plain data for charts, files and JSON."""
+
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from .intervals import bootstrap
+from .mistakes import KINDS
+from .results import Results
+from .slices import DISTRIBUTIONS, SCORED_SLICINGS, groups
+from .traits import Columns
+
+METRICS = {"exact_match": "EM", "f1": "F1"}
+_CALIBRATION_BINS = 10
+
+
+def summarise(results: Results) -> dict[str, Any]:
+    scored = results.scored
+    marks = {
+        model: {name: values[scored].astype(np.float64) for name, values in columns.items()}
+        for model, columns in results.marks.items()
+        if scored.any()
+    }
+    traits = {name: values[scored] for name, values in results.traits.items()}
+    return {
+        "name": results.name,
+        "questions": len(results),
+        "scored": int(scored.sum()),
+        "models": {
+            model: {metric: bootstrap(columns[metric])._asdict() for metric in METRICS}
+            | {"calibration": calibration(columns), "mistakes": _mistakes(columns)}
+            for model, columns in marks.items()
+        },
+        "differences": [
+            {"first": a, "second": b}
+            | {
+                metric: bootstrap(marks[a][metric] - marks[b][metric])._asdict()
+                for metric in METRICS
+            }
+            for a, b in combinations(marks, 2)
+        ],
+        "slices": {trait: _slice(traits, trait, marks) for trait in SCORED_SLICINGS if marks},
+        "distributions": {
+            trait: {label: int(mask.sum()) for label, mask in groups(results.traits, trait).items()}
+            for trait in DISTRIBUTIONS
+            if np.isfinite(results.traits[trait]).any()
+        },
+    }
+
+
+def calibration(marks: Columns) -> dict[str, Any] | None:
+    """Stated probability against exact match with the first gold answer, abstentions left out."""
+    stated = np.isfinite(marks["probability"])
+    if not stated.any():
+        return None
+    probability, right = marks["probability"][stated], marks["first_gold_match"][stated]
+    index = np.minimum(probability * _CALIBRATION_BINS, _CALIBRATION_BINS - 1).astype(int)
+    bins = [
+        {
+            "count": int((index == i).sum()),
+            "probability": float(probability[index == i].mean()),
+            "accuracy": float(right[index == i].mean()),
+        }
+        for i in np.unique(index)
+    ]
+    gaps = [each["count"] * abs(each["probability"] - each["accuracy"]) for each in bins]
+    return {"expected_error": sum(gaps) / len(right), "bins": bins}
+
+
+def _mistakes(marks: Columns) -> dict[str, int]:
+    counts = np.bincount(marks["kind"].astype(int), minlength=len(KINDS))
+    return dict(zip(KINDS[1:], counts[1:].tolist(), strict=True))
+
+
+def _slice(traits: Columns, trait: str, marks: dict[str, Columns]) -> list[dict[str, Any]]:
+    return [
+        {
+            "group": label,
+            "count": int(mask.sum()),
+            "models": {
+                model: {metric: float(columns[metric][mask].mean()) for metric in METRICS}
+                for model, columns in marks.items()
+            },
+        }
+        for label, mask in groups(traits, trait).items()
+        if mask.any()
+    ]
