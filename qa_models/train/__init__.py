@@ -1,0 +1,1 @@
+"""The train module: `python -m qa_models.train`. Inference never imports it."""

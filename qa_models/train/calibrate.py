@@ -1,0 +1,42 @@
+"""Fit answer probabilities to how often the answers are right on held-out articles."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..data.questions import Question
+from ..decoding import Calibration, best_spans
+from ..evaluation.metrics import score_answer
+from ..reading import Reading
+
+FEWEST_QUESTIONS = 200
+_TEMPERATURES = np.linspace(0.7, 1.6, 10)
+_CEILINGS = np.linspace(0.6, 1, 41)
+# Kept far below what users would accept, since unfamiliar kinds of text raise every doubt.
+_WRONG_ABSTENTION_SHARE = 0.005
+
+
+def fit_calibration(readings: Sequence[Reading], questions: Sequence[Question]) -> Calibration:
+    """`readings` come from an uncalibrated model. Right means matching the first gold answer."""
+    answerable = [(r, q.answers[0]) for r, q in zip(readings, questions, strict=True) if q.answers]
+    right = np.array(
+        [score_answer(r.candidates[0].text, [gold.text]).exact_match for r, gold in answerable]
+    )
+    doubts = np.clip([r.no_answer_probability or 0 for r, _ in answerable], 1e-9, 1 - 1e-9)
+    logits = np.log(doubts / (1 - doubts))
+    shift = 0.0
+    if len(answerable) == len(questions):
+        shift = min(0.0, -float(np.quantile(logits, 1 - _WRONG_ABSTENTION_SHARE)))
+
+    with np.errstate(divide="ignore"):
+        scores = [
+            (np.log(r.start_probabilities), np.log(r.end_probabilities)) for r, _ in answerable
+        ]
+    shares = np.array(
+        [[best_spans(*pair, 1, t)[0].probability for pair in scores] for t in _TEMPERATURES]
+    )
+    confidence = _CEILINGS[:, None, None] * shares / (1 + np.exp(logits + shift))
+    likelihood = np.log(np.where(right, confidence, 1 - confidence) + 1e-9).sum(axis=-1)
+    ceiling, temperature = np.unravel_index(likelihood.argmax(), likelihood.shape)
+    fitted = (_TEMPERATURES[temperature], _CEILINGS[ceiling], shift)
+    return Calibration(*(round(float(value), 3) for value in fitted))

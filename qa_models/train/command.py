@@ -1,0 +1,110 @@
+"""`spanscope train`, which is also `python -m qa_models.train`."""
+
+import json
+import shlex
+import signal
+import sys
+import threading
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from ..errors import TrainingError
+from ..networks.presets import PRESETS
+from .hardware import join_team, tune_process
+from .optimizers import DEFAULT_LEARNING_RATES
+from .run import train as run_training
+from .settings import Settings
+from .start import start_again, start_new
+
+
+def _option(panel: str, text: str, *names: str, **bounds: Any) -> Any:
+    return Option(*names, help=text, rich_help_panel=panel, show_default=False, **bounds)
+
+
+def train(
+    preset: Annotated[str, Argument(help=", ".join(PRESETS))],
+    data: Annotated[Path, Option("--train", help="Questions with answers.")],
+    output: Annotated[Path, Option(help="The model folder to write.")],
+    minutes: Annotated[float | None, Option(help="Wall-clock budget of the whole run.")] = None,
+    epochs: Annotated[float | None, Option(help="Budget in passes; 3 if none is given.")] = None,
+    init: Annotated[str | None, Option(help="Start from this model's weights.")] = None,
+    resume: Annotated[bool, Option("--resume", help="Go on from the checkpoint.")] = False,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace an earlier run.")] = False,
+    vectors: Annotated[str | None, Option(help="A folder from `spanscope vectors`.")] = None,
+    device: Annotated[str, Option(help="auto, cpu, cuda or mps.")] = "auto",
+    threads: Annotated[int | None, Option(help="CPU threads; all by default.", min=1)] = None,
+    optimizer: Annotated[str | None, _option("Recipe", ", ".join(DEFAULT_LEARNING_RATES))] = None,
+    learning_rate: Annotated[float | None, _option("Recipe", "Peak learning rate.")] = None,
+    weight_decay: Annotated[float | None, _option("Recipe", "Of adamw.", min=0)] = None,
+    clip: Annotated[float | None, _option("Recipe", "Largest gradient norm.")] = None,
+    batch_size: Annotated[int | None, _option("Recipe", "Over all processes.")] = None,
+    window: Annotated[int | None, _option("Recipe", "Tokens read at first.", min=1)] = None,
+    seed: Annotated[int | None, _option("Recipe", "Random seed.", min=0, max=2**32)] = None,
+    hidden_size: Annotated[int | None, _option("Network", "d, an LSTM's width.", max=2048)] = None,
+    dropout: Annotated[float | None, _option("Network", "Share of inputs dropped.")] = None,
+    tuned_words: Annotated[
+        int | None, _option("Network", "bilinear: train this many embeddings.", min=0)
+    ] = None,
+    encoder_layers: Annotated[int | None, _option("Network", "bilinear: depth.", min=1)] = None,
+    decoder_layers: Annotated[int | None, _option("Network", "bilinear: depth.", min=1)] = None,
+    start_from_question: Annotated[
+        bool | None,
+        _option(
+            "Network",
+            "Match-LSTM: start the passage encoder from the question's last state.",
+            "--start-from-question",
+        ),
+    ] = None,
+) -> None:
+    """Train a reader."""
+    network = _named(
+        hidden_size=hidden_size,
+        dropout=dropout,
+        tuned_words=tuned_words,
+        encoder_layers=encoder_layers,
+        decoder_layers=decoder_layers,
+        start_from_question=start_from_question,
+    )
+    given = _named(
+        preset=preset,
+        minutes=minutes,
+        epochs=epochs,
+        init=init,
+        vectors=vectors,
+        optimizer=optimizer,
+        learning_rate=learning_rate,
+        weight_decay=weight_decay,
+        clip=clip,
+        batch_size=batch_size,
+        window=window,
+        seed=seed,
+        network=network or None,
+    )
+    start = start_again(output, given) if resume else start_new(Settings(**given))
+    if not resume and not overwrite and output.exists() and any(output.iterdir()):
+        raise TrainingError(
+            f"{output} is not empty. Use --resume, --overwrite or another --output."
+        )
+
+    tune_process(threads)
+    stop = threading.Event()
+    for interruption in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(interruption, lambda *_: stop.set())
+    arguments = sys.argv[2:] if sys.argv[1:2] == ["train"] else sys.argv[1:]
+    with join_team(device) as team:
+        command = shlex.join(["spanscope", "train", *arguments])
+        stage = run_training(start, data, output, team, command, stop.is_set)
+    if not team.leads:
+        return
+    if not stage["finished"]:
+        typer.echo(f"Stopped at step {stage['steps']:,}. Add --resume to go on.", err=True)
+        raise typer.Exit(130)
+    summary = {name: stage[name] for name in ("steps", "minutes", "validation")}
+    typer.echo(json.dumps({"output": str(output), **summary}))
+
+
+def _named(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}

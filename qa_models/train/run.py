@@ -1,0 +1,113 @@
+"""One training run, from a question file to a model folder."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from ..data.files import read_questions
+from ..errors import TrainingError
+from ..storage import sha256_of
+from .checkpoint import restore
+from .display import Display
+from .hardware import Team
+from .journal import Journal
+from .loop import run_loop
+from .optimizers import build_optimizer
+from .sampling import Sampler, prepare_examples
+from .split import Split, split_by_article
+from .start import RUN_FILES, Start
+
+# Of a model that can abstain: how many questions also come with a paragraph that has no answer.
+_MISMATCH_SHARE = 0.06
+
+
+def train(
+    start: Start,
+    data: Path,
+    output: Path,
+    team: Team,
+    command: str,
+    should_stop: Callable[[], bool] = lambda: False,
+) -> dict[str, Any]:
+    """Returns the run's stage of the record, whose `finished` is false if it was stopped."""
+    settings, network, _, state, checkpoint = start
+    clock_zero = time.monotonic() - state.seconds
+    with Display(settings.minutes, shown=team.leads) as display:
+        split = _read_split(start, data, display)
+        if checkpoint is None:
+            _open_stage(start, data, split, team, command)
+        elif sha256_of(data) != state.stage["data"]["sha256"]:
+            raise TrainingError(f"{data} is not the file that {output} began on.")
+        else:
+            state.stage["resumed_with"].append(command)
+
+        share = _MISMATCH_SHARE if network.can_abstain else 0
+        sampler = Sampler(prepare_examples(split.train), settings.batch_size, settings.seed, share)
+        network.to(team.device)
+        optimizer = build_optimizer(network, settings.optimizer, settings.weight_decay)
+        if checkpoint is not None:
+            restore(checkpoint, network, optimizer)
+        team.vary_dropout()
+        journal = Journal(output, start, split, optimizer) if team.leads else None
+
+        def seconds_spent() -> float:
+            return time.monotonic() - clock_zero
+
+        try:
+            if journal and checkpoint is None:
+                _clear(output)
+            run_loop(start, sampler, optimizer, team, journal, display, seconds_spent, should_stop)
+            if journal:
+                journal.finish() if state.progress >= 1 else journal.save()
+        except OSError as error:
+            raise TrainingError(
+                f"Cannot write to {output}: {error.strerror}. "
+                "Any earlier checkpoint is intact, and --resume goes on from it."
+            ) from error
+    return state.stage
+
+
+def _read_split(start: Start, data: Path, display: Display) -> Split:
+    file = read_questions(data)
+    for problem in file.problems:
+        display.say(f"{file.name}, {problem}")
+    questions = file.answered
+    if not questions:
+        raise TrainingError(f"{file.name} has no answers to train on.")
+    if not start.network.can_abstain:
+        questions = [question for question in questions if question.answers]
+        if left_out := len(file.answered) - len(questions):
+            display.say(f"{left_out:,} unanswerable questions are left out: it cannot abstain.")
+    split = split_by_article(questions, start.state.record["held_out"])
+    display.say(f"Training on {len(split.train):,} questions; {len(split.validation):,} held out.")
+    return split
+
+
+def _open_stage(start: Start, data: Path, split: Split, team: Team, command: str) -> None:
+    record = start.state.record
+    record["held_out"] = split.held_out
+    record["stages"].append(
+        {
+            "preset": start.settings.preset,
+            "command": command,
+            "resumed_with": [],
+            "seed": start.settings.seed,
+            "settings": start.state.settings,
+            "data": {
+                "name": data.name,
+                "sha256": sha256_of(data),
+                "train_questions": len(split.train),
+                "validation_questions": len(split.validation),
+            },
+            "hardware": team.describe(),
+            "finished": False,
+            "curve": [],
+        }
+    )
+
+
+def _clear(output: Path) -> None:
+    output.mkdir(parents=True, exist_ok=True)
+    for name in RUN_FILES:
+        (output / name).unlink(missing_ok=True)

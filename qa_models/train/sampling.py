@@ -1,0 +1,164 @@
+"""Training examples, and the order and the windows in which a run sees them."""
+
+import random
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..data.batch import stem
+from ..data.questions import Question
+from ..text.sentences import sentence_ranges
+from ..text.tokens import Token, plain_spelling, split_words, tokenize, tokens_within
+
+NO_ANSWER = -1
+_POOL_BATCHES = 96
+_SHORTEST_CONTENT_WORD = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Paragraph:
+    article: str
+    words: list[str]
+    sentences: list[range]
+    sentence_stems: list[frozenset[str]]
+
+
+class Example(NamedTuple):
+    """`first` and `last` are the answer's token positions, or `NO_ANSWER`."""
+
+    paragraph: Paragraph
+    question: list[str]
+    first: int
+    last: int
+
+
+class Sample(NamedTuple):
+    """An example as the network sees it once: windowed, and perhaps retyped."""
+
+    passage: Sequence[str]
+    question: Sequence[str]
+    first: int
+    last: int
+
+
+def prepare_examples(questions: Sequence[Question]) -> list[Example]:
+    by_passage: dict[str, list[Question]] = {}
+    for question in questions:
+        by_passage.setdefault(question.passage, []).append(question)
+    examples = []
+    for passage, its_questions in by_passage.items():
+        tokens = tokenize(passage)
+        words = [sys.intern(token.text) for token in tokens]
+        sentences = sentence_ranges(words)
+        stems = [_content_stems(words[part.start : part.stop]) for part in sentences]
+        paragraph = Paragraph(its_questions[0].article, words, sentences, stems)
+        examples += [_locate(paragraph, tokens, question) for question in its_questions]
+    return examples
+
+
+def _locate(paragraph: Paragraph, tokens: list[Token], question: Question) -> Example:
+    words = [sys.intern(word) for word in split_words(question.question)]
+    if not question.answers:
+        return Example(paragraph, words, NO_ANSWER, NO_ANSWER)
+    span = tokens_within(tokens, question.answers[0].start, question.answers[0].end)
+    return Example(paragraph, words, span[0], span[-1])
+
+
+def _content_stems(words: Sequence[str]) -> frozenset[str]:
+    return frozenset(
+        sys.intern(stem(plain_spelling(word)))
+        for word in set(words)
+        if len(word) >= _SHORTEST_CONTENT_WORD
+    )
+
+
+def cut_window(example: Example, size: int, rng: random.Random) -> Sample:
+    """The answer's sentences, and as many of their likeliest rivals as fit in `size` tokens.
+
+    Most of a passage is easy to rule out, so this teaches nearly as much at a fraction of the cost.
+    """
+    paragraph, question, first, last = example
+    if len(paragraph.words) <= size:
+        return Sample(paragraph.words, question, first, last)
+    sentences, asked = paragraph.sentences, _content_stems(question)
+    kept = [i for i, part in enumerate(sentences) if part.start <= last and part.stop > first]
+
+    def rivalry(index: int) -> float:
+        # The sentence before the answer's often names what "it" or "she" stands for.
+        leads_in = index + 1 in kept
+        return len(asked & paragraph.sentence_stems[index]) + 0.7 * leads_in + 2 * rng.random()
+
+    length = sum(len(sentences[index]) for index in kept)
+    others = [index for index in range(len(sentences)) if index not in kept]
+    for index in sorted(others, key=rivalry, reverse=True):
+        if kept and length + len(sentences[index]) / 2 > size:
+            break
+        kept.append(index)
+        length += len(sentences[index])
+    positions = [position for index in sorted(kept) for position in sentences[index]]
+    shift = first - positions.index(first) if first != NO_ANSWER else 0
+    words = [paragraph.words[position] for position in positions]
+    return Sample(words, question, first - shift, last - shift)
+
+
+class Sampler:
+    """Deals the examples in pools of length-bucketed batches.
+
+    A pool depends only on the seed, its number and its window, so a resumed run and every process
+    of a distributed one deal the same batches.
+    """
+
+    def __init__(
+        self, examples: Sequence[Example], batch_size: int, seed: int, mismatch_share: float
+    ) -> None:
+        self.examples = examples
+        self.batch_size = batch_size
+        self.seed = seed
+        self.mismatch_share = mismatch_share
+        self.pools_per_epoch = max(1, round(len(examples) / (batch_size * _POOL_BATCHES)))
+
+    def pool(self, number: int, window: int) -> list[list[Sample]]:
+        epoch, part = divmod(number, self.pools_per_epoch)
+        order = list(range(len(self.examples)))
+        random.Random(f"{self.seed} epoch {epoch}").shuffle(order)
+        rng = random.Random(f"{self.seed} pool {number}")
+        chosen = order[part :: self.pools_per_epoch]
+        examples = [self.examples[index] for index in chosen]
+        examples += [
+            mismatch
+            for index in chosen
+            if rng.random() < self.mismatch_share and (mismatch := self._mismatch(index, rng))
+        ]
+        samples = [_retype(cut_window(example, window, rng), rng) for example in examples]
+        samples.sort(key=_bucket)
+        starts = range(0, len(samples), self.batch_size)
+        batches = [samples[start : start + self.batch_size] for start in starts]
+        rng.shuffle(batches)
+        return batches
+
+    def _mismatch(self, index: int, rng: random.Random) -> Example | None:
+        """The question with a paragraph that does not answer it, at times one on the same topic."""
+        example = self.examples[index]
+        nearby = rng.random() < 0.3
+        offset = rng.randint(-60, 60) if nearby else rng.randrange(len(self.examples))
+        other = self.examples[(index + offset) % len(self.examples)].paragraph
+        answer = " ".join(example.paragraph.words[example.first : example.last + 1])
+        if answer.lower() in " ".join(other.words).lower():
+            return None
+        return Example(other, example.question, NO_ANSWER, NO_ANSWER)
+
+
+def _bucket(sample: Sample) -> tuple[int, int]:
+    """By passage length, then by question length, snaking so that neighbours stay alike."""
+    band = len(sample.passage) // 10
+    return band, len(sample.question) if band % 2 else -len(sample.question)
+
+
+def _retype(sample: Sample, rng: random.Random) -> Sample:
+    """People drop question marks and capitals far more often than SQuAD does."""
+    if rng.random() < 0.1 and len(sample.question) > 1 and sample.question[-1] == "?":
+        sample = sample._replace(question=sample.question[:-1])
+    if rng.random() < 0.04:
+        sample = sample._replace(passage=[word.lower() for word in sample.passage])
+    return sample

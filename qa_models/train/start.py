@@ -1,0 +1,91 @@
+"""The network and the state that a run begins with: fresh, from another model, or resumed."""
+
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+
+from ..decoding import Calibration
+from ..errors import TrainingError
+from ..model_folder import (
+    CONFIG_FILE,
+    FORMAT_VERSION,
+    RECORD_FILE,
+    SCORES_FILE,
+    SNAPSHOTS_FILE,
+    WEIGHTS_FILE,
+    load_model,
+    read_json,
+    require_folder,
+)
+from ..networks.base import Network, NetworkConfig
+from ..networks.presets import build_network
+from ..text.vectors import VECTORS_FILE, WordVectors, bundled_vectors
+from .checkpoint import CHECKPOINT_FILE, RunState, load_checkpoint
+from .settings import Settings
+
+RUN_FILES = (
+    CHECKPOINT_FILE,
+    CONFIG_FILE,
+    WEIGHTS_FILE,
+    RECORD_FILE,
+    SNAPSHOTS_FILE,
+    SCORES_FILE,
+    VECTORS_FILE,
+)
+_CHANGEABLE_ON_RESUME = {"minutes", "epochs", "learning_rate", "clip"}
+
+
+class Start(NamedTuple):
+    settings: Settings
+    network: Network
+    vectors: WordVectors
+    state: RunState
+    checkpoint: dict[str, Tensor] | None = None
+
+
+def start_new(settings: Settings) -> Start:
+    torch.manual_seed(settings.seed)
+    record: dict[str, Any] = {"format_version": FORMAT_VERSION, "held_out": [], "stages": []}
+    snapshots, calibration = [], Calibration()
+    own_vectors = WordVectors(Path(settings.vectors) / VECTORS_FILE) if settings.vectors else None
+    if settings.init is None:
+        vectors = own_vectors or bundled_vectors()
+        network = build_network(settings.network_config(vectors.size, None))
+    else:
+        folder = require_folder(settings.init)
+        source = load_model(folder)
+        vectors, calibration = source.vectors, source.calibration
+        if own_vectors and own_vectors.sha256 != vectors.sha256:
+            raise TrainingError(f"{settings.init} was trained on other vectors than --vectors.")
+        network = build_network(settings.network_config(vectors.size, source.network.config))
+        try:
+            # Variants differ by whole parts: those that the source lacks start afresh.
+            network.load_state_dict(source.network.state_dict(), strict=False)
+        except RuntimeError as error:
+            raise TrainingError(f"--init keeps the size of {settings.init}.") from error
+        record = read_json(folder / RECORD_FILE)
+        snapshots = read_json(folder / SNAPSHOTS_FILE)["snapshots"]
+    state = RunState(
+        asdict(settings), asdict(network.config), asdict(calibration), record, snapshots
+    )
+    return Start(settings, network, vectors, state)
+
+
+def start_again(folder: Path, given: dict[str, Any]) -> Start:
+    """`given` holds the settings named on the command line; the rest come from the checkpoint."""
+    state, tensors = load_checkpoint(folder)
+    settings = Settings(**state.settings)
+    for name in sorted(given.keys() - _CHANGEABLE_ON_RESUME):
+        if given[name] != getattr(settings, name):
+            raise TrainingError(
+                f"{folder} began with {name} {getattr(settings, name)!r}; --resume cannot change it."
+            )
+    if given.keys() & {"minutes", "epochs"}:
+        given = {"minutes": None, "epochs": None} | given
+    settings = replace(settings, **given)
+    state.settings = asdict(settings)
+    network = build_network(NetworkConfig(**state.network))
+    return Start(settings, network, load_model(folder).vectors, state, tensors)
