@@ -62,6 +62,38 @@ def read_json(path: Path) -> dict[str, Any]:
     return content
 
 
+def read_record(folder: Path) -> dict[str, Any]:
+    """How a model was trained: a stage for each run, from the first model that it started from."""
+    record = read_json(folder / RECORD_FILE)
+    if not isinstance(record.get("stages"), list) or "held_out" not in record:
+        raise ModelError(f"{folder / RECORD_FILE} is not a training record.")
+    return record
+
+
+def read_snapshots(folder: Path) -> list[dict[str, Any]]:
+    snapshots = read_json(folder / SNAPSHOTS_FILE).get("snapshots")
+    if not isinstance(snapshots, list):
+        raise ModelError(f"{folder / SNAPSHOTS_FILE} holds no snapshots.")
+    return snapshots
+
+
+def describe_model(folder: Path) -> dict[str, Any]:
+    """Size and scores. Dev scores are None for a folder that has no scores file."""
+    network = load_model(folder).network
+    stages = read_record(folder)["stages"]
+    scores = read_json(folder / SCORES_FILE) if (folder / SCORES_FILE).exists() else {}
+    return {
+        "name": folder.resolve().name,
+        "parameters": sum(weights.numel() for weights in network.parameters()),
+        "bytes": (folder / WEIGHTS_FILE).stat().st_size,
+        "network": asdict(network.config),
+        "commands": [stage["command"] for stage in stages],
+        "validation_f1": stages[-1].get("validation", {}).get("f1"),
+        "exact_match": None,
+        "f1": None,
+    } | scores
+
+
 def save_model(folder: Path, model: StoredModel) -> None:
     """Weights are kept in float16. Vectors other than the bundled ones travel with the model."""
     if model.vectors.sha256 != bundled_vectors().sha256 and not (folder / VECTORS_FILE).exists():

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, count, islice
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +11,10 @@ import torch
 from . import limits
 from .decoding import best_spans
 from .devices import choose_device
+from .edits import Edit
 from .engines.base import Engine, Options, Outcome, Request
 from .engines.loading import load_engine
 from .errors import InputError
-from .edits import Edit
 from .reading import Reading, Span
 from .text.checks import input_notices, tokenize_pair
 from .text.tokens import Token
@@ -117,3 +117,11 @@ class Reader:
 
     def __repr__(self) -> str:
         return f"Reader({self.name!r}, device={str(self.device)!r})"
+
+
+def add_reader(readers: dict[str, Reader], reader: Reader) -> str:
+    """File a reader under its name, numbered if taken: a user's run may well be called `bidaf`."""
+    names = chain([reader.name], (f"{reader.name}-{number}" for number in count(2)))
+    reader.name = next(name for name in names if name not in readers)
+    readers[reader.name] = reader
+    return reader.name

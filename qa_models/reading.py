@@ -1,17 +1,17 @@
 """What every model returns: the answer, and how it was found."""
 
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 from jaxtyping import Float32
 
 from .attention import AttentionMap, Layer
+from .edits import Edit
 from .errors import InputError
+from .storage import write_atomically
 from .text.tokens import Token
-
-if TYPE_CHECKING:
-    from .edits import Edit
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Reading:
     attention: tuple[AttentionMap, ...]
     layers: tuple[Layer, ...]
     notices: tuple[str, ...]
-    edits: "tuple[Edit, ...]"
+    edits: tuple[Edit, ...]
 
     def map(self, name: str) -> AttentionMap:
         """The map with this name or, given a direction, its first map."""
@@ -73,6 +73,18 @@ class Reading:
             ],
             "notices": list(self.notices),
         }
+
+    def export(self, path: str | Path) -> None:
+        """Write a figure (.svg, .pdf, .png), an offline page (.html) or `to_dict` (.json)."""
+        from .figures.export import export_bytes  # Figures are built on this class.
+
+        path = Path(path)
+        write_atomically(path, export_bytes(self, path.suffix.lower().removeprefix(".")))
+
+    def _repr_html_(self) -> str:
+        from .figures.export import notebook_html
+
+        return notebook_html(self)
 
     def __repr__(self) -> str:
         return f"Reading(model={self.model!r}, question={self.question!r}, answer={self.answer})"

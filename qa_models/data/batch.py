@@ -17,7 +17,7 @@ WordPair = tuple[Sequence[str], Sequence[str]]
 
 SPELLING_BYTES = 12
 _ENDING = re.compile(r"(?<=...)(?:ations?|ings?|ions?|ers?|ors?|ie[sd]|e[sd]|ly|al|[sey])$")
-_TOKENS_PER_BATCH = 6000
+TOKENS_PER_BATCH = 6000
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ def group_by_length(lengths: Sequence[int]) -> Iterator[list[int]]:
     """Positions of similar length, in groups small enough that memory stays level."""
     group: list[int] = []
     for position in sorted(range(len(lengths)), key=lengths.__getitem__):
-        if group and (len(group) + 1) * lengths[position] > _TOKENS_PER_BATCH:
+        if group and (len(group) + 1) * lengths[position] > TOKENS_PER_BATCH:
             yield group
             group = []
         group.append(position)

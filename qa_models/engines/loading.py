@@ -32,7 +32,8 @@ def _load_transformer(source: str, device: torch.device) -> TransformerEngine:
     if importlib.util.find_spec("transformers") is None:
         raise ModelError(
             f"{source} needs the transformers extra. In the SpanScope checkout run "
-            "pip install '.[transformers]', or pip install 'spanscope[transformers] @ git+<its URL>'."
+            "pip install '.[transformers]', or from anywhere "
+            "pip install 'spanscope[transformers] @ git+<its URL>'."
         )
     from transformers import AutoModelForQuestionAnswering, AutoTokenizer
 

@@ -8,8 +8,8 @@ from ..attention import MapSpec
 from ..data.batch import Batch, WordPair, group_by_length, make_batch
 from ..decoding import Calibration
 from ..errors import InputError
-from ..networks.rewrites import compile_edits
 from ..networks.base import Network
+from ..networks.rewrites import compile_edits
 from ..networks.tap import Tap
 from ..text.tokens import plain_spelling
 from ..text.vectors import WordVectors

@@ -15,10 +15,13 @@ class Alignment:
     """Which pieces overlap which tokens. A piece may span tokens, and a token may have none."""
 
     def __init__(self, offsets: Sequence[tuple[int, int]], tokens: Sequence[Token]) -> None:
-        starts, ends = np.array(offsets).reshape(-1, 2).T
+        starts, ends = (
+            np.array([start for start, _ in offsets]),
+            np.array([end for _, end in offsets]),
+        )
         firsts = np.searchsorted([token.end for token in tokens], starts, side="right")
         stops = np.searchsorted([token.start for token in tokens], ends, side="left")
-        spans = enumerate(zip(firsts, stops, strict=True))
+        spans = enumerate(zip(firsts.tolist(), stops.tolist(), strict=True))
         links = [(piece, token) for piece, (first, stop) in spans for token in range(first, stop)]
         self.pieces, self.tokens = np.array(links, np.int64).reshape(-1, 2).T
         self.token_count = len(tokens)

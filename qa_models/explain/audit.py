@@ -25,9 +25,12 @@ def audit(
     reader: Reader,
     questions: Sequence[Question],
     sample: int = DEFAULT_SAMPLE,
+    limit: int | None = None,
     progress: Progress = no_progress,
 ) -> dict[str, Any]:
-    """Verdicts cost seconds each, so they cover a seeded sample; F1 covers every question."""
+    """F1 covers all questions or a seeded `limit` of them; verdicts cost more, so a `sample`."""
+    if limit is not None and limit < len(questions):
+        questions = random.Random(0).sample(list(questions), limit)
     maps = network_engine(reader).maps
     chosen = random.Random(0).sample(list(questions), min(sample, len(questions)))
     verdicts: dict[str, list[Verdict]] = {direction: [] for direction in DIRECTIONS}
@@ -70,7 +73,7 @@ def _f1_scores(
 
 
 def _summarise(verdicts: list[Verdict]) -> dict[str, Any]:
-    figures = {
+    figures: dict[str, Sequence[float | None]] = {
         "occlusion_correlation": [each.occlusion_correlation for each in verdicts],
         "gradient_correlation": [each.gradient_correlation for each in verdicts],
         "harm_beyond_random": [

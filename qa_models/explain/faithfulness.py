@@ -28,7 +28,7 @@ _HEADLINES: dict[Label, str] = {
 
 @dataclass(frozen=True)
 class Verdict:
-    """The figures are None when there are too few words, and a correlation also when it is undefined.
+    """A figure is None when there are too few words, or when it is undefined.
 
     Correlations are Spearman's, between attention and the size of each word's importance. Harm is
     the fall in the answer's log-probability, in nats.

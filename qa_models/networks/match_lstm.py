@@ -2,7 +2,6 @@
 
 from functools import partial
 
-import torch
 from jaxtyping import Bool, Float
 from torch import Tensor, nn
 

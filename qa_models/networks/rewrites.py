@@ -7,9 +7,9 @@ import torch
 
 from .. import limits
 from ..attention import MapSpec
+from ..edits import Block, Boost, Edit, Flatten, Shuffle, WordEdit
 from ..errors import InputError
 from .tap import Rewrite
-from ..edits import Block, Boost, Edit, Flatten, Shuffle, WordEdit
 
 
 def compile_edits(

@@ -62,7 +62,7 @@ def _read_commonest(
             try:
                 vector = np.array(fields[-size:], np.float32)
             except ValueError:
-                vector = np.empty(0)
+                vector = np.empty(0, np.float32)
             if len(vector) != size or not np.isfinite(vector).all():
                 raise DataError(f"{source}, line {number}: expected a word and then its numbers.")
             if word in _CLITICS or split_words(word) == [word]:

@@ -61,7 +61,7 @@ class WordVectors:
         levels = _LEVELS_OF_BYTE.take(self._codes[rows], axis=0).reshape(len(rows), -1)
         scales = self._row_scales[rows, None].astype(np.float32)
         vectors: np.ndarray = self._mean + self._spread * scales * levels[:, : self.size]
-        for position in np.flatnonzero(rows == UNKNOWN):
+        for position in np.flatnonzero(rows == UNKNOWN).tolist():
             vectors[position] = self._invent(spellings[position])
         return vectors
 

@@ -20,7 +20,7 @@ CHECKPOINT_FILE = "checkpoint.safetensors"
 
 @dataclass
 class RunState:
-    """`record` and `snapshots` are the contents of the folder's files; the last stage is this run."""
+    """`record` and `snapshots` are what the folder's files hold; the last stage is this run."""
 
     settings: dict[str, Any]
     network: dict[str, Any]

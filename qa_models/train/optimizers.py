@@ -1,6 +1,7 @@
 """The optimizers a run can choose from."""
 
 from collections.abc import Callable
+from typing import Any
 
 from torch import nn
 from torch.optim import Adadelta, Adam, Adamax, AdamW, Optimizer
@@ -15,7 +16,7 @@ def build_optimizer(network: nn.Module, name: str, weight_decay: float) -> Optim
     if name != "adamw":
         return _PLAIN[name](parameters.values())
     decays = {key: value.ndim > 1 and "bias" not in key for key, value in parameters.items()}
-    groups = [
+    groups: list[dict[str, Any]] = [
         {"params": [parameters[key] for key in decays if decays[key]]},
         {"params": [parameters[key] for key in decays if not decays[key]], "weight_decay": 0},
     ]

@@ -17,7 +17,8 @@ from ..model_folder import (
     SNAPSHOTS_FILE,
     WEIGHTS_FILE,
     load_model,
-    read_json,
+    read_record,
+    read_snapshots,
     require_folder,
 )
 from ..networks.base import Network, NetworkConfig
@@ -66,8 +67,8 @@ def start_new(settings: Settings) -> Start:
             network.load_state_dict(source.network.state_dict(), strict=False)
         except RuntimeError as error:
             raise TrainingError(f"--init keeps the size of {settings.init}.") from error
-        record = read_json(folder / RECORD_FILE)
-        snapshots = read_json(folder / SNAPSHOTS_FILE)["snapshots"]
+        record = read_record(folder)
+        snapshots = read_snapshots(folder)
     state = RunState(
         asdict(settings), asdict(network.config), asdict(calibration), record, snapshots
     )
@@ -81,7 +82,7 @@ def start_again(folder: Path, given: dict[str, Any]) -> Start:
     for name in sorted(given.keys() - _CHANGEABLE_ON_RESUME):
         if given[name] != getattr(settings, name):
             raise TrainingError(
-                f"{folder} began with {name} {getattr(settings, name)!r}; --resume cannot change it."
+                f"--resume cannot change {name}: {folder} began with {getattr(settings, name)!r}."
             )
     if given.keys() & {"minutes", "epochs"}:
         given = {"minutes": None, "epochs": None} | given

@@ -1,0 +1,1 @@
+"""From a `Reading`, dataset results or a training record to figures and files."""

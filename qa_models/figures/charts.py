@@ -1,0 +1,39 @@
+"""What the dataset and training charts share."""
+
+import html
+from collections.abc import Sequence
+from itertools import cycle
+from typing import Any
+
+import plotly.graph_objects as go
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart, and a grey.
+_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#b5a800", "#888888")
+
+
+def colours_of(models: Sequence[str]) -> dict[str, str]:
+    return dict(zip(models, cycle(_COLOURS)))
+
+
+def literal(text: str) -> str:
+    """Plotly reads tags and entities in labels."""
+    return html.escape(text, quote=False)
+
+
+def make_figure(traces: Sequence[Any], x_title: str, y_title: str, height: int = 310) -> go.Figure:
+    axis = {"automargin": True, "zeroline": False, "fixedrange": True}
+    layout = {
+        "template": "none",
+        "height": height,
+        "margin": {"l": 10, "r": 10, "t": 10, "b": 10},
+        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
+        "xaxis": {**axis, "title": {"text": x_title, "standoff": 8}},
+        "yaxis": {**axis, "title": {"text": y_title, "standoff": 8}},
+        "hoverlabel": {"namelength": -1},
+    }
+    return go.Figure(traces, layout)
+
+
+def chart(name: str, title: str, figure: go.Figure, **placing: Any) -> dict[str, Any]:
+    """A figure as the viewer's `ChartGrid` takes it."""
+    return {"name": name, "title": title, "figure": figure.to_plotly_json(), **placing}

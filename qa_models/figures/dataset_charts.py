@@ -1,0 +1,111 @@
+"""The charts of a dataset. A bar's `meta` and `customdata` say which examples it counts."""
+
+from typing import Any
+
+import plotly.graph_objects as go
+
+from ..evaluation.mistakes import KINDS
+from ..evaluation.slices import SLICINGS
+from ..evaluation.summary import METRICS
+from ..evaluation.tables import MISTAKE
+from .charts import chart, colours_of, literal, make_figure
+
+_GREY = "#8795a8"
+
+
+def dataset_charts(summary: dict[str, Any]) -> list[dict[str, Any]]:
+    models = summary["models"]
+    colours = colours_of(list(models))
+    charts = [
+        chart(
+            f"by_{trait}",
+            f"{label} by {SLICINGS[trait].title.lower()}",
+            _scores_figure(trait, groups, metric, colours),
+            metric=metric,
+        )
+        for metric, label in METRICS.items()
+        for trait, groups in summary["slices"].items()
+        if groups
+    ]
+    if any(scores["calibration"] for scores in models.values()):
+        title = "Calibration: is an answer given 80% right 80% of the time?"
+        charts.append(chart("calibration", title, _calibration_figure(models, colours)))
+    if any(any(scores["mistakes"].values()) for scores in models.values()):
+        charts.append(chart("mistakes", "Errors by kind", _mistakes_figure(models, colours)))
+    return charts + [
+        chart(trait, SLICINGS[trait].title, _distribution_figure(trait, counts), small=True)
+        for trait, counts in summary["distributions"].items()
+    ]
+
+
+def _scores_figure(
+    trait: str, groups: list[dict[str, Any]], metric: str, colours: dict[str, str]
+) -> go.Figure:
+    bars = [
+        go.Bar(
+            name=literal(model),
+            x=[f"{each['group']} ({each['count']:,})" for each in groups],
+            y=[each["models"][model][metric] for each in groups],
+            marker_color=colour,
+            meta={"trait": trait},
+            customdata=[each["group"] for each in groups],
+            hovertemplate="%{x}: %{y:.1f}",
+        )
+        for model, colour in colours.items()
+    ]
+    figure = make_figure(bars, f"{SLICINGS[trait].title} (questions)", METRICS[metric])
+    return figure.update_xaxes(type="category", showgrid=False, tickangle=-35).update_yaxes(
+        range=[0, 100]
+    )
+
+
+def _calibration_figure(models: dict[str, Any], colours: dict[str, str]) -> go.Figure:
+    lines = [go.Scatter(x=[0, 1], y=[0, 1], name="perfect", mode="lines", line_dash="dot")]
+    lines[0].line.color = _GREY
+    for model, scores in models.items():
+        if scores["calibration"]:
+            bins = scores["calibration"]["bins"]
+            lines.append(
+                go.Scatter(
+                    name=literal(model),
+                    x=[each["probability"] for each in bins],
+                    y=[each["accuracy"] for each in bins],
+                    customdata=[each["count"] for each in bins],
+                    mode="lines+markers",
+                    line_color=colours[model],
+                    hovertemplate="said %{x:.0%}, right %{y:.0%} of %{customdata:,}",
+                )
+            )
+    figure = make_figure(lines, "Stated probability", "Matches the first gold answer")
+    return figure.update_xaxes(tickformat=".0%").update_yaxes(tickformat=".0%")
+
+
+def _mistakes_figure(models: dict[str, Any], colours: dict[str, str]) -> go.Figure:
+    kinds = [kind for kind in KINDS[1:] if any(each["mistakes"][kind] for each in models.values())]
+    bars = [
+        go.Bar(
+            name=literal(model),
+            orientation="h",
+            x=[scores["mistakes"][kind] for kind in kinds],
+            y=[kind.replace(" in the ", " in the<br>") for kind in kinds],
+            marker_color=colours[model],
+            meta={"trait": MISTAKE, "model": model},
+            customdata=kinds,
+            hovertemplate="%{x:,} questions",
+        )
+        for model, scores in models.items()
+    ]
+    return make_figure(bars, "Questions", "").update_yaxes(autorange="reversed", showgrid=False)
+
+
+def _distribution_figure(trait: str, counts: dict[str, int]) -> go.Figure:
+    bar = go.Bar(
+        x=list(counts),
+        y=list(counts.values()),
+        marker_color=_GREY,
+        meta={"trait": trait},
+        customdata=list(counts),
+        hovertemplate="%{x}: %{y:,} questions<extra></extra>",
+    )
+    figure = make_figure([bar], "", "Questions", height=210)
+    return figure.update_xaxes(type="category", showgrid=False, tickangle=-45)

@@ -1,0 +1,67 @@
+"""A `Reading` as the browser viewer takes it."""
+
+import base64
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from ..attention import QUESTION_TO_CONTEXT, AttentionMap
+from ..networks.rewrites import why_not_editable
+from ..reading import Reading
+from ..text.tokens import Token, tokens_within
+
+
+def reading_data(reading: Reading) -> dict[str, Any]:
+    tokens = reading.passage_tokens, reading.question_tokens
+    return {
+        "model": reading.model,
+        "passage": text_data(reading.passage, reading.passage_tokens),
+        "question": text_data(reading.question, reading.question_tokens),
+        "abstained": reading.answer is None,
+        "no_answer_probability": reading.no_answer_probability,
+        "candidates": [
+            asdict(span) | token_span(reading.passage_tokens, span.start, span.end)
+            for span in reading.candidates
+        ],
+        "start": pack_floats(reading.start_probabilities),
+        "end": pack_floats(reading.end_probabilities),
+        "maps": [_map_data(found) for found in reading.attention],
+        "layers": [layer._asdict() for layer in reading.layers],
+        "notices": reading.notices,
+        "edits": [edit.describe(*tokens) for edit in reading.edits],
+    }
+
+
+def text_data(text: str, tokens: Sequence[Token]) -> dict[str, Any]:
+    """Text is cut here because JavaScript counts UTF-16 units, and our offsets do not."""
+    gap_starts = [0, *(token.end for token in tokens)]
+    gap_ends = [*(token.start for token in tokens), len(text)]
+    return {
+        "text": text,
+        "words": [token.text for token in tokens],
+        "gaps": [text[start:end] for start, end in zip(gap_starts, gap_ends, strict=True)],
+        "unknown": [position for position, token in enumerate(tokens) if not token.known],
+    }
+
+
+def token_span(tokens: Sequence[Token], start: int, end: int) -> dict[str, int]:
+    positions = tokens_within(tokens, start, end)
+    return {"first": positions.start, "last": positions.stop - 1}
+
+
+def along_passage(direction: str, weights: np.ndarray) -> np.ndarray:
+    """Every figure runs the passage from left to right, so that the maps line up."""
+    return weights if direction == QUESTION_TO_CONTEXT else weights.T
+
+
+def pack_floats(values: np.ndarray) -> str:
+    return base64.b64encode(np.asarray(values, "<f4").tobytes()).decode()
+
+
+def _map_data(found: AttentionMap) -> dict[str, Any]:
+    return vars(found) | {
+        "weights": pack_floats(along_passage(found.direction, found.weights)),
+        "locked_because": None if found.editable else why_not_editable(found),
+    }
