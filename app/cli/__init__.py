@@ -1,0 +1,23 @@
+"""The `spanscope` command."""
+
+import typer
+
+from qa_models.command_line import run_commands
+from qa_models.train.command import train
+
+from .ask import ask
+from .audit import audit
+from .resources import download, models, vectors
+from .scoring import evaluate, predict
+from .serve import serve
+
+
+def main(arguments: list[str] | None = None) -> None:
+    commands = typer.Typer(
+        help="See how a reader finds its answer, and test whether its attention tells the truth.",
+        add_completion=False,
+        pretty_exceptions_enable=False,
+    )
+    for command in (serve, models, ask, predict, evaluate, train, vectors, audit, download):
+        commands.command()(command)
+    run_commands(commands, "spanscope", arguments)

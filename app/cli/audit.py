@@ -1,0 +1,77 @@
+"""`spanscope audit`."""
+
+from typing import Annotated, Any
+
+import typer
+from rich.console import Console
+from rich.progress import Progress
+
+from qa_models import Reader
+from qa_models.explain.audit import DEFAULT_SAMPLE
+from qa_models.explain.audit import audit as run_audit
+from qa_models.reader import DEFAULT_MODEL
+
+from .terminal import AsJson, Data, Device, Model, open_questions, print_json, print_table
+
+_ROWS = {
+    "occlusion_correlation": "ρ with occlusion",
+    "gradient_correlation": "ρ with gradients",
+    "harm_beyond_random": "Harm beyond random",
+    "f1_flattened": "F1, flattened",
+    "f1_flattened_change": "  change",
+    "f1_shuffled": "F1, shuffled",
+    "f1_shuffled_change": "  change",
+}
+
+
+def audit(
+    data: Data,
+    model: Model = DEFAULT_MODEL,
+    sample: Annotated[
+        int, typer.Option(help="How many questions get a verdict.", min=0)
+    ] = DEFAULT_SAMPLE,
+    limit: Annotated[
+        int | None, typer.Option(help="Score F1 on this many questions, not on all.", min=1)
+    ] = None,
+    as_json: AsJson = False,
+    device: Device = "auto",
+) -> None:
+    """Test over a dataset whether a model's attention is faithful."""
+    questions = open_questions(data).questions
+    reader = Reader.load(model, device)
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("", total=1)
+
+        def show(stage: str, share: float) -> None:
+            if share == 0:
+                console.print(stage)
+            bar.update(task, description=stage, completed=share)
+
+        result = run_audit(reader, questions, sample, limit, show)
+    if as_json:
+        print_json(result)
+        return
+    typer.echo(
+        f"{reader.name}: F1 {_interval(result['f1'])} on {result['questions']:,} questions; "
+        f"verdicts on {result['sample']}. Ranges are 95% intervals.\n"
+    )
+    columns = result["directions"].values()
+    print_table(
+        ["", *result["directions"]],
+        [
+            ["Map", *("used" if each["used_by_model"] else "derived" for each in columns)],
+            [
+                "Verdicts",
+                *("\n".join(f"{n} {v}" for v, n in c["verdicts"].items()) for c in columns),
+            ],
+            *(
+                [label, *(_interval(each.get(key)) for each in columns)]
+                for key, label in _ROWS.items()
+            ),
+        ],
+    )
+
+
+def _interval(figures: dict[str, Any] | None) -> str:
+    return "{mean:.2f} ({low:.2f} to {high:.2f})".format_map(figures) if figures else "–"

@@ -1,0 +1,56 @@
+"""`spanscope models`, `spanscope vectors` and `spanscope download`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from qa_models.data.download import CHECKSUMS
+from qa_models.data.download import download as fetch
+from qa_models.errors import ModelError
+from qa_models.model_folder import bundled_names, describe_model, require_folder
+from qa_models.text.glove import DEFAULT_WORD_COUNT, convert_glove
+
+from .terminal import AsJson, print_json, print_table, tell
+
+
+def models(
+    folders: Annotated[list[str] | None, Argument(help="Model folders to list as well.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the models, with their sizes and scores."""
+    cards = []
+    for model in (*bundled_names(), *(folders or ())):
+        try:
+            cards.append(describe_model(require_folder(model)))
+        except ModelError as error:
+            if model not in bundled_names():
+                raise
+            tell(str(error))
+    if as_json:
+        print_json(cards)
+    else:
+        headings = ["Model", "Weights", "MB", "Dev EM", "Dev F1", "Held-out F1"]
+        print_table(headings, map(_model_row, cards))
+
+
+def _model_row(card: dict[str, Any]) -> list[str]:
+    scores = card["exact_match"], card["f1"], card["validation_f1"]
+    size = f"{card['parameters']:,}", f"{card['bytes'] / 1e6:.1f}"
+    return [card["name"], *size, *("–" if score is None else f"{score:.1f}" for score in scores)]
+
+
+def vectors(
+    glove_file: Annotated[Path, Argument(help="GloVe as text, commonest words first.")],
+    output: Annotated[Path, Option(help="The folder to write.")],
+    words: Annotated[int, Option(help="How many words to keep.", min=1)] = DEFAULT_WORD_COUNT,
+) -> None:
+    """Turn a GloVe file into a compact table of word vectors."""
+    table = convert_glove(glove_file, output, words)
+    typer.echo(f"Wrote {len(table):,} words of {table.size} dimensions to {table.path}.")
+
+
+def download(dataset: Annotated[str, Argument(help=", ".join(CHECKSUMS))]) -> None:
+    """Fetch an official SQuAD file into the cache, and print its path."""
+    typer.echo(fetch(dataset))

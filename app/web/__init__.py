@@ -1,0 +1,1 @@
+"""The Gradio page: a file for each tab, with its JavaScript and CSS in `static`."""

@@ -1,0 +1,69 @@
+"""Serving the page, with everything it needs coming from this machine."""
+
+from pathlib import Path
+
+import gradio as gr
+from starlette.middleware import Middleware
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+
+from qa_models.errors import InputError
+from qa_models.figures.viewer import viewer_script, viewer_styles
+
+from .page import build_page
+from .shelf import Shelf
+from .uploads import LARGEST_UPLOAD_BYTES
+
+_STATIC = Path(__file__).parent / "static"
+_SCRIPTS = ("bridge", "editing", "verifying", "sharing", "lab", "compare", "dataset", "training")
+_WAITING_REQUESTS = 200
+# Gradio keeps each visitor's latest outputs, and every API call without a session is a visitor.
+_VISITORS_REMEMBERED = 300
+_THEME = gr.themes.Default(
+    primary_hue="blue",
+    neutral_hue="slate",
+    font=["system-ui", "sans-serif"],
+    font_mono=["ui-monospace", "monospace"],
+).set(
+    layout_gap="10px",
+    button_primary_background_fill="*primary_600",
+    button_primary_background_fill_hover="*primary_700",
+    checkbox_label_padding="4px 9px",
+    checkbox_label_gap="5px",
+)
+
+
+def launch(shelf: Shelf, host: str, port: int | None, login: tuple[str, str] | None) -> gr.Blocks:
+    """Returns once the server is listening."""
+    page = build_page(shelf).queue(max_size=_WAITING_REQUESTS)
+    body_limit = Middleware(RequestBodyLimitMiddleware, max_body_size=LARGEST_UPLOAD_BYTES + 10_000)
+    try:
+        page.launch(
+            server_name=host,
+            server_port=port,
+            auth=login,
+            prevent_thread_lock=True,
+            share=False,
+            ssr_mode=False,
+            run_history=False,
+            enable_monitoring=False,
+            footer_links=["api", "settings"],
+            max_file_size=LARGEST_UPLOAD_BYTES,
+            state_session_capacity=_VISITORS_REMEMBERED,
+            app_kwargs={"middleware": [body_limit]},
+            theme=_THEME,
+            head=_head(),
+        )
+    except OSError as error:
+        where = f"{host}:{port}" if port else host
+        raise InputError(
+            f"Cannot listen on {where}: the port is taken, or the host is wrong."
+        ) from error
+    return page
+
+
+def _head() -> str:
+    """Styles go here because Gradio rewrites the selectors of those given to it as `css`."""
+    scripts = [viewer_script(), *((_STATIC / f"{name}.js").read_text("utf-8") for name in _SCRIPTS)]
+    styles = viewer_styles() + (_STATIC / "page.css").read_text("utf-8")
+    script = "\n".join(scripts)
+    return f"<style>{styles}</style><script>(() => {{{script}}})()</script>"
