@@ -1,0 +1,1 @@
+"""Speed and scale (`python -m benchmarks`), and the models' scores (`benchmarks.scores`)."""

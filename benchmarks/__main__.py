@@ -1,0 +1,44 @@
+"""Run every benchmark, and print a Markdown table. The exit status is 1 if a target is missed."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from qa_models.data.download import download
+
+from . import models, page, scale
+
+_PARTS = {
+    part.__name__: part
+    for part in (
+        models.answering,
+        models.verdicts,
+        models.training,
+        scale.passages,
+        scale.files,
+        page.lab,
+        page.dataset,
+        page.classroom,
+    )
+}
+
+
+def main(
+    parts: Annotated[list[str] | None, typer.Argument(help=", ".join(_PARTS))] = None,
+    dev: Annotated[Path | None, typer.Option(help="dev-v1.1.json; fetched if not given.")] = None,
+) -> None:
+    if unknown := set(parts or ()) - _PARTS.keys():
+        raise typer.BadParameter(f"no such part: {', '.join(unknown)}")
+    dev = dev or download("dev-v1.1")
+    typer.echo("| Figure | Measured | Target |\n|---|---|---|")
+    missed = False
+    for part in parts or _PARTS:
+        for name, value, target, met in _PARTS[part](dev):
+            typer.echo(f"| {name} | {value} | {target}{', missed' if met is False else ''} |")
+            missed |= met is False
+    raise typer.Exit(int(missed))
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,0 +1,91 @@
+"""The speed of answering, of verdicts, and of training Match-LSTM."""
+
+import random
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from unittest import mock
+
+import torch
+
+from qa_models import Reader
+from qa_models.data.batch import make_batch
+from qa_models.data.files import read_questions
+from qa_models.explain import verdict
+from qa_models.model_folder import bundled_names
+from qa_models.networks.presets import PRESETS, build_network
+from qa_models.text.tokens import split_words
+from qa_models.text.vectors import bundled_vectors
+
+from .plain_match import plain_loop
+from .timing import Figure, at_least, race, seconds_of, typical
+
+_DISTILBERT = "distilbert/distilbert-base-cased-distilled-squad"
+_TARGETS = {"bidaf": 10, "bidaf-plus": 8, "match-lstm-cb": 6}
+
+
+def answering(dev: Path) -> Iterator[Figure]:
+    from transformers import AutoModelForQuestionAnswering, AutoTokenizer
+
+    tokenizer = AutoTokenizer.from_pretrained(_DISTILBERT)
+    model = AutoModelForQuestionAnswering.from_pretrained(_DISTILBERT).eval()
+    questions = random.Random(0).sample(read_questions(dev).questions, 1000)
+    pairs = [(each.passage, each.question) for each in questions]
+    few = pairs[:30]
+
+    @torch.inference_mode()
+    def distilbert() -> None:
+        for passage, question in few:
+            model(**tokenizer(question, passage, truncation=True, return_tensors="pt"))
+
+    def one_at_a_time(reader: Reader) -> None:
+        for pair in few:
+            reader.ask(*pair)
+
+    readers = {name: Reader.load(name, "cpu") for name in bundled_names()}
+    rivals = {name: partial(one_at_a_time, reader) for name, reader in readers.items()}
+    seconds = race({_DISTILBERT: distilbert, **rivals}, rounds=3)
+    baseline = 1000 * seconds[_DISTILBERT] / len(few)
+    for name, reader in readers.items():
+        milliseconds = 1000 * seconds[name] / len(few)
+        label, ratio = f"{name}: faster than DistilBERT", baseline / milliseconds
+        detail = f"{milliseconds:.1f} ms against {baseline:.0f}"
+        if name in _TARGETS:
+            yield at_least(label, ratio, _TARGETS[name], detail)
+        else:
+            yield Figure(label, f"{ratio:.1f}× ({detail})")
+        rate = len(pairs) / seconds_of(partial(reader.ask_many, pairs, attention=False))
+        yield Figure(f"{name}: batched questions a second", f"{rate:.0f}")
+
+
+def verdicts(dev: Path) -> Iterator[Figure]:
+    [example] = typical(read_questions(dev).questions)
+    asked = Reader.load("bidaf", "cpu"), example.passage, example.question, "question_to_context"
+
+    def one_pass_at_a_time() -> None:
+        with mock.patch("qa_models.data.batch.TOKENS_PER_BATCH", 1):
+            verdict(*asked)
+
+    seconds = race({"batched": partial(verdict, *asked), "single": one_pass_at_a_time}, rounds=3)
+    detail = "{batched:.2f} s against {single:.2f}".format_map(seconds)
+    yield at_least("Verdict: batching's gain", seconds["single"] / seconds["batched"], 2, detail)
+
+
+def training(dev: Path) -> Iterator[Figure]:
+    examples = typical(read_questions(dev).questions, 32)
+    pairs = [(split_words(each.passage), split_words(each.question)) for each in examples]
+    batch = make_batch(pairs, bundled_vectors(), torch.device("cpu"))
+    network = build_network(PRESETS["match-lstm-cb"]).train()
+
+    def step() -> None:
+        scores = network(batch)
+        (scores.start[:, 0] + scores.end[:, 0]).sum().backward()
+
+    def plain_step() -> None:
+        with plain_loop():
+            step()
+
+    seconds = race({"ours": step, "plain": plain_step}, rounds=7)
+    detail = "{ours:.2f} s a batch against {plain:.2f}".format_map(seconds)
+    ratio = seconds["plain"] / seconds["ours"]
+    yield at_least("match-lstm-cb: training against the plain loop", ratio, 2, detail)

@@ -1,0 +1,65 @@
+"""Timing rivals in turns, so that a change in the machine's speed hits all of them alike."""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from qa_models.data.questions import Question
+
+
+class Figure(NamedTuple):
+    """`met` is None for a figure that has no target."""
+
+    name: str
+    value: str
+    target: str = ""
+    met: bool | None = None
+
+
+def at_least(name: str, ratio: float, target: float, detail: str) -> Figure:
+    return Figure(name, f"{ratio:.1f}× ({detail})", f"≥ {target:g}×", ratio >= target)
+
+
+def at_most(name: str, ratio: float, target: float, detail: str) -> Figure:
+    return Figure(name, f"{ratio:.2f}× ({detail})", f"≤ {target:g}×", ratio <= target)
+
+
+def seconds_of(work: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
+def race(rivals: Mapping[str, Callable[[], object]], rounds: int) -> dict[str, float]:
+    """Each rival's median seconds, after one round to warm up."""
+    times = [{name: seconds_of(work) for name, work in rivals.items()} for _ in range(rounds + 1)]
+    return {name: statistics.median(each[name] for each in times[1:]) for name in rivals}
+
+
+def typical(questions: Sequence[Question], count: int = 1) -> list[Question]:
+    """Questions of ordinary length whose passages are nearest to the median length."""
+    passage = statistics.median(len(each.passage.split()) for each in questions)
+    question = statistics.median(len(each.question.split()) for each in questions)
+
+    def distance(each: Question) -> float:
+        return abs(len(each.passage.split()) - passage) + abs(len(each.question.split()) - question)
+
+    return sorted(questions, key=distance)[:count]
+
+
+def spanscope(*arguments: object) -> list[str]:
+    return [sys.executable, "-c", "from app.cli import main; main()", *map(str, arguments)]
+
+
+def cost_of(command: list[str]) -> tuple[float, float]:
+    """A command's seconds, and its peak memory in MB (on Linux)."""
+    began = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
+        _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        raise RuntimeError(f"{command} failed.")
+    return time.perf_counter() - began, usage.ru_maxrss / 1024
