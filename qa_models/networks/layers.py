@@ -35,6 +35,8 @@ def reverse(
 ) -> Float[Tensor, "batch time size"]:
     """Reverse each sequence within its own length, so that padding stays at the end."""
     batch, time = mask.shape
+    if batch == 1 and mask.all():
+        return sequence.flip(1)
     steps = torch.arange(time, device=mask.device)
     mirrored = torch.where(mask, mask.sum(dim=1, keepdim=True) - 1 - steps, steps)
     rows = mirrored + time * torch.arange(batch, device=mask.device)[:, None]

@@ -11,6 +11,7 @@ A step's `drive` holds five blocks: the attention query, then the output, input,
 candidate gates.
 """
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import torch
@@ -33,14 +34,16 @@ class Operands(NamedTuple):
     score_weight: Float[Tensor, " size"]
 
 
-class _Step(NamedTuple):
-    """What the backward pass needs from each step."""
+class _Trace(NamedTuple):
+    """Each step's work. All but `states` and `attention` hold one step if nothing needs more."""
 
-    features: Tensor
-    attended: Tensor | None
-    gates: Tensor
-    previous_cell: Tensor
-    squashed_cell: Tensor
+    states: Float[Tensor, "steps 2 batch size"]
+    attention: Float[Tensor, "steps 2 batch keys"]
+    features: Float[Tensor, "steps 2 batch keys size"]
+    attended: Float[Tensor, "steps 2 batch width"]
+    activations: Float[Tensor, "steps 2 batch 5*size"]
+    cells: Float[Tensor, "steps 2 batch size"]
+    squashed_cells: Float[Tensor, "steps 2 batch size"]
 
 
 def run_recurrence(
@@ -51,63 +54,81 @@ def run_recurrence(
         states, attention = _Recurrence.apply(*operands)
         return states, attention
     with torch.no_grad():
-        return _forward(operands, rewrite, None)
+        return _forward(operands, rewrite, keep=False)[:2]
 
 
-def _forward(
-    operands: Operands, rewrite: Rewrite | None, trace: list[_Step] | None
-) -> tuple[Tensor, Tensor]:
+def _forward(operands: Operands, rewrite: Rewrite | None, keep: bool) -> _Trace:
     drive, score_bias, keys, values, value_weight, state_weight, score_weight = operands
-    batch, key_count, size = keys.shape
-    flat_values = values.flatten(0, 1)
+    steps, (batch, key_count, size) = len(drive), keys.shape
+
+    def buffer(*shape: int) -> Tensor:
+        return keys.new_empty(steps if keep else 1, 2, batch, *shape)
+
+    def each_step(*buffers: Tensor) -> Iterator[tuple[Tensor, ...]]:
+        """Views are made here in bulk: for one question they cost as much as the arithmetic."""
+        return zip(*(each.unbind() * (steps // len(each)) for each in buffers), strict=True)
+
+    states = keys.new_empty(steps, 2, batch, size)
+    all_features, all_attended = buffer(key_count, size), buffer(values.shape[-1])
+    activations, cells, squashed_cells = buffer(5 * size), buffer(size), buffer(size)
+    attending = each_step(
+        drive,
+        activations,
+        activations[..., None, :size],
+        all_features,
+        all_features.flatten(1, 3),
+        score_bias.flatten(1),
+        all_attended.flatten(1, 2).unsqueeze(2),
+    )
+    gating = each_step(
+        all_attended,
+        activations[..., size:],
+        activations[..., size : 4 * size],
+        *activations.chunk(5, -1)[1:],
+        cells,
+        squashed_cells,
+        states,
+    )
+    flat_values, scores = values.flatten(0, 1), keys.new_empty(2 * batch, 1, key_count)
+    flat_scores = scores.view(-1)
     state = cell = keys.new_zeros(2, batch, size)
-    states, attention = [], []
-    biases = score_bias.flatten(1).unbind()
-    for step, step_drive in enumerate(drive.unbind()):
-        query, gates = torch.baddbmm(step_drive, state, state_weight).split([size, 4 * size], -1)
-        features = (keys + query.unsqueeze(2)).sigmoid_()
-        scores = torch.addmv(biases[step], features.view(-1, size), score_weight)
-        scores = scores.view(2 * batch, 1, key_count)
+    attention = []
+    for step in range(steps):
+        step_drive, activation, query, features, flat_features, bias, attended = next(attending)
+        torch.baddbmm(step_drive, state, state_weight, out=activation)
+        torch.add(keys, query, out=features).sigmoid_()
+        torch.addmv(bias, flat_features, score_weight, out=flat_scores)
         if rewrite is not None:
-            scores = Rewrite(*(part[step].view_as(scores) for part in rewrite)).apply(scores)
-        weights = scores.softmax(-1)
-        attended = torch.bmm(weights, flat_values).view(2, batch, -1)
-        if value_weight is None:
-            gates = attended.add_(gates)
-        else:
-            gates = torch.baddbmm(gates, attended, value_weight)
-        gates[..., : 3 * size].sigmoid_()
-        output_gate, input_gate, forget_gate, candidate = gates.chunk(4, -1)
-        previous_cell, cell = cell, (forget_gate * cell).addcmul_(input_gate, candidate.tanh_())
-        squashed_cell = cell.tanh()
-        state = output_gate * squashed_cell
-        states.append(state)
-        attention.append(weights)
-        if trace is not None:
-            projected = None if value_weight is None else attended
-            trace.append(_Step(features, projected, gates, previous_cell, squashed_cell))
-    return torch.stack(states), torch.stack(attention).view(score_bias.shape)
+            scores.copy_(Rewrite(*(part[step].view_as(scores) for part in rewrite)).apply(scores))
+        attention.append(scores.softmax(-1))
+        torch.bmm(attention[-1], flat_values, out=attended)
+
+        attended, gates, sigmoid_gates, *each_gate, new_cell, squashed, new_state = next(gating)
+        output_gate, input_gate, forget_gate, candidate = each_gate
+        gates.add_(attended if value_weight is None else attended @ value_weight)
+        sigmoid_gates.sigmoid_()
+        cell = torch.mul(forget_gate, cell, out=new_cell).addcmul_(input_gate, candidate.tanh_())
+        state = torch.mul(output_gate, torch.tanh(cell, out=squashed), out=new_state)
+    weights = torch.stack(attention).view(score_bias.shape)
+    return _Trace(states, weights, all_features, all_attended, activations, cells, squashed_cells)
 
 
 class _Recurrence(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, *operands: Any) -> tuple[Tensor, Tensor]:
-        ctx.trace = []
-        states, attention = _forward(Operands(*operands), None, ctx.trace)
-        ctx.save_for_backward(states, attention, *operands)
-        ctx.mark_non_differentiable(attention)
-        return states, attention
+        trace = _forward(Operands(*operands), None, keep=True)
+        ctx.save_for_backward(*operands, *trace)
+        ctx.mark_non_differentiable(trace.attention)
+        return trace.states, trace.attention
 
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, d_states: Tensor, _: Tensor) -> tuple[Tensor | None, ...]:
-        states, attention, *operands = ctx.saved_tensors
-        return tuple(_backward(Operands(*operands), ctx.trace, states, attention, d_states))
+        saved, count = ctx.saved_tensors, len(Operands._fields)
+        return tuple(_backward(Operands(*saved[:count]), _Trace(*saved[count:]), d_states))
 
 
-def _backward(
-    operands: Operands, trace: list[_Step], states: Tensor, attention: Tensor, d_states: Tensor
-) -> Operands:
+def _backward(operands: Operands, trace: _Trace, d_states: Tensor) -> Operands:
     """The gradient of each operand; `d_x` is the gradient of the loss with respect to `x`."""
     drive, score_bias, keys, values, value_weight, state_weight, score_weight = operands
     batch, key_count, size = keys.shape
@@ -120,9 +141,11 @@ def _backward(
     d_cell = keys.new_zeros(2, batch, size)
     d_state = d_states[-1]
     d_attended_steps = []
-    for step in reversed(range(len(trace))):
-        features, _, gates, previous_cell, squashed_cell = trace[step]
-        output_gate, input_gate, forget_gate, candidate = gates.chunk(4, -1)
+    states, attention = trace.states, trace.attention
+    for step in reversed(range(len(states))):
+        features, squashed_cell = trace.features[step], trace.squashed_cells[step]
+        previous_cell = trace.cells[step - 1] if step else torch.zeros_like(d_cell)
+        _, output_gate, input_gate, forget_gate, candidate = trace.activations[step].chunk(5, -1)
         d_query, d_output, d_input, d_forget, d_candidate = d_drive[step].chunk(5, -1)
         d_cell += tanh_slope(d_state * output_gate, squashed_cell)
         sigmoid_slope(d_state * squashed_cell, output_gate, grad_input=d_output)
@@ -151,8 +174,7 @@ def _backward(
     d_all_attended, d_value_weight = d_gates, None
     if value_weight is not None:
         d_all_attended = torch.stack(d_attended_steps[::-1])
-        attended = torch.stack([step.attended for step in trace if step.attended is not None])
-        d_value_weight = torch.einsum("tdbw,tdbg->dwg", attended, d_gates)
+        d_value_weight = torch.einsum("tdbw,tdbg->dwg", trace.attended, d_gates)
     return Operands(
         drive=d_drive,
         score_bias=d_scores,
