@@ -1,5 +1,6 @@
 """How every command ends when the user has made a mistake."""
 
+import io
 import sys
 
 import typer
@@ -9,6 +10,9 @@ from .errors import SpanScopeError
 
 def run_commands(commands: typer.Typer, name: str, arguments: list[str] | None = None) -> None:
     """A mistake is one line on standard error and exit status 2, never a traceback."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A terminal that lacks a character must not cost the user the result.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         sys.exit(commands(arguments, prog_name=name, standalone_mode=False))
     except typer.Abort:

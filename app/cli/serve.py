@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from typer import Option
+from typer import Option, echo
 
 from qa_models.errors import InputError
 
@@ -38,4 +38,6 @@ def serve(
     shelf = Shelf.load(model or (), device)
     for failure in shelf.failures:
         tell(f"Left out: {failure}")
-    launch(shelf, host, port, (user, password) if login else None).block_thread()
+    server = launch(shelf, host, port, (user, password) if login else None)
+    echo(f"Running on {server.local_url} with {len(shelf.names)} models on the {shelf.device}.")
+    server.block_thread()

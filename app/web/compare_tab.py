@@ -94,7 +94,7 @@ class CompareTab:
     def _add_controls(self) -> None:
         self.second_question = gr.Textbox(
             label="Second question",
-            placeholder="Optional: a second question, to see what rewording changes",
+            placeholder="Optional: the question reworded",
             max_lines=1,
             container=False,
             elem_id="compare-second-question",
@@ -108,7 +108,7 @@ class CompareTab:
         )
         with gr.Row():
             self.button = gr.Button("Compare", variant="primary", size="md", scale=2, min_width=120)
-            self.copy = gr.Button("Copy from Read", size="md", min_width=120)
+            self.copy = gr.Button("Copy from Read", size="md", min_width=170)
 
     def open(self, inquiry: Inquiry, labelled: Question | None = None) -> dict[Any, Any]:
         """Updates that put an inquiry in the boxes and answer it."""

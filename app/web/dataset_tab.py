@@ -21,7 +21,6 @@ from .uploads import consume
 
 _STORED, _EXAMPLES, _FILE = "SQuAD dev, stored results", "Bundled examples", "Your file"
 _EXAMPLES_NAME = "Bundled examples, with model-labelled answers"
-_HOURS_KEPT = 3
 Updates = Iterator[tuple[Any, Any, Any]]
 """Of the source, the view and the status line."""
 
@@ -38,11 +37,22 @@ class Desk:
 class DatasetTab:
     def __init__(self, shelf: Shelf, downloads: gr.HTML) -> None:
         self.shelf = shelf
-        self.desk = gr.State(Desk(), time_to_live=3600 * _HOURS_KEPT)
+        self.desk = gr.State(Desk())
         with gr.Row():
-            self.source = gr.Radio([_STORED, _EXAMPLES, _FILE], value=_STORED, label="Questions")
+            self.source = gr.Radio(
+                [_STORED, _EXAMPLES, _FILE],
+                value=_STORED,
+                label="Questions",
+                min_width=320,
+                scale=4,
+            )
             self.models = gr.CheckboxGroup(
-                shelf.names, value=shelf.first_choices, label="Models", elem_id="dataset-models"
+                shelf.names,
+                value=shelf.first_choices,
+                label="Models",
+                elem_id="dataset-models",
+                min_width=320,
+                scale=5,
             )
         with gr.Row():
             upload = gr.UploadButton(
@@ -71,15 +81,21 @@ class DatasetTab:
         listen([self.view.save], self._save, [self.desk], [downloads], trigger_mode="multiple")
 
     def chosen_row(self, desk: Desk, request: Data) -> tuple[Inquiry, Question]:
-        listed, row = (desk.study or self.opening).listed, request.get("row")
-        is_listed = isinstance(row, int) and 0 <= row < len(listed)
-        if not is_listed or listed.questions[request["row"]].id != request.get("id"):
-            raise InputError("These results are no longer on the server; press Run again.")
-        question = listed.questions[request["row"]]
+        listed = self._study_on_show(desk, request).listed
+        if request.get("row") not in range(len(listed)):
+            raise InputError("The table has no such row.")
+        question = listed.questions[int(request["row"])]
         models = sorted(listed.marks, key=lambda model: model != request.get("model"))
         return Inquiry(
             question.passage, question.question, tuple(models), str(request.get("tab"))
         ), question
+
+    def _study_on_show(self, desk: Desk, request: Data) -> Study:
+        """A restart, or a crowd of later visitors, can empty a desk whose page is still open."""
+        study = desk.study or self.opening
+        if request.get("listing") != study.listed.name:
+            raise InputError("These results are no longer on the server; open the file again.")
+        return study
 
     def _study(self, desk: Desk, source: str, models: Sequence[str], progress: Progress) -> Study:
         file = desk.file if source == _FILE else replace(bundled_examples(), name=_EXAMPLES_NAME)
@@ -140,10 +156,10 @@ class DatasetTab:
         return message({"note": "Cancelled. The results below are unchanged."})
 
     def _browse(self, desk: Desk, event: gr.EventData) -> str:
-        return reply(lambda: (desk.study or self.opening).page(sent(event)))
+        return reply(lambda: self._study_on_show(desk, sent(event)).page(sent(event)))
 
     def _save(self, desk: Desk, event: gr.EventData) -> str:
-        return reply(lambda: (desk.study or self.opening).download(sent(event)))
+        return reply(lambda: self._study_on_show(desk, sent(event)).download(sent(event)))
 
 
 @dataclass

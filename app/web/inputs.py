@@ -40,13 +40,13 @@ class Inputs:
         example = first_example()
         titles = list(dict.fromkeys(each.article for each in bundled_examples().questions))
         with gr.Row(equal_height=True):
-            with gr.Column(scale=5, min_width=320):
+            with gr.Column(scale=4, min_width=320):
                 self.passage = gr.Textbox(
                     example.passage,
                     label="Passage",
                     placeholder="Paste a passage in English.",
-                    lines=4,
-                    max_lines=4,
+                    lines=5,
+                    max_lines=5,
                     autoscroll=False,
                     elem_id=f"{tab}-passage",
                 )
@@ -56,7 +56,7 @@ class Inputs:
                 )
                 beside_question()
         with gr.Row(elem_classes="ss-examples"):
-            gr.HTML("Examples", scale=0, min_width=66)
+            gr.HTML("Examples")
             self.example = gr.Dropdown(
                 titles, label="Example", container=False, filterable=False, scale=0, min_width=230
             )

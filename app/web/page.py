@@ -21,11 +21,15 @@ _HEADER = (
     "<h1>SpanScope</h1><p>See how a reader finds its answer, and test whether its attention "
     "tells the truth.</p><span>Running on {{value}}</span>"
 )
+_SECONDS_UNTIL_STRAY_UPLOADS_GO = 600
 _SHARE_LINK = re.compile(r"#v\d+\.")
 
 
 def build_page(shelf: Shelf) -> gr.Blocks:
-    with gr.Blocks(title="SpanScope", analytics_enabled=False, fill_width=True) as page:
+    sweep = _SECONDS_UNTIL_STRAY_UPLOADS_GO, _SECONDS_UNTIL_STRAY_UPLOADS_GO
+    with gr.Blocks(
+        title="SpanScope", analytics_enabled=False, fill_width=True, delete_cache=sweep
+    ) as page:
         gr.HTML(shelf.device, html_template=_HEADER, apply_default_css=False, elem_id="masthead")
         downloads, alerts = channel("download"), channel("alert")
         with gr.Tabs() as tabs:

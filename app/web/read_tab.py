@@ -101,7 +101,7 @@ class ReadTab:
         )
         with gr.Row():
             self.button = gr.Button("Ask", variant="primary", size="md", scale=2, min_width=120)
-            self.upload = gr.UploadButton("Open a text file", size="md", min_width=120)
+            self.upload = gr.UploadButton("Open a text file", size="md", min_width=170)
 
     def open(self, inquiry: Inquiry, labelled: Question | None = None) -> dict[Any, Any]:
         """Updates that put an inquiry in the boxes and answer it."""

@@ -42,6 +42,7 @@ def launch(shelf: Shelf, host: str, port: int | None, login: tuple[str, str] | N
             server_port=port,
             auth=login,
             prevent_thread_lock=True,
+            quiet=True,
             share=False,
             ssr_mode=False,
             run_history=False,

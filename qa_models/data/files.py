@@ -38,9 +38,11 @@ class QuestionFile:
 
 def read_text(path: Path, most_bytes: int = limits.FILE_BYTES) -> str:
     try:
+        # A pipe or a device has no size to ask for.
+        size = path.stat().st_size or most_bytes
         with path.open("rb") as file:
-            content = file.read(most_bytes + 1) if path.stat().st_size <= most_bytes else None
-        if content is None or len(content) > most_bytes:
+            content = file.read(size + 1) if size <= most_bytes else b""
+        if max(size, len(content)) > most_bytes:
             raise DataError(f"{path.name} is larger than the limit of {most_bytes / 1e6:g} MB.")
         return content.decode("utf-8-sig")
     except OSError as error:

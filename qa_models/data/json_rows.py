@@ -1,6 +1,7 @@
 """Rows from SQuAD JSON, and from JSON Lines in Hugging Face's SQuAD layout."""
 
 import json
+import re
 from collections.abc import Iterator
 from itertools import zip_longest
 from typing import Any
@@ -8,13 +9,15 @@ from typing import Any
 from ..errors import DataError
 from .rows import Problem, Row
 
+_ARRAY = re.compile(r"\s*\[")
+
 
 def json_rows(text: str) -> Iterator[Row | Problem]:
     try:
         content = json.loads(text)
     except json.JSONDecodeError as error:
         # Hugging Face's `to_json` writes JSON Lines whatever the file is called.
-        if error.msg == "Extra data" and error.lineno > 1:
+        if error.msg == "Extra data" and error.lineno > 1 and not _ARRAY.match(text):
             return json_lines_rows(text)
         raise DataError(f"line {error.lineno} is not valid JSON: {error.msg}.") from error
     except (RecursionError, ValueError) as error:
@@ -28,7 +31,10 @@ def json_rows(text: str) -> Iterator[Row | Problem]:
 
 
 def json_lines_rows(text: str) -> Iterator[Row | Problem]:
-    for number, line in enumerate(text.split("\n"), start=1):
+    if _ARRAY.match(text):
+        yield from json_rows(text)
+        return
+    for number, line in enumerate(re.split(r"\r\n?|\n", text), start=1):
         if line.strip():
             try:
                 record = json.loads(line)

@@ -89,11 +89,11 @@ def verdict(
     label: Label = "good guide" if passed == 3 else "mixed" if passed else "poor guide"
     sentences = (
         _HEADLINES[label],
-        f"Its ranking of the {side}'s words {_in_words(correlations[0], 'occlusion')} "
+        f"Its ranking of the {side}’s words {_in_words(correlations[0], 'occlusion')} "
         f"and {_in_words(correlations[1], 'integrated gradients')}.",
         f"Deleting the {count} most attended words leaves the answer {_times(harms[0])} as likely; "
         f"deleting {count} at random typically leaves it {_times(harms[1:].mean())} as likely. "
-        f"The attended words hurt more than {beaten:.0%} of {len(draws)} random choices.",
+        f"The attended words hurt more than {beaten * len(draws):.0f} of {len(draws)} random choices.",
     )
     return Verdict(
         tested.name,

@@ -12,6 +12,7 @@ import typer
 from typer import Argument, Option
 
 from ..errors import TrainingError
+from ..model_folder import require_folder
 from ..networks.presets import PRESETS
 from .hardware import join_team, tune_process
 from .optimizers import DEFAULT_LEARNING_RATES
@@ -88,6 +89,10 @@ def train(
         raise TrainingError(
             f"{output} is not empty. Use --resume, --overwrite or another --output."
         )
+
+    sources = [start.vectors.path.parent, *([require_folder(init)] if init and not resume else [])]
+    if not resume and output.resolve() in [source.resolve() for source in sources]:
+        raise TrainingError(f"This run starts from {output}; give it another --output.")
 
     tune_process(threads)
     stop = threading.Event()

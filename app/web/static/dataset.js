@@ -4,7 +4,8 @@ const TYPING_PAUSE_MS = 200;
 
 class ExampleTable {
   constructor(trigger) {
-    Object.assign(this, { trigger, filter: {}, tab: "read" });
+    Object.assign(this, { filter: {}, tab: "read" });
+    this.send = (event, request) => trigger(event, { ...request, listing: this.listing });
     let pause;
     const oninput = () => {
       clearTimeout(pause);
@@ -25,7 +26,7 @@ class ExampleTable {
 
   refine(changes) {
     this.filter = { ...this.filter, page: 0, ...changes };
-    this.trigger("browse", this.filter);
+    this.send("browse", this.filter);
   }
 
   showPage({ number, pages, matches, rows }) {
@@ -51,15 +52,15 @@ class ExampleTable {
       h("span.ss-muted", {}, `Page ${number + 1} of ${pages}`),
       button("Next", () => this.refine({ page: number + 1 }), { disabled: number + 1 === pages }),
       h("span.ss-spacer"),
-      button("These rows as CSV", () => this.trigger("save", this.filter)),
-      models.map((model) => button(`${model} predictions`, () => this.trigger("save", { predictions: model }))),
+      button("These rows as CSV", () => this.send("save", this.filter)),
+      models.map((model) => button(`${model} predictions`, () => this.send("save", { predictions: model }))),
     );
   }
 
-  row({ row, id, question, gold, models }) {
+  row({ row, question, gold, models }) {
     const open = (event) => {
       const model = this.models[event.target.closest("td")?.cellIndex - 2];
-      this.trigger("open_row", { row, id, model, tab: this.tab });
+      this.send("open_row", { row, model, tab: this.tab });
       scrollTo({ top: 0 });
     };
     const none = (text) => h("span.ss-muted", {}, text);
