@@ -1,0 +1,96 @@
+import json
+import os
+import shutil
+from functools import cache
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import settings
+
+from app.cli import main
+from qa_models import Reader
+from qa_models.model_folder import bundled_names
+
+from .support import EXAMPLES_FILE, free_port, serving, train_tiny
+
+settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def load():
+    return cache(Reader.load)
+
+
+@pytest.fixture(scope="session", params=bundled_names())
+def reader(request, load):
+    """Each bundled model in turn."""
+    return load(request.param)
+
+
+@pytest.fixture(scope="session")
+def tiny_run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("runs") / "tiny"
+    train_tiny(folder, "match-lstm-c", EXAMPLES_FILE)
+    return folder
+
+
+@pytest.fixture
+def spanscope(capsys, monkeypatch):
+    """Runs the command line in this process, leaving its signals and allocator alone."""
+    monkeypatch.setattr("qa_models.train.command.tune_process", lambda threads: None)
+    monkeypatch.setattr("signal.signal", lambda *arguments: None)
+
+    class Outcome:
+        def __init__(self, *arguments):
+            with pytest.raises(SystemExit) as ending:
+                main([str(argument) for argument in arguments])
+            self.status = ending.value.code or 0
+            self.out, self.err = capsys.readouterr()
+
+        @property
+        def json(self):
+            assert self.status == 0, self.err
+            return json.loads(self.out)
+
+        @property
+        def mistake(self):
+            assert self.status == 2
+            assert self.out == ""
+            assert "Traceback" not in self.err
+            return self.err.splitlines()[-1]
+
+    return Outcome
+
+
+@pytest.fixture(scope="session")
+def missing():
+    """What a developer's machine may lack, CI must have."""
+    return pytest.fail if os.environ.get("CI") else pytest.skip
+
+
+@pytest.fixture(scope="session")
+def load_from_hub(load, missing):
+    def load_if_reachable(name):
+        try:
+            from huggingface_hub import hf_hub_download
+
+            hf_hub_download(name, "model.safetensors")
+        except Exception as error:
+            missing(f"{name} cannot be fetched from the hub: {type(error).__name__}")
+        return load(name)
+
+    return load_if_reachable
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory, tiny_run):
+    """One server for all tests, with a user's run beside the bundled models."""
+    folder = tmp_path_factory.mktemp("server")
+    run = shutil.copytree(tiny_run, folder / "mine")
+    offline = {
+        "SPANSCOPE_SQUAD_URL": f"http://127.0.0.1:{free_port()}",
+        "SPANSCOPE_CACHE": str(folder),
+    }
+    with serving(folder, "--model", run, "--model", folder / "absent", **offline) as address:
+        yield SimpleNamespace(address=address, folder=folder, run=run)

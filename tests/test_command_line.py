@@ -1,0 +1,114 @@
+import json
+import resource
+import subprocess
+import sys
+
+import pytest
+
+from benchmarks.timing import spanscope as command_for
+
+from .support import ANSWER, EXAMPLES_FILE, PASSAGE, QUESTION, ROOT
+
+ASK = "ask", "--model", "bidaf", "--question", QUESTION
+
+
+def test_ask_prints_the_documented_form(spanscope, load, tmp_path):
+    (tmp_path / "p.txt").write_bytes(f"\ufeffFirst line.\r\n{PASSAGE}".encode())
+    printed = spanscope(*ASK, "--passage-file", tmp_path / "p.txt", "--top-k", 2, "--json").json
+    assert printed == load("bidaf").ask(f"First line.\r\n{PASSAGE}", QUESTION, top_k=2).to_dict()
+    assert printed["answer"].keys() == {"text", "start", "end", "probability"}
+    assert printed["passage_tokens"][0] == {"text": "First", "start": 0, "end": 5, "known": True}
+
+
+def test_ask_prints_the_answer_first_and_exports(spanscope, tmp_path):
+    asked = spanscope(*ASK, "--passage", PASSAGE, "--export", tmp_path / "a.svg")
+    assert asked.out.splitlines()[0] == ANSWER
+    assert "Fenwick" in (tmp_path / "a.svg").read_text()
+
+
+def test_predictions_score_as_their_model_does(spanscope, tmp_path):
+    output = tmp_path / "new" / "predictions.json"
+    assert spanscope("predict", EXAMPLES_FILE, "--model", "bidaf", "--output", output).out == ""
+    assert json.loads(output.read_text())["example-1-1"] == "Marta Okafor"
+    direct = spanscope("evaluate", EXAMPLES_FILE, "--model", "bidaf", "--json").json
+    stored = spanscope("evaluate", EXAMPLES_FILE, "--predictions", output, "--json").json
+    assert 40 < direct["f1"] == stored["f1"] < 100
+
+
+def test_a_report_compares_models(spanscope, tmp_path):
+    models = "--model", "bidaf", "--model", "bilinear"
+    assert (
+        "bidaf − bilinear"
+        in spanscope("evaluate", EXAMPLES_FILE, *models, "--report", tmp_path).out
+    )
+    names = {"report.html", "summary.json", "slices.csv", "examples.csv"}
+    assert {path.name for path in tmp_path.iterdir()} == names | {
+        "predictions.json",
+        "predictions-2.json",
+    }
+
+
+def test_without_answers_it_predicts_and_does_not_score(spanscope, tmp_path):
+    data = tmp_path / "q.csv"
+    data.write_text(f"passage,question\n{PASSAGE},{QUESTION}\n{PASSAGE},\n")
+    predicted = spanscope("predict", data, "--output", tmp_path / "p.json")
+    assert "q.csv, line 3: The question is empty" in predicted.err
+    assert json.loads((tmp_path / "p.json").read_text()) == {"1": ANSWER}
+    assert "no answers" in spanscope("evaluate", data, "--model", "bidaf").mistake
+    assert "other than" in spanscope("predict", data, "--output", data).mistake
+
+
+def test_models_lists_sizes_and_scores(spanscope, tiny_run):
+    cards = spanscope("models", tiny_run, "--json").json
+    assert cards[0]["name"] == "bidaf-plus"
+    assert cards[0]["parameters"] > cards[-1]["parameters"] > 0
+    assert cards[-1]["f1"] is None
+    assert f"{cards[0]['f1']:.1f}" in spanscope("models").out
+
+
+def test_audit_prints_a_table(spanscope):
+    printed = spanscope(
+        "audit", EXAMPLES_FILE, "--model", "bilinear", "--sample", 1, "--limit", 9
+    ).out
+    assert "on 9 questions" in printed
+    assert "F1, flattened" in printed
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ([*ASK, "--passage", " "], "passage is empty"),
+        ([*ASK], "either --passage or"),
+        ([*ASK, "--passage-file", "absent.txt"], "absent.txt"),
+        ([*ASK, "--passage", PASSAGE, "--top-k", 0], "from 1 to 100"),
+        ([*ASK, "--passage", PASSAGE, "--layer", 1], "Only a transformer"),
+        ([*ASK, "--passage", PASSAGE, "--export", "absent/a.svg"], "absent/a.svg: No such"),
+        (["ask", "--passage", PASSAGE], "--question"),
+        (["evaluate", EXAMPLES_FILE], "either --model or"),
+        (["evaluate", EXAMPLES_FILE, "--predictions", EXAMPLES_FILE], "must map"),
+        (["train", "bert", "--train", EXAMPLES_FILE, "--output", "x"], "no preset 'bert'"),
+        (["train", "bidaf", "--train", "a.csv", "--output", "x", "--minutes", 0], "above 0"),
+        (["train", "bidaf", "--train", "a.csv", "--output", "x", "--tuned-words", 5], "not apply"),
+        (["vectors", "absent.txt", "--output", "x"], "absent.txt"),
+        (["download", "squad9"], "no dataset"),
+        (["serve", "--login", "teacher"], "USER:PASSWORD"),
+    ],
+)
+def test_a_mistake_is_one_line(spanscope, arguments, cause, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    outcome = spanscope(*arguments)
+    assert cause in outcome.mistake
+    assert outcome.err.count("\n") == 1
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's resource limits")
+def test_an_endless_passage_is_refused_under_a_cap_on_memory_and_time():
+    def cap():
+        resource.setrlimit(resource.RLIMIT_DATA, (2 * 10**9,) * 2)
+        resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
+
+    command = command_for(*ASK, "--passage-file", "/dev/zero")
+    refused = subprocess.run(command, cwd=ROOT, preexec_fn=cap, capture_output=True, text=True)
+    assert refused.returncode == 2
+    assert "larger than the limit" in refused.stderr

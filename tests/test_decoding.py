@@ -1,0 +1,26 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from qa_models.decoding import LONGEST_ANSWER, best_spans
+
+
+@given(st.integers(1, 45), st.integers(1, 12), st.floats(0.5, 2), st.integers(0, 1000))
+def test_decoding_equals_brute_force(length, count, temperature, seed):
+    start, end = np.random.default_rng(seed).normal(scale=3, size=(2, length))
+    weights = {
+        (first, last): np.exp((start[first] + end[last]) / temperature)
+        for first in range(length)
+        for last in range(first, min(length, first + LONGEST_ANSWER))
+    }
+    expected = sorted(weights, key=weights.get, reverse=True)[:count]
+    spans = best_spans(start, end, count, temperature)
+    assert [span[:2] for span in spans] == expected
+    shares = [weights[span] / sum(weights.values()) for span in expected]
+    assert [span.probability for span in spans] == pytest.approx(shares)
+
+
+def test_the_end_never_comes_before_the_start():
+    [span] = best_spans(np.log([0.3, 0.1, 0.6]), np.log([0.7, 0.2, 0.1]), 1)
+    assert span[:2] == (0, 0)

@@ -1,0 +1,106 @@
+import numpy as np
+import pytest
+
+from qa_models import SpanScopeError
+from qa_models.attention import DIRECTIONS
+from qa_models.edits import edit_from_dict
+from qa_models.explain import Block, Boost, Flatten, Shuffle
+
+from .support import PASSAGE, QUESTION
+from .test_reader import assert_same, assert_well_formed
+
+C2Q, Q2C = DIRECTIONS
+
+
+@pytest.fixture
+def ask(load):
+    return lambda *edits, model="bidaf": load(model).ask(PASSAGE, QUESTION, edits=edits)
+
+
+@pytest.mark.parametrize("direction", DIRECTIONS)
+def test_a_used_map_moves_the_answer_and_a_derived_one_refuses(reader, direction):
+    before = reader.ask(PASSAGE, QUESTION)
+    if not before.map(direction).used_by_model:
+        with pytest.raises(SpanScopeError, match="derived"):
+            reader.ask(PASSAGE, QUESTION, edits=[Flatten(direction)])
+        return
+    for edit in (Flatten(direction), Shuffle(direction), Block(direction, 1), Boost(direction, 1)):
+        after = reader.ask(PASSAGE, QUESTION, edits=[edit])
+        assert_well_formed(after)
+        assert not np.array_equal(after.start_probabilities, before.start_probabilities)
+    assert_same(reader.ask(PASSAGE, QUESTION, edits=[Boost(direction, 1, factor=1)]), before, 1e-5)
+    assert_same(reader.ask(PASSAGE, QUESTION, edits=[]), before, 0)
+
+
+def test_blocking_and_boosting_renormalise(ask):
+    expected = ask().map(C2Q).weights.astype(float)
+    expected[:, 0] = 0
+    expected[3, 2] *= 5
+    weights = ask(Block(C2Q, 0), Boost(C2Q, 2, row=3, factor=5)).map(C2Q).weights
+    np.testing.assert_allclose(weights, expected / expected.sum(axis=1, keepdims=True), atol=1e-5)
+
+
+def test_a_shuffle_is_seeded_and_stays_within_rows(ask):
+    plain, first, again, other = (
+        ask(*edits).map(C2Q).weights
+        for edits in ([], [Shuffle(C2Q, 1)], [Shuffle(C2Q, 1)], [Shuffle(C2Q, 2)])
+    )
+    np.testing.assert_allclose(np.sort(first), np.sort(plain), atol=1e-6)
+    assert np.array_equal(first, again)
+    assert not np.array_equal(first, other)
+
+
+def test_edits_apply_in_order(ask):
+    assert ask(Block(C2Q, 0), Flatten(C2Q)).map(C2Q).weights == pytest.approx(1 / 8)
+    assert ask(Flatten(C2Q), Block(C2Q, 0)).map(C2Q).weights[0] == pytest.approx([0] + [1 / 7] * 7)
+
+
+def test_in_match_lstm_an_edit_reaches_only_later_words_of_its_own_pass(ask):
+    before, after = (
+        ask(*edits, model="match-lstm-c") for edits in ([], [Block(f"{C2Q}_backward", 0, row=9)])
+    )
+    change = abs(after.map(f"{C2Q}_backward").weights - before.map(f"{C2Q}_backward").weights)
+    assert change[10:].max() < 1e-6 < 1e-3 < change[8].max()
+    np.testing.assert_allclose(after.map(C2Q).weights, before.map(C2Q).weights, atol=1e-6)
+
+
+@pytest.mark.parametrize("model", ["bidaf", "match-lstm-cb"])
+def test_batched_edits_equal_single_ones(load, model):
+    edits = [Shuffle(C2Q), Flatten(Q2C)]
+    pairs = [(PASSAGE, "Who?"), ("It rained in May.", "When did it rain?")]
+    for reading, pair in zip(load(model).ask_many(pairs, edits=edits), pairs, strict=True):
+        assert_same(reading, load(model).ask(*pair, edits=edits))
+
+
+@pytest.mark.parametrize(
+    ("edits", "cause"),
+    [
+        ([Block(C2Q, word) for word in range(8)], "nothing to look at"),
+        ([Block(C2Q, 8)], "lies outside"),
+        ([Block(Q2C, 0, row=1)], "lies outside"),
+        ([Flatten("sideways")], "no map called"),
+        ([Flatten("cosine_similarity")], "scores that feed"),
+        ([Flatten("question_to_context_by_word")], "derived"),
+        (["flatten"], "must be a Block"),
+        ([Flatten(C2Q)] * 101, "limit is 100"),
+    ],
+)
+def test_impossible_edits_are_refused(ask, edits, cause):
+    with pytest.raises(SpanScopeError, match=cause):
+        ask(*edits, model="bidaf-plus")
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"kind": "block", "target": C2Q, "word": -1},
+        {"kind": "block", "target": C2Q, "word": 1.5},
+        {"kind": "boost", "target": C2Q, "word": 1, "factor": float("nan")},
+        {"kind": "melt", "target": C2Q},
+        {"kind": "flatten", "target": 3},
+        "flatten",
+    ],
+)
+def test_malformed_edits_are_refused(fields):
+    with pytest.raises(SpanScopeError):
+        edit_from_dict(fields)

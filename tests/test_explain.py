@@ -1,0 +1,85 @@
+import numpy as np
+import pytest
+
+from qa_models.attention import DIRECTIONS
+from qa_models.data.examples import bundled_examples
+from qa_models.explain import saliency, verdict
+from qa_models.explain.audit import audit
+from qa_models.explain.faithfulness import rank_correlation
+
+from .support import ANSWER, PASSAGE, QUESTION
+from .test_reader import FILLER
+
+
+def log_probability(reader, passage, question):
+    reading = reader.ask(passage, question)
+    words = [token.text for token in reading.passage_tokens]
+    start, end = reading.start_probabilities, reading.end_probabilities
+    return np.log(start[words.index("Clara")] * end[words.index("Voss")])
+
+
+def test_integrated_gradients_are_complete_and_repeatable(reader):
+    measured, again = (saliency(reader, PASSAGE, QUESTION) for _ in range(2))
+    total = sum(scores.sum() for scores in measured.integrated_gradients)
+    change = measured.log_probability - measured.baseline_log_probability
+    assert measured.span.text == ANSWER
+    assert change > 1
+    assert total == pytest.approx(change, rel=0.05)
+    np.testing.assert_array_equal(measured.integrated_gradients[0], again.integrated_gradients[0])
+
+
+def test_occlusion_equals_deleting_the_word_from_the_text(reader):
+    occlusion = saliency(reader, PASSAGE, QUESTION).occlusion
+    whole = log_probability(reader, PASSAGE, QUESTION)
+    for score, passage, question in (
+        (occlusion.passage[6], PASSAGE.replace("designed ", ""), QUESTION),
+        (occlusion.passage[11], PASSAGE.replace("1887", ""), QUESTION),
+        (occlusion.question[0], PASSAGE, QUESTION.replace("Who ", "")),
+    ):
+        assert score == pytest.approx(whole - log_probability(reader, passage, question), abs=1e-3)
+    assert np.flatnonzero(np.isnan(occlusion.passage)).tolist() == [8, 9]
+
+
+def test_a_long_passage_is_occluded_in_part_and_says_so(load):
+    stages = []
+    measured = saliency(
+        load("bidaf"), FILLER * 8 + PASSAGE, QUESTION, progress=lambda *step: stages.append(step)
+    )
+    assert np.isfinite(measured.occlusion.passage).sum() == 200
+    assert "200 passage words" in measured.notices[0]
+    assert len({share for _, share in stages}) > 3
+
+
+def test_a_verdict_deletes_the_most_attended_words_but_never_the_answer(load):
+    reader = load("bidaf")
+    judged = verdict(reader, PASSAGE, QUESTION, DIRECTIONS[1])
+    reading = reader.ask(PASSAGE, QUESTION)
+    order = np.argsort(-reading.map(DIRECTIONS[1]).weights.mean(axis=0)).tolist()
+    assert list(judged.deleted) == [i for i in order if i not in (8, 9)][: len(judged.deleted)]
+    kept = " ".join(t.text for i, t in enumerate(reading.passage_tokens) if i not in judged.deleted)
+    harm = log_probability(reader, PASSAGE, QUESTION) - log_probability(reader, kept, QUESTION)
+    assert judged.attended_harm == pytest.approx(harm, abs=1e-3)
+    assert f"ρ = {judged.occlusion_correlation:.2f}" in str(judged)
+
+
+def test_short_texts_are_too_short_to_tell(reader):
+    assert "question is too short to tell" in str(verdict(reader, PASSAGE, "Who built it?"))
+    assert verdict(reader, "Paris", "Where", DIRECTIONS[1]).label == "too short"
+    assert np.isnan(saliency(reader, "Paris", "Where").occlusion.question).all()
+
+
+def test_rank_correlation_handles_ties_and_gaps():
+    first = np.array([1, 2, 2, 4, 9.0])
+    assert rank_correlation(first, np.array([1, 3, 2, 8, np.nan])) == pytest.approx(0.9486833)
+    assert rank_correlation(first, -(first**3)) == pytest.approx(-1)
+    assert rank_correlation(first, np.ones(5)) is None
+
+
+def test_an_audit_edits_only_the_directions_that_the_model_uses(load):
+    result = audit(load("match-lstm-c"), bundled_examples().questions, sample=3)
+    used, derived = result["directions"].values()
+    assert used["f1_flattened_change"]["high"] < 0
+    change = used["f1_shuffled"]["mean"] - result["f1"]["mean"]
+    assert used["f1_shuffled_change"]["mean"] == pytest.approx(change)
+    assert "f1_flattened" not in derived
+    assert sum(derived["verdicts"].values()) == 3

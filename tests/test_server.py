@@ -1,0 +1,106 @@
+import json
+import socket
+from concurrent.futures import ThreadPoolExecutor
+from http.client import HTTPConnection
+from urllib.error import HTTPError
+from urllib.parse import urlsplit
+from urllib.request import urlopen
+
+import pytest
+from gradio_client import Client
+from gradio_client.exceptions import AppError
+
+from benchmarks.harness import Visitor
+from qa_models.data.examples import bundled_examples
+
+from .support import ANSWER, DISTILBERT, PASSAGE, QUESTION, serving
+
+
+@pytest.fixture(scope="module")
+def client(server):
+    return Client(server.address, verbose=False, analytics_enabled=False)
+
+
+def test_the_endpoint_gives_a_readings_dict(client, load):
+    answer = client.predict(passage=PASSAGE, question=QUESTION, model="bidaf", api_name="/answer")
+    expected = load("bidaf").ask(PASSAGE, QUESTION).to_dict()
+    assert answer.keys() == expected.keys()
+    assert answer["answer"] == pytest.approx(expected["answer"], abs=1e-4)
+    assert client.predict(PASSAGE, QUESTION, api_name="/answer")["model"] == "bidaf-plus"
+    assert list(client.view_api(return_format="dict")["named_endpoints"]) == ["/answer"]
+
+
+@pytest.mark.parametrize(
+    ("passage", "model", "cause"),
+    [
+        ("", "bidaf", "passage is empty"),
+        (["a"], "bidaf", "must be text"),
+        ("a " * 200_000, "bidaf", "limit is 300,000"),
+        (PASSAGE, DISTILBERT, "has no model"),
+        (PASSAGE, "./mine", "has no model"),
+        (PASSAGE, ["bidaf"], "has no model"),
+    ],
+    ids=lambda value: str(value)[:12],
+)
+def test_the_endpoint_names_a_mistake(client, passage, model, cause):
+    with pytest.raises(AppError, match=cause):
+        client.predict(passage, QUESTION, model, api_name="/answer")
+
+
+@pytest.mark.parametrize(
+    "request_",
+    [
+        None,
+        {"passage": PASSAGE, "question": QUESTION, "models": []},
+        {"passage": PASSAGE, "question": QUESTION, "models": ["./mine"]},
+        {"passage": PASSAGE, "question": 7, "models": ["bidaf"]},
+        {"passage": PASSAGE, "question": QUESTION, "models": ["bidaf"], "edits": {"a": 1}},
+    ],
+)
+def test_a_malformed_page_event_gets_a_message(server, request_):
+    assert Visitor(server.address).revise(request_).keys() == {"error"}
+
+
+def test_a_models_folder_is_not_served(server):
+    with pytest.raises(HTTPError, match="403"):
+        urlopen(f"{server.address}gradio_api/file={server.run / 'config.json'}")
+
+
+def test_an_oversized_request_is_refused_unread(server):
+    connection = HTTPConnection(urlsplit(server.address).netloc, timeout=30)
+    headers = {"Content-Type": "application/json", "Content-Length": str(10**10)}
+    connection.request("POST", "/gradio_api/run/answer", b"{}", headers)
+    assert connection.getresponse().status == 413
+
+
+def test_a_model_that_cannot_load_is_named_while_the_rest_serve(server):
+    assert "Left out" in (server.folder / "server.log").read_text()
+    assert Visitor(server.address).ask(PASSAGE, QUESTION, "mine")["reading"]["model"] == "mine"
+
+
+def test_thirty_visitors_each_get_their_own_answer(server):
+    examples = bundled_examples().questions
+
+    def visit(seat):
+        asked = examples[seat].passage, examples[seat].question, ["bidaf", "match-lstm-cb"]
+        return Visitor(server.address).visit(seat, *asked)
+
+    with ThreadPoolExecutor(30) as pool:
+        together = list(pool.map(visit, range(30)))
+    for seat, answer in enumerate(together):
+        assert answer == pytest.approx(visit(seat), abs=1e-4)
+
+
+def test_it_listens_on_one_loopback_address_only(server):
+    with socket.socket() as probe:
+        assert probe.connect_ex(("127.0.0.2", urlsplit(server.address).port)) != 0
+
+
+def test_a_login_guards_the_endpoint(tmp_path):
+    with serving(tmp_path, SPANSCOPE_LOGIN="class:open sesame") as address:
+        with pytest.raises(HTTPError, match="401"):
+            urlopen(f"{address}gradio_api/run/answer", json.dumps({"data": ["a", "b"]}).encode())
+        client = Client(
+            address, auth=("class", "open sesame"), verbose=False, analytics_enabled=False
+        )
+        assert client.predict(PASSAGE, QUESTION, api_name="/answer")["answer"]["text"] == ANSWER

@@ -1,0 +1,218 @@
+import errno
+import itertools
+import json
+import random
+import signal
+import subprocess
+import sys
+import time
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from qa_models import Reader
+from qa_models.data.examples import bundled_examples
+from qa_models.data.questions import GoldAnswer
+from qa_models.errors import TrainingError
+from qa_models.model_folder import read_record, read_snapshots
+from qa_models.networks.presets import PRESETS
+from qa_models.text.glove import convert_glove
+from qa_models.train import loop
+from qa_models.train.calibrate import fit_calibration
+from qa_models.train.optimizers import DEFAULT_LEARNING_RATES
+from qa_models.train.sampling import NO_ANSWER, Sampler, cut_window, prepare_examples
+from qa_models.train.split import split_by_article
+
+from .support import EXAMPLES_FILE, PASSAGE, QUESTION, ROOT, free_port, resume, train_tiny
+
+TINY = ["--train", str(EXAMPLES_FILE), "--hidden-size", "4", "--batch-size", "6"]
+
+
+def weights_of(folder):
+    return load_file(folder / "model.safetensors")
+
+
+def after_steps(count):
+    steps = itertools.count(1)
+    return lambda: next(steps) >= count
+
+
+@pytest.mark.parametrize(
+    ("preset", "optimizer"), list(zip(PRESETS, itertools.cycle(DEFAULT_LEARNING_RATES)))
+)
+def test_each_preset_and_optimizer_learns_and_loads(tmp_path, preset, optimizer):
+    curve = train_tiny(tmp_path, preset, optimizer=optimizer, epochs=4)["curve"]
+    assert curve[-1]["train"]["loss"] < curve[0]["train"]["loss"]
+    assert Reader.load(tmp_path).ask(PASSAGE, QUESTION).candidates
+
+
+def test_a_run_records_curves_and_snapshots_from_step_zero(tiny_run):
+    [stage] = read_record(tiny_run)["stages"]
+    steps = [point["step"] for point in stage["curve"]]
+    assert (steps[0], steps[-1]) == (0, stage["steps"])
+    assert stage["questions_seen"] == 2 * stage["data"]["train_questions"]
+    assert stage["curve"][0]["validation"].keys() == {"loss", "exact_match", "f1"}
+    snapshots = read_snapshots(tiny_run)
+    assert [snapshot["step"] for snapshot in snapshots] == steps
+    last = snapshots[-1]["examples"][0]
+    reading = Reader.load(tiny_run).ask(last["passage"], last["question"])
+    assert last["answer"]["text"] == reading.answer.text
+    np.testing.assert_allclose(
+        last["attention"][0]["weights"], reading.attention[0].weights, atol=1e-3
+    )
+
+
+def test_a_stopped_run_resumes_to_the_same_weights(tmp_path, tiny_run):
+    assert not train_tiny(tmp_path, "match-lstm-c", should_stop=after_steps(3))["finished"]
+    with pytest.raises(TrainingError, match="cannot change"):
+        resume(tmp_path, seed=5)
+    assert resume(tmp_path)["finished"]
+    torch.testing.assert_close(weights_of(tmp_path), weights_of(tiny_run), atol=0, rtol=0)
+    with pytest.raises(TrainingError, match="use --init"):
+        resume(tmp_path)
+
+
+def test_a_full_disk_keeps_the_last_checkpoint(tmp_path, tiny_run, monkeypatch):
+    writes = itertools.count()
+
+    def fsync(descriptor):
+        if next(writes) == 14:
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("os.fsync", fsync)
+    with pytest.raises(TrainingError, match="No space left"):
+        train_tiny(tmp_path, "match-lstm-c")
+    assert not list(tmp_path.glob("*.partial"))
+    resume(tmp_path)
+    torch.testing.assert_close(weights_of(tmp_path), weights_of(tiny_run), atol=0, rtol=0)
+
+
+def test_a_diverging_run_keeps_its_last_good_checkpoint(tmp_path):
+    with pytest.raises(TrainingError, match="diverged"):
+        train_tiny(tmp_path, "bidaf", learning_rate=1e9)
+    assert Reader.load(tmp_path).ask(PASSAGE, QUESTION).answer
+    assert resume(tmp_path, learning_rate=1e-3)["finished"]
+
+
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
+def test_a_killed_process_resumes(tmp_path, ending):
+    command = [sys.executable, "-m", "qa_models.train", "bidaf", *TINY, "--output", tmp_path]
+    with subprocess.Popen([*command, "--epochs", "5000"], cwd=ROOT) as run:
+        while not (tmp_path / "checkpoint.safetensors").exists():
+            assert run.poll() is None
+            time.sleep(0.02)
+        run.send_signal(ending)
+    assert run.returncode == (130 if ending == signal.SIGINT else -ending)
+    (tmp_path / "checkpoint.safetensors.partial").write_bytes(b"half a save")
+    assert resume(tmp_path, epochs=1)["finished"]
+
+
+def test_a_budget_in_minutes_is_kept(tmp_path, monkeypatch):
+    now, real_losses = [0], loop.sample_losses
+
+    def slow_losses(*arguments):
+        now[0] += 2
+        return real_losses(*arguments)
+
+    monkeypatch.setattr("time.monotonic", lambda: now[0])
+    monkeypatch.setattr(loop, "sample_losses", slow_losses)
+    assert train_tiny(tmp_path, "bidaf", epochs=None, minutes=1)["finished"]
+    assert 45 < now[0] <= 60
+
+
+def test_init_crosses_variants_and_inherits_the_record(tmp_path, tiny_run):
+    train_tiny(tmp_path, "match-lstm-cb", init=str(tiny_run), network={}, seed=9)
+    record, source = read_record(tmp_path), read_record(tiny_run)
+    assert record["stages"][0] == source["stages"][0]
+    assert record["held_out"] == source["held_out"]
+    assert record["stages"][1]["curve"][0]["validation"] == source["stages"][0]["validation"]
+    assert Reader.load(tmp_path).ask(PASSAGE, QUESTION).map("question_to_context").used_by_model
+    with pytest.raises(TrainingError, match="cannot start a bidaf"):
+        train_tiny(tmp_path, "bidaf", init=str(tiny_run))
+
+
+def test_other_vectors_travel_with_the_model(tmp_path):
+    (tmp_path / "glove.txt").write_text("the 1 0 2\nmill 0 1 1\nwho 2 2 0\n")
+    convert_glove(tmp_path / "glove.txt", tmp_path / "vectors")
+    train_tiny(tmp_path / "run", "bidaf-plus", vectors=str(tmp_path / "vectors"))
+    (tmp_path / "vectors" / "vectors.safetensors").unlink()
+    tokens = Reader.load(tmp_path / "run").ask(PASSAGE, QUESTION).question_tokens
+    assert [token.text for token in tokens if token.known] == ["Who", "the", "mill"]
+
+
+def test_a_run_is_never_overwritten_unasked(spanscope, tmp_path):
+    command = "train", "bidaf", *TINY, "--output", tmp_path, "--epochs", 1
+    assert spanscope(*command).json["steps"] == 7
+    before = (tmp_path / "model.safetensors").read_bytes()
+    assert "--overwrite" in spanscope(*command, "--seed", 1).mistake
+    assert "starts from" in spanscope(*command, "--init", tmp_path, "--overwrite").mistake
+    assert (tmp_path / "model.safetensors").read_bytes() == before
+    assert spanscope(*command, "--seed", 1, "--overwrite").status == 0
+    assert (tmp_path / "model.safetensors").read_bytes() != before
+
+
+def test_two_processes_match_one(tmp_path):
+    # 37 questions in sixes leave a last batch of one, which gives the second process nothing.
+    network = {"hidden_size": 4, "dropout": 0}
+    recipe = {"batch_size": 6, "optimizer": "adadelta", "learning_rate": 20, "clip": 1000}
+    train_tiny(tmp_path / "one", "match-lstm-cb", network=network, **recipe)
+    torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2"]
+    torchrun += ["--master-addr", "127.0.0.1", "--master-port", str(free_port())]
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in (network | recipe).items()]
+    flags += [
+        "--train",
+        EXAMPLES_FILE,
+        "--epochs",
+        "2",
+        "--device",
+        "cpu",
+        "--output",
+        tmp_path / "two",
+    ]
+    output = subprocess.check_output(
+        [*torchrun, "-m", "qa_models.train", "match-lstm-cb", *flags], cwd=ROOT
+    )
+    [stage] = read_record(tmp_path / "two")["stages"]
+    assert stage["hardware"]["processes"] == 2
+    assert json.loads(output)["steps"] == 14
+    assert stage["curve"][-1]["train"]["loss"] < stage["curve"][0]["train"]["loss"] - 0.5
+    torch.testing.assert_close(
+        *(weights_of(tmp_path / n) for n in ("one", "two")), atol=2e-3, rtol=2e-3
+    )
+
+
+def test_whole_articles_are_held_out():
+    questions = bundled_examples().questions
+    split = split_by_article(questions, [])
+    assert not {each.article for each in split.train} & {each.article for each in split.validation}
+    assert len(split.train) + len(split.validation) == len(questions)
+    with pytest.raises(TrainingError, match="two passages"):
+        split_by_article(questions[:4], [])
+
+
+def test_a_window_keeps_the_answer():
+    for example in prepare_examples(bundled_examples().questions):
+        sample = cut_window(example, 20, random.Random(0))
+        answer = example.paragraph.words[example.first : example.last + 1]
+        assert sample.passage[sample.first : sample.last + 1] == answer
+        assert 0 < len(sample.passage) < 60
+
+
+def test_mismatched_pairs_are_added_to_the_real_ones():
+    examples = prepare_examples([each for each in bundled_examples().questions if each.answers])
+    samples = [each for batch in Sampler(examples, 8, 0, 0.5).pool(0, 400) for each in batch]
+    mismatched = sum(sample.first == NO_ANSWER for sample in samples)
+    assert len(samples) - mismatched == len(examples)
+    assert 10 < mismatched < 35
+
+
+def test_calibration_tames_a_model_that_is_sure_and_often_wrong(load):
+    reading = load("bidaf").ask("Ann left", "Who left?")
+    sure = np.array([1, 1e-12])
+    reading = replace(reading, start_probabilities=sure, end_probabilities=sure)
+    golds = [GoldAnswer(reading.answer.text, 0)] * 7 + [GoldAnswer("Bob", 0)] * 3
+    questions = [replace(bundled_examples().questions[0], answers=(gold,)) for gold in golds]
+    assert fit_calibration([reading] * 10, questions).ceiling == pytest.approx(0.7)
