@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, count, islice
+from itertools import chain, count
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +20,7 @@ from .text.checks import input_notices, tokenize_pair
 from .text.tokens import Token
 
 DEFAULT_MODEL = "bidaf-plus"
-_PAIRS_PER_CHUNK = 512
+_TOKENS_PER_CHUNK = 75_000
 
 
 class Reader:
@@ -50,7 +50,7 @@ class Reader:
         head: int | None = None,
     ) -> Reading:
         """Find the answer. `layer` and `head` count from 1, and apply to transformers only."""
-        options = Options(edits=tuple(edits), layer=layer, head=head)
+        options = Options(edits=_listed(edits), layer=layer, head=head)
         return next(self.read_each([(passage, question)], options, top_k))
 
     def ask_many(
@@ -62,7 +62,7 @@ class Reader:
         attention: bool = True,
     ) -> list[Reading]:
         """The same as `ask` for each passage and question, in batches."""
-        return list(self.read_each(pairs, Options(attention, tuple(edits)), top_k))
+        return list(self.read_each(pairs, Options(attention, _listed(edits)), top_k))
 
     def read_each(
         self, pairs: Iterable[tuple[str, str]], options: Options, top_k: int = 1
@@ -70,9 +70,7 @@ class Reader:
         """Like `ask_many`, but holding only one chunk of the pairs at a time."""
         if not isinstance(top_k, int) or not 1 <= top_k <= limits.CANDIDATES:
             raise InputError(f"top_k must be a whole number from 1 to {limits.CANDIDATES}.")
-        remaining = iter(pairs)
-        while chunk := list(islice(remaining, _PAIRS_PER_CHUNK)):
-            requests = [Request(*pair, tokenize_pair(*pair)) for pair in chunk]
+        for requests in _chunks(pairs):
             for request, outcome in zip(requests, self.engine.run(requests, options), strict=True):
                 yield self._interpret(request, outcome, options, top_k)
 
@@ -117,6 +115,28 @@ class Reader:
 
     def __repr__(self) -> str:
         return f"Reader({self.name!r}, device={str(self.device)!r})"
+
+
+def _chunks(pairs: Iterable[tuple[str, str]]) -> Iterator[list[Request]]:
+    """Enough pairs to fill batches of like length, and few enough tokens to keep memory level."""
+    chunk: list[Request] = []
+    tokens = 0
+    for pair in pairs:
+        if not isinstance(pair, tuple | list) or len(pair) != 2:
+            raise InputError("ask_many takes a list of (passage, question) pairs.")
+        chunk.append(Request(*pair, tokenize_pair(*pair)))
+        tokens += len(chunk[-1].tokens.passage)
+        if tokens >= _TOKENS_PER_CHUNK:
+            yield chunk
+            chunk, tokens = [], 0
+    if chunk:
+        yield chunk
+
+
+def _listed(edits: Sequence[Edit]) -> tuple[Edit, ...]:
+    if not isinstance(edits, Iterable):
+        raise InputError("edits must be a list, such as [Flatten('context_to_question')].")
+    return tuple(edits)
 
 
 def add_reader(readers: dict[str, Reader], reader: Reader) -> str:

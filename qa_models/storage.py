@@ -11,13 +11,17 @@ ASSETS = _PACKAGE / "assets" if (_PACKAGE / "assets").is_dir() else _PACKAGE.par
 
 
 def write_atomically(path: Path, content: bytes) -> None:
-    partial = path.with_name(path.name + ".partial")
+    if path.exists() and not path.is_file():
+        path.write_bytes(content)  # A pipe or a device must be written to, not replaced.
+        return
+    target = path.resolve()
+    partial = target.with_name(target.name + ".partial")
     try:
         with partial.open("wb") as file:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        partial.replace(target)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:

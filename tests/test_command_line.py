@@ -112,3 +112,14 @@ def test_an_endless_passage_is_refused_under_a_cap_on_memory_and_time():
     refused = subprocess.run(command, cwd=ROOT, preexec_fn=cap, capture_output=True, text=True)
     assert refused.returncode == 2
     assert "larger than the limit" in refused.stderr
+
+
+def test_outputs_never_replace_the_input_or_a_link(spanscope, tmp_path):
+    data, content = tmp_path / "examples.csv", f"passage,question\n{PASSAGE},{QUESTION}\n"
+    data.write_text(content)
+    assert spanscope("evaluate", data, "--model", "bidaf", "--report", tmp_path).status == 0
+    assert data.read_text() == content
+    assert ANSWER in (tmp_path / "report-examples.csv").read_text("utf-8")
+    (tmp_path / "link.json").symlink_to(tmp_path / "real.json")
+    spanscope("predict", data, "--output", tmp_path / "link.json")
+    assert ANSWER in (tmp_path / "real.json").read_text()

@@ -5,7 +5,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from app.web.dataset_tab import DatasetTab, Desk
+from app.web.dataset_tab import DatasetTab, Desk, work_at
 from app.web.shelf import Shelf
 from qa_models.data import download
 
@@ -56,6 +56,6 @@ def test_offline_the_message_says_what_to_do(spanscope, mirror, monkeypatch):
 def test_the_pages_button_fetches_and_runs(mirror, load):
     tab, desk = DatasetTab.__new__(DatasetTab), Desk()
     tab.shelf = Shelf("CPU", {"bidaf": load("bidaf")})
-    statuses = [status for _, _, status in tab._fetch(desk, ["bidaf"])]
-    assert any("Fetching SQuAD dev" in status for status in statuses)
+    tab._fetch(desk, ["bidaf"])
+    assert any("progress" in status for _, status in list(work_at(desk)))
     assert (desk.study.listed.name, len(desk.study.listed)) == ("dev-v1.1.json", 46)

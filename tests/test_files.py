@@ -151,3 +151,14 @@ def test_limits_on_rows_and_bytes(read, monkeypatch, tmp_path):
         file.truncate(10**10)
     with pytest.raises(DataError, match="limit of 250 MB"):
         read_text(tmp_path / "huge.csv")
+
+
+def test_a_file_of_only_unanswerable_rows_keeps_its_labels(read):
+    file = read("a.csv", "passage,question,is_impossible\nAnn left.,Why?,yes")
+    assert [each.answers for each in file.questions] == [()]
+    assert read("a.jsonl", json.dumps(RECORD | {"answers": []})).answered == []
+
+
+def test_a_blank_id_never_takes_a_stated_one(read):
+    file = read("a.csv", "id,passage,question\n2,a,b\n,a,c")
+    assert [each.id for each in file.questions] == ["2", "row-2"]

@@ -10,7 +10,7 @@ import torch
 from qa_models import Reader, SpanScopeError, limits
 from qa_models.attention import DIRECTIONS
 from qa_models.data.examples import bundled_examples
-from qa_models.explain import saliency
+from qa_models.explain import Flatten, saliency
 from qa_models.model_folder import bundled_names
 
 from .support import ANSWER, PASSAGE, QUESTION, ROOT
@@ -189,6 +189,13 @@ def test_the_default_model_is_not_timid_on_everyday_english(load, passage, quest
 def test_unusable_input_names_its_cause(load, passage, question, cause):
     with pytest.raises(ValueError, match=cause):
         load("bidaf").ask(passage, question)
+
+
+def test_misshapen_arguments_are_named(load):
+    with pytest.raises(SpanScopeError, match="pairs"):
+        load("bidaf").ask_many((PASSAGE, QUESTION))
+    with pytest.raises(SpanScopeError, match="must be a list"):
+        load("bidaf").ask(PASSAGE, QUESTION, edits=Flatten(DIRECTIONS[0]))
 
 
 def test_unknown_models_and_devices_are_named():

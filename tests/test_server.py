@@ -10,8 +10,11 @@ import pytest
 from gradio_client import Client
 from gradio_client.exceptions import AppError
 
+from app.web.dataset_tab import Desk, work_at
+from app.web.uploads import consume
 from benchmarks.harness import Visitor
 from qa_models.data.examples import bundled_examples
+from qa_models.data.files import read_passage
 
 from .support import ANSWER, DISTILBERT, PASSAGE, QUESTION, serving
 
@@ -58,7 +61,7 @@ def test_the_endpoint_names_a_mistake(client, passage, model, cause):
     ],
 )
 def test_a_malformed_page_event_gets_a_message(server, request_):
-    assert Visitor(server.address).revise(request_).keys() == {"error"}
+    assert Visitor(server.address).revise(request_)["error"]
 
 
 def test_a_models_folder_is_not_served(server):
@@ -104,3 +107,22 @@ def test_a_login_guards_the_endpoint(tmp_path):
             address, auth=("class", "open sesame"), verbose=False, analytics_enabled=False
         )
         assert client.predict(PASSAGE, QUESTION, api_name="/answer")["answer"]["text"] == ANSWER
+
+
+def test_an_upload_serves_everyone_who_sent_it_and_is_then_deleted(tmp_path, monkeypatch):
+    timers = []
+    monkeypatch.setattr("threading.Timer.start", lambda timer: timers.append(timer))
+    handout = tmp_path / "handout.txt"
+    handout.write_text(PASSAGE)
+    assert [consume(str(handout), read_passage) for _ in range(2)] == [PASSAGE] * 2
+    timers[0].function()
+    with pytest.raises(ValueError, match="open it again"):
+        consume(str(handout), read_passage)
+
+
+def test_a_job_cancelled_while_it_waits_never_runs():
+    desk, runs = Desk(), []
+    desk.submit(runs.append)
+    desk.submit(None)
+    list(work_at(desk))
+    assert runs == []

@@ -189,6 +189,8 @@ def test_whole_articles_are_held_out():
     split = split_by_article(questions, [])
     assert not {each.article for each in split.train} & {each.article for each in split.validation}
     assert len(split.train) + len(split.validation) == len(questions)
+    grown = [replace(questions[0], passage=f"Passage {i}.", article=f"{i}") for i in range(500)]
+    assert len(split_by_article(questions + grown, split.held_out).validation) >= 50
     with pytest.raises(TrainingError, match="two passages"):
         split_by_article(questions[:4], [])
 

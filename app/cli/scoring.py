@@ -76,9 +76,10 @@ def evaluate(
     if report is not None:
         from qa_models.figures.report import write_report  # Plotly is slow to import.
 
-        write_report(results, report)
+        summary = write_report(results, report, [data, predictions or data])
         tell(f"Wrote {report / 'report.html'} and its tables.")
-    summary = summarise(results)
+    else:
+        summary = summarise(results)
     if as_json:
         first = official_form(file.questions, next(iter(answers.values())))
         headline = score_predictions(file.answered, first)._asdict() if file.answered else {}

@@ -5,10 +5,10 @@ text. Data travels as its value, a JSON string; the view answers with named even
 """
 
 import base64
-import itertools
 import json
 import queue
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from typing import Any
@@ -21,10 +21,11 @@ from qa_models.explain.probe import Progress
 from qa_models.figures.viewer import plotly_script
 
 Data = dict[str, Any]
-# Slow work waits in a queue of its own, so that plain questions never wait behind it.
+# Slow work waits in queues of its own, so that plain questions never wait behind it.
 QUICK: Data = {"concurrency_id": "quick", "concurrency_limit": 4}
 SLOW: Data = {"concurrency_id": "slow", "concurrency_limit": 2}
-_serial = itertools.count()
+FILES: Data = {"concurrency_id": "files", "concurrency_limit": 2}
+DATASETS: Data = {"concurrency_id": "datasets", "concurrency_limit": 2}
 
 
 def view(name: str, first_message: str, events: Sequence[str] = ()) -> gr.HTML:
@@ -49,16 +50,17 @@ def _component(script: str, value: str, **options: Any) -> gr.HTML:
 
 
 def message(data: Data) -> str:
-    """The serial number makes a repeated answer count as a change. Gradio warns of `<script`."""
-    return json.dumps({**data, "serial": next(_serial)}).replace("<", "\\u003c")
+    """`serial` orders messages, and makes a repeat count as a change. Gradio warns of `<script`."""
+    return json.dumps({"serial": time.time(), **data}).replace("<", "\\u003c")
 
 
-def reply(build: Callable[[], Data]) -> str:
-    """What `build` gives, or the visitor's mistake."""
+def reply(build: Callable[[], Data], **echoed: Any) -> str:
+    """What `build` gives, or the visitor's mistake; a slow reply keeps its request's place."""
+    echoed["serial"] = time.time()
     try:
-        return message(build())
+        return message(build() | echoed)
     except SpanScopeError as error:
-        return message({"error": str(error)})
+        return message({"error": str(error), **echoed})
 
 
 def sent(event: gr.EventData) -> Data:

@@ -88,7 +88,8 @@ class CompareTab:
             boxes[:2],
         )
         asking = [self.button.click, self.models.input, *(box.submit for box in boxes)]
-        asking += [*copying, *self.inputs.on_example()]
+        # A rewording of the old question means nothing for a new passage.
+        asking += listen([*copying, *self.inputs.on_example()], lambda: "", [], boxes[2:])
         listen(asking, self._compare, self.outputs[:4], [self.view], show_progress="minimal")
 
     def _add_controls(self) -> None:

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import gradio as gr
 
+from qa_models import SpanScopeError
 from qa_models.data.download import download
 from qa_models.data.examples import bundled_examples
 from qa_models.data.files import QuestionFile, read_questions
@@ -13,7 +15,19 @@ from qa_models.data.questions import Question
 from qa_models.errors import InputError
 from qa_models.explain.probe import Progress, no_progress
 
-from .bridge import SLOW, Data, channel, listen, message, reply, sent, view, with_progress
+from .bridge import (
+    DATASETS,
+    FILES,
+    SLOW,
+    Data,
+    channel,
+    listen,
+    message,
+    reply,
+    sent,
+    view,
+    with_progress,
+)
 from .dataset_data import Study, study_file, with_stored_dev
 from .inquiry import Inquiry
 from .shelf import Shelf
@@ -21,17 +35,26 @@ from .uploads import consume
 
 _STORED, _EXAMPLES, _FILE = "SQuAD dev, stored results", "Bundled examples", "Your file"
 _EXAMPLES_NAME = "Bundled examples, with model-labelled answers"
-Updates = Iterator[tuple[Any, Any, Any]]
-"""Of the source, the view and the status line."""
+Job = Callable[[Progress], Study]
 
 
 @dataclass
 class Desk:
-    """One visitor's file and latest study, in memory only."""
+    """One visitor's file and latest study, in memory only.
+
+    A job waits here until a queue has room for it. Cancelling, or asking for another, drops it.
+    """
 
     file: QuestionFile | None = None
     study: Study | None = None
-    run: object = None
+    waiting: Job | None = None
+    running: Job | None = None
+
+    def submit(self, job: Job | None) -> str:
+        self.waiting, self.running = job, None
+        if job is None:
+            return message({"note": "Cancelled. The results below are unchanged."})
+        return message({"progress": {"stage": "Waiting to start", "share": 0}})
 
 
 class DatasetTab:
@@ -68,17 +91,23 @@ class DatasetTab:
         status, page = channel("dataset-status"), channel("dataset-page")
 
         settings = [self.desk, self.source, self.models]
-        outputs = [self.source, self.view, status]
-        # Whole files have a queue to themselves, so that not even a verdict waits for one.
-        queue = {"concurrency_id": "datasets", "concurrency_limit": 2}
-        listen([run.click], self._run, settings, outputs, **queue)
-        listen([upload.upload], self._open, [self.desk, upload, self.models], outputs, **queue)
-        listen([fetch.click], self._fetch, [self.desk, self.models], outputs, **queue)
-        changes = [self.source.select, self.models.input]
-        listen(changes, self._preview, settings, outputs, **SLOW)
-        listen([cancel.click], self._cancel, [self.desk], [status])
+        with_file = [self.source, status]
+        opening = [self.desk, upload, self.models]
+        whole_files = [
+            *listen([run.click], self._run, settings, [status]),
+            *listen([upload.upload], self._open, opening, with_file, **FILES),
+            *listen([fetch.click], self._fetch, [self.desk, self.models], with_file),
+        ]
+        previews = listen(
+            [self.source.select, self.models.input], self._preview, settings, [status]
+        )
+        for triggers, queue in ((whole_files, DATASETS), (previews, SLOW)):
+            listen(triggers, work_at, [self.desk], [self.view, status], **queue)
+        listen([cancel.click], lambda desk: desk.submit(None), [self.desk], [status])
         listen([self.view.browse], self._browse, [self.desk], [page])
-        listen([self.view.save], self._save, [self.desk], [downloads], trigger_mode="multiple")
+        listen(
+            [self.view.save], self._save, [self.desk], [downloads], trigger_mode="multiple", **FILES
+        )
 
     def chosen_row(self, desk: Desk, request: Data) -> tuple[Inquiry, Question]:
         listed = self._study_on_show(desk, request).listed
@@ -104,62 +133,54 @@ class DatasetTab:
         study = study_file(self.shelf, file, models, progress)
         return with_stored_dev(study) if source == _STORED else study
 
-    def _run(self, desk: Desk, source: str, models: Sequence[str]) -> Updates:
-        yield from self._follow(desk, source, models, lambda progress: None)
+    def _run(self, desk: Desk, source: str, models: Sequence[str]) -> str:
+        return desk.submit(partial(self._study, desk, source, models))
 
-    def _open(self, desk: Desk, upload: str, models: Sequence[str]) -> Updates:
-        def load(progress: Progress) -> None:
-            desk.file = consume(upload, read_questions)
-
-        yield from self._follow(desk, _FILE, models, load)
-
-    def _fetch(self, desk: Desk, models: Sequence[str]) -> Updates:
-        def load(progress: Progress) -> None:
-            progress("Fetching SQuAD dev", 0)
-            desk.file = read_questions(download("dev-v1.1", _DownloadBar(progress)))
-
-        yield from self._follow(desk, _FILE, models, load)
-
-    def _follow(
-        self, desk: Desk, source: str, models: Sequence[str], load: Callable[[Progress], None]
-    ) -> Updates:
-        """Load and study a source, until it is done, cancelled, or overtaken by a later run."""
-
-        def work(progress: Progress) -> Data:
-            load(progress)
-            return {"study": self._study(desk, source, models, progress)}
-
-        this_run = desk.run = object()
-        yield source, gr.skip(), message({"progress": {"stage": "Starting", "share": 0}})
-        for update in with_progress(work):
-            if desk.run is not this_run:
-                break
-            if "study" in update:
-                study = desk.study = update["study"]
-                yield gr.skip(), message(study.overview()), message({})
-            else:
-                yield gr.skip(), gr.skip(), message(update)
-        else:
-            return
-        # Gradio sends a stream's last update again when it ends, so this must be the last.
-        yield gr.skip(), gr.skip(), gr.skip()
-
-    def _preview(self, desk: Desk, source: str, models: Sequence[str]) -> Updates:
+    def _preview(self, desk: Desk, source: str, models: Sequence[str]) -> str:
         """The bundled sources are quick enough to redraw at every change; a file waits for Run."""
         if source == _FILE and desk.file:
-            yield gr.skip(), gr.skip(), message({"note": f"Press Run to read {desk.file.name}."})
-        else:
-            yield from self._run(desk, source, models)
+            return message({"note": f"Press Run to read {desk.file.name}."})
+        return self._run(desk, source, models)
 
-    def _cancel(self, desk: Desk) -> str:
-        desk.run = None
-        return message({"note": "Cancelled. The results below are unchanged."})
+    def _open(self, desk: Desk, upload: str, models: Sequence[str]) -> tuple[Any, str]:
+        try:
+            desk.file = consume(upload, read_questions)
+        except SpanScopeError as error:
+            return gr.skip(), message({"error": str(error)})
+        return _FILE, self._run(desk, _FILE, models)
+
+    def _fetch(self, desk: Desk, models: Sequence[str]) -> tuple[str, str]:
+        def job(progress: Progress) -> Study:
+            progress("Fetching SQuAD dev", 0)
+            desk.file = read_questions(download("dev-v1.1", _DownloadBar(progress)))
+            return self._study(desk, _FILE, models, progress)
+
+        return _FILE, desk.submit(job)
 
     def _browse(self, desk: Desk, event: gr.EventData) -> str:
         return reply(lambda: self._study_on_show(desk, sent(event)).page(sent(event)))
 
     def _save(self, desk: Desk, event: gr.EventData) -> str:
         return reply(lambda: self._study_on_show(desk, sent(event)).download(sent(event)))
+
+
+def work_at(desk: Desk) -> Iterator[tuple[Any, Any]]:
+    """Updates of the view and of the status line, until the waiting job ends or is dropped."""
+    job, desk.waiting = desk.waiting, None
+    if job is not None:
+        desk.running = job
+        for update in with_progress(lambda progress: {"study": job(progress)}):
+            if desk.running is not job:
+                break
+            if "study" in update:
+                study = desk.study = update["study"]
+                yield message(study.overview()), message({})
+            else:
+                yield gr.skip(), message(update)
+        else:
+            return
+    # Gradio repeats a stream's last update when it ends, which would hide a newer status.
+    yield gr.skip(), gr.skip()
 
 
 @dataclass

@@ -77,9 +77,12 @@ class Inputs:
             return next(passages), question
 
         pickers = [self.example, self.example_question]
+        # Unchecked, since the choices on show are forgotten when the server restarts.
         return [
             *listen([self.example.select], pick_passage, [self.example], [*boxes, pickers[1]]),
-            *listen([self.example_question.select], pick_question, pickers, boxes),
+            *listen(
+                [self.example_question.select], pick_question, pickers, boxes, preprocess=False
+            ),
         ]
 
 

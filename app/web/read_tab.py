@@ -16,6 +16,7 @@ from qa_models.figures.export import export_bytes
 from qa_models.figures.view_data import pack_floats, reading_data
 
 from .bridge import (
+    FILES,
     SLOW,
     Data,
     channel,
@@ -92,7 +93,7 @@ class ReadTab:
         listen([self.upload.upload], self._open_file, [self.upload], [self.outputs[0], self.view])
         listen([self.view.revise], self._revise, [], [self.view])
         listen([self.view.verify], self._verify, [], [channel("verdict")], **SLOW)
-        listen([self.view.export], self._export, [], [download], trigger_mode="multiple")
+        listen([self.view.export], self._export, [], [download], trigger_mode="multiple", **FILES)
 
     def _add_controls(self) -> None:
         names = self.shelf.names
@@ -120,7 +121,9 @@ class ReadTab:
             return gr.skip(), message({"error": str(error)})
 
     def _revise(self, event: gr.EventData) -> str:
-        return reply(lambda: lab_data(self.shelf, Inquiry.from_dict(sent(event))))
+        request = sent(event)
+        ticket = request.get("ticket")
+        return reply(lambda: lab_data(self.shelf, Inquiry.from_dict(request)), ticket=ticket)
 
     def _verify(self, event: gr.EventData) -> Iterator[str]:
         request = sent(event)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 
 from .. import limits
@@ -67,16 +68,20 @@ def read_questions(path: str | Path) -> QuestionFile:
         raise DataError(f"{path.name}: {error}") from error
 
 
-def _collect(name: str, rows: Iterator[Row | Problem]) -> QuestionFile:
+def _collect(name: str, all_rows: Iterator[Row | Problem]) -> QuestionFile:
+    rows = list(islice(all_rows, limits.FILE_ROWS + 1))
+    if len(rows) > limits.FILE_ROWS:
+        raise DataError(f"it has more than the limit of {limits.FILE_ROWS:,} rows.")
+    stated_ids = {str(row.id).strip() for row in rows if isinstance(row, Row)}
     questions, problems, unanswered = [], [], []
     positions: dict[str, str] = {}
     for number, row in enumerate(rows, start=1):
-        if number > limits.FILE_ROWS:
-            raise DataError(f"it has more than the limit of {limits.FILE_ROWS:,} rows.")
         if isinstance(row, Problem):
             problems.append(row)
             continue
-        question, problem = check_row(row, default_id=str(number))
+        question, problem = check_row(
+            row, f"row-{number}" if str(number) in stated_ids else str(number)
+        )
         if problem:
             problems.append(problem)
         if question:
@@ -85,13 +90,14 @@ def _collect(name: str, rows: Iterator[Row | Problem]) -> QuestionFile:
                 raise DataError(f"duplicate id {question.id!r}, at {earlier} and {row.position}.")
             positions[question.id] = row.position
             questions.append(question)
-            if row.answers is None:
+            if row.answers is None and not row.impossible:
                 unanswered.append(row.position)
     if not questions:
         raise DataError(
             f"no row can be used. {problems[0]}" if problems else "it has no questions."
         )
-    if not any(question.answers for question in questions):
+    says_impossible = any(isinstance(row, Row) and row.impossible for row in rows)
+    if not says_impossible and not any(question.answers for question in questions):
         # A test set in SQuAD's layout has empty answer lists; they do not mean "unanswerable".
         questions = [replace(question, answers=None) for question in questions]
     else:

@@ -69,7 +69,8 @@ def _row(position: str, record: Any, shared: dict[str, Any]) -> Row | Problem:
         position,
         passage=fields.get("context", fields.get("passage")),
         question=fields.get("question"),
-        answers=[] if fields.get("is_impossible") is True else _answers(fields),
+        answers=_answers(fields),
+        impossible=fields.get("is_impossible") is True,
         id=fields.get("id"),
         article=fields.get("title"),
     )

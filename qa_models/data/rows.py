@@ -18,6 +18,7 @@ class Row(NamedTuple):
     answers: Sequence[tuple[Any, Any]] | None
     id: Any = None
     article: Any = None
+    impossible: bool = False
 
 
 class Problem(NamedTuple):
@@ -37,9 +38,10 @@ def check_row(row: Row, default_id: str) -> tuple[Question | None, Problem | Non
         check_pair(row.passage, row.question)
     except InputError as error:
         return None, Problem(row.position, f"{error} The row is skipped.")
-    answers, problem = None, None
+    answers: tuple[GoldAnswer, ...] | None = () if row.impossible else None
+    problem = None
     try:
-        if row.answers is not None:
+        if row.answers is not None and not row.impossible:
             answers = tuple(_find_answer(row.passage, *answer) for answer in row.answers)
     except InputError as error:
         problem = Problem(row.position, f"{error} The row is predicted, not scored or trained on.")

@@ -21,7 +21,7 @@ _COLUMNS = {
     "answerstart": "start",
     "isimpossible": "impossible",
     "id": "id",
-    "title": "article",
+    "title": "title",
 }
 _YES = frozenset({"true", "yes", "1"})
 
@@ -76,10 +76,13 @@ def _row(position: str, cells: list[str], columns: list[str | None]) -> Row | Pr
         )
     values = {column: cell.strip() for column, cell in zip(columns, cells, strict=False)}
     start = values.get("start", "")
-    answers: list[tuple[str, int | None]] | None = None
-    if values.get("impossible", "").lower() in _YES:
-        answers = []
-    elif values.get("answer"):
-        answers = [(values["answer"], int(start) if re.fullmatch(r"\d{1,9}", start) else None)]
-    passage, question = values.get("passage"), values.get("question")
-    return Row(position, passage, question, answers, values.get("id"), values.get("article"))
+    answer = values.get("answer"), int(start) if re.fullmatch(r"\d{1,9}", start) else None
+    return Row(
+        position,
+        passage=values.get("passage"),
+        question=values.get("question"),
+        answers=[answer] if values.get("answer") else None,
+        id=values.get("id"),
+        article=values.get("title"),
+        impossible=values.get("impossible", "").lower() in _YES,
+    )

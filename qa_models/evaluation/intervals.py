@@ -15,9 +15,6 @@ class Interval(NamedTuple):
     low: float
     high: float
 
-    def __str__(self) -> str:
-        return f"{self.mean:.1f} ({self.low:.1f} to {self.high:.1f})"
-
 
 def bootstrap(values: ArrayLike) -> Interval:
     """For a paired comparison, pass the differences question by question."""

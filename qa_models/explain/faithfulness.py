@@ -93,7 +93,7 @@ def verdict(
         f"and {_in_words(correlations[1], 'integrated gradients')}.",
         f"Deleting the {count} most attended words leaves the answer {_times(harms[0])} as likely; "
         f"deleting {count} at random typically leaves it {_times(harms[1:].mean())} as likely. "
-        f"The attended words hurt more than {beaten * len(draws):.0f} of {len(draws)} random choices.",
+        f"The attended words hurt more in {beaten * len(draws):.0f} of {len(draws)} random draws.",
     )
     return Verdict(
         tested.name,

@@ -1,5 +1,8 @@
 """Each word's importance to the answer, measured without looking at attention."""
 
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -19,6 +22,7 @@ MOST_OCCLUDED_WORDS = 200
 _FEWEST_OCCLUDED_WORDS, _OCCLUSION_TOKEN_BUDGET = 20, 300_000
 _PATH_POINTS = (16, 48, 144)
 _TOLERATED_GAP = 0.05
+_CUDNN_SWITCH = threading.Lock()
 
 
 class WordScores(NamedTuple):
@@ -78,6 +82,13 @@ def _occlude(probe: Probe, side: Side, most: int | None) -> Float[np.ndarray, " 
     return scores
 
 
+@contextmanager
+def _without_cudnn() -> Iterator[None]:
+    """cuDNN has no LSTM backward pass in evaluation mode, and its switch is process-wide."""
+    with _CUDNN_SWITCH, torch.backends.cudnn.flags(enabled=False):
+        yield
+
+
 class _Path:
     """The straight line to the real inputs from a text in which every word is the average word.
 
@@ -101,8 +112,7 @@ class _Path:
         # A backward pass holds about three times the memory of a forward pass.
         for group in group_by_length([3 * len(totals[0])] * points):
             self.probe.progress("Integrating gradients", group[0] / points)
-            # cuDNN has no LSTM backward pass in evaluation mode, and dropout must stay off.
-            with torch.enable_grad(), torch.backends.cudnn.flags(enabled=False):
+            with torch.enable_grad(), _without_cudnn():
                 features = [part.requires_grad_() for part in self._at((nodes[group] + 1) / 2)]
                 gradients = torch.autograd.grad(self._log_probabilities(features).sum(), features)
             for total, gradient, offset in zip(totals, gradients, self.offsets, strict=True):

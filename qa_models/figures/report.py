@@ -1,5 +1,7 @@
 """A dataset's figures and tables, for the page and as files."""
 
+import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -7,7 +9,7 @@ from ..evaluation.predictions import official_form
 from ..evaluation.results import Results
 from ..evaluation.summary import summarise
 from ..evaluation.tables import examples_csv, slices_csv
-from ..storage import write_atomically, write_json
+from ..storage import write_atomically
 from .dataset_charts import dataset_charts
 from .viewer import standalone_page
 
@@ -17,14 +19,21 @@ def report_data(results: Results) -> dict[str, Any]:
     return {"summary": summary, "charts": dataset_charts(summary)}
 
 
-def write_report(results: Results, folder: Path) -> None:
+def write_report(results: Results, folder: Path, sources: Sequence[Path]) -> dict[str, Any]:
+    """Returns the summary. `sources` are the files that were read, which it must not replace."""
     report = report_data(results)
-    folder.mkdir(parents=True, exist_ok=True)
-    page = standalone_page("SpanScope report", "ReportView", report)
-    write_atomically(folder / "report.html", page.encode())
-    write_json(folder / "summary.json", report["summary"])
-    write_atomically(folder / "slices.csv", slices_csv(report["summary"]))
-    write_atomically(folder / "examples.csv", examples_csv(results, range(len(results))))
+    files = {
+        "report.html": standalone_page("SpanScope report", "ReportView", report).encode(),
+        "summary.json": json.dumps(report["summary"], indent=1).encode(),
+        "slices.csv": slices_csv(report["summary"]),
+        "examples.csv": examples_csv(results, range(len(results))),
+    }
     for number, predictions in enumerate(results.predictions.values(), start=1):
         name = "predictions.json" if number == 1 else f"predictions-{number}.json"
-        write_json(folder / name, official_form(results.questions, predictions))
+        files[name] = json.dumps(official_form(results.questions, predictions), indent=1).encode()
+    for name, content in files.items():
+        if (folder / name).resolve() not in [source.resolve() for source in sources]:
+            write_atomically(folder / name, content)
+        else:
+            write_atomically(folder / f"report-{name}", content)
+    return report["summary"]

@@ -98,6 +98,10 @@ class Bilinear(Network):
             WORD_VECTORS._replace(maps=(CONTEXT_TO_QUESTION,)),
             Layer("Encoders", "A BiLSTM sums up the question; another reads the passage with it."),
             Layer("Attention", "The summary weighs the passage words.", (QUESTION_TO_CONTEXT,)),
-            Layer("Model layer", "Each word is joined with its weight and the weighted passage."),
+            Layer(
+                "Model layer",
+                "Each word is joined with its weight, the weighted passage, and the terms of its "
+                "score, which edits to the weights do not reach.",
+            ),
             Layer("Output", "A BiLSTM scores each word as the answer's start and end."),
         )

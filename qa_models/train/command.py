@@ -4,7 +4,6 @@ import json
 import shlex
 import signal
 import sys
-import threading
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -95,13 +94,10 @@ def train(
         raise TrainingError(f"This run starts from {output}; give it another --output.")
 
     tune_process(threads)
-    stop = threading.Event()
-    for interruption in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(interruption, lambda *_: stop.set())
     arguments = sys.argv[2:] if sys.argv[1:2] == ["train"] else sys.argv[1:]
     with join_team(device) as team:
         command = shlex.join(["spanscope", "train", *arguments])
-        stage = run_training(start, data, output, team, command, stop.is_set)
+        stage = run_training(start, data, output, team, command, _StopSignal())
     if not team.leads:
         return
     if not stage["finished"]:
@@ -109,6 +105,19 @@ def train(
         raise typer.Exit(130)
     summary = {name: stage[name] for name in ("steps", "minutes", "validation")}
     typer.echo(json.dumps({"output": str(output), **summary}))
+
+
+class _StopSignal:
+    """Catches Ctrl-C once steps are under way; before that, Ctrl-C ends the process at once."""
+
+    listening = received = False
+
+    def __call__(self) -> bool:
+        if not self.listening:
+            self.listening = True
+            for interruption in (signal.SIGINT, signal.SIGTERM):
+                signal.signal(interruption, lambda *_: setattr(self, "received", True))
+        return self.received
 
 
 def _named(**options: Any) -> dict[str, Any]:

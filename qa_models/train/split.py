@@ -27,13 +27,11 @@ def split_by_article(questions: Sequence[Question], inherited: Collection[str]) 
         articles.setdefault(hashlib.sha256(name.encode()).hexdigest()[:12], []).append(question)
 
     held_out = articles.keys() & set(inherited)
-    if not held_out:
-        wanted = min(_MOST_HELD_OUT, _HELD_OUT_SHARE * len(questions))
-        for key in sorted(articles)[:-1]:
-            held_out.add(key)
-            wanted -= len(articles[key])
-            if wanted <= 0:
-                break
+    wanted = min(_MOST_HELD_OUT, _HELD_OUT_SHARE * len(questions))
+    for key in sorted(articles.keys() - held_out)[:-1]:
+        if sum(len(articles[each]) for each in held_out) >= wanted:
+            break
+        held_out.add(key)
     train = [question for key in articles if key not in held_out for question in articles[key]]
     validation = [question for key in sorted(held_out) for question in articles[key]]
     if not train or not validation:

@@ -53,6 +53,8 @@ def test_two_questions_on_one_model_and_its_link(page, view, visit):
     friend = visit(view.get_by_label("Share link").input_value())
     expect(friend.locator("#CompareView mark")).to_have_text([ANSWER, "1931"])
     expect(friend.locator("#compare-question input")).to_have_value(QUESTION)
+    press(page, "Copy from Read")
+    expect(view.locator("mark")).to_have_text(["Marta Okafor"])
 
 
 def test_no_model_is_a_message(page, view):

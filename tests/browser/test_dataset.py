@@ -37,7 +37,7 @@ def test_it_opens_on_stored_dev_results_and_the_examples(page, view):
     expect(view.get_by_role("alert")).to_contain_text("Fetch it another way and save it as")
 
 
-def test_a_users_file_is_scored_filtered_opened_and_downloaded(page, view, server, tmp_path):
+def test_a_users_file_is_scored_filtered_opened_and_downloaded(page, view, tmp_path):
     rows = [
         [PASSAGE, QUESTION, ANSWER],
         [PASSAGE, "When did a fire destroy the roof?", "1931"],
@@ -47,7 +47,6 @@ def test_a_users_file_is_scored_filtered_opened_and_downloaded(page, view, serve
     upload(page, tmp_path / "quiz.csv", rows)
     expect(view.locator("h3").first).to_have_text("quiz.csv: 3 questions")
     expect(view.locator(".ss-problems li")).to_have_text(re.compile("line 7: The passage is empty"))
-    assert not list(server.folder.rglob("quiz.csv"))
     listed = view.locator(".ss-examples-table tbody td:first-child")
     expect(listed).to_have_text([row[1] for row in rows[:3]])
     assert json.loads(download(page, "bidaf-plus predictions").path().read_text())["2"] == "1931"

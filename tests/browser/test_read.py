@@ -110,11 +110,10 @@ def test_an_abstention_still_shows_its_best_guess_and_attention(page):
     assert cells(plots(view).first).shape[0] == 7
 
 
-def test_a_text_file_becomes_the_passage_and_is_not_kept(page, server, tmp_path):
+def test_a_text_file_becomes_the_passage(page, tmp_path):
     (tmp_path / "passage.txt").write_text(PASSAGE, "utf-8-sig")
     choose_file(page, "Open a text file", tmp_path / "passage.txt")
     expect(page.locator("#read-passage textarea")).to_have_value(PASSAGE)
-    assert not list(server.folder.rglob("passage.txt"))
 
 
 @pytest.mark.parametrize(("width", "scheme"), [(390, "dark"), (1100, "light")])

@@ -9,12 +9,16 @@ window.SpanScope = {
     const alert = h("p.ss-alert", { role: "alert", hidden: true });
     const view = new VIEWS[name](trigger);
     element.firstElementChild.replaceChildren(h("div.ss", {}, alert, view.element));
+    let newest = 0;
     const show = () => {
       const data = JSON.parse(props.value);
+      // A slow answer must not replace the answer to a later request.
+      if (data.serial < newest) return;
+      newest = data.serial;
       fill(alert, data.error).hidden = !data.error;
       if (data.error) alert.scrollIntoView({ block: "nearest" });
       else view.show(data);
-      view.settle?.();
+      view.settle?.(data);
     };
     watch("value", show);
     show();

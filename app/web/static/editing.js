@@ -4,7 +4,7 @@ const BOOST_FACTORS = [2, 10, 100];
 
 class EditTool {
   constructor(view, onChange) {
-    Object.assign(this, { view, onChange, factor: 10, edits: [] });
+    Object.assign(this, { view, onChange, factor: 10, edits: [], ticket: 0 });
     this.element = view.drawer.add("Edit");
     view.stage.on("select", () => this.draw());
   }
@@ -12,12 +12,12 @@ class EditTool {
   // Clicks that come before the server has answered build on each other.
   change(edits) {
     this.edits = edits;
-    this.onChange(edits);
+    this.onChange({ edits, ticket: ++this.ticket });
   }
 
-  // Falls back to what the server last accepted.
-  settle(edits) {
-    this.edits = edits;
+  // Falls back to what the server last accepted, unless later edits are still on their way.
+  settle(edits, ticket) {
+    if (ticket == null || ticket === this.ticket) this.edits = edits;
     this.draw();
   }
 

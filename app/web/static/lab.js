@@ -6,7 +6,7 @@ VIEWS.LabView = class extends ReadingView {
     this.send = (event, changes) => trigger(event, { ...this.data.inquiry, ...changes });
     this.exporting = this.drawer.add("Export and share");
     this.verifying = new VerifyTool(this, (request) => this.send("verify", request));
-    this.editing = new EditTool(this, (edits) => this.send("revise", { edits }));
+    this.editing = new EditTool(this, (request) => this.send("revise", request));
   }
 
   show(data) {
@@ -18,8 +18,8 @@ VIEWS.LabView = class extends ReadingView {
     fill(this.exporting, exportPanel(data.link, (kind) => this.send("export", { kind })));
   }
 
-  settle() {
-    this.editing.settle(this.data?.inquiry.edits ?? []);
+  settle({ ticket }) {
+    this.editing.settle(this.data?.inquiry.edits ?? [], ticket);
   }
 
   extraMapControls() {

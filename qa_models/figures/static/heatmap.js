@@ -42,7 +42,7 @@ class Heatmap {
   //        answer, asked, map, describe(row, column)}. `asked` is set if rows are question words.
   show(grid) {
     this.grid = grid;
-    this.cell = null;
+    this.point(null);
     this.element.setAttribute("aria-label", `Heatmap of ${grid.scaleTitle}; arrow keys move, Enter selects`);
     this.draw();
   }

@@ -84,7 +84,7 @@ class ReadingView {
       this.markCandidate(chosen);
       stage.moveTo(middleOf(reading.candidates[chosen]));
     };
-    fill(this.parts.candidates, h("h4", {}, "Candidates"), candidateList(reading, index, onChoose));
+    fill(this.parts.candidates, h("h4", {}, `Candidates from ${reading.model}`), candidateList(reading, index, onChoose));
     this.inspect();
   }
 
