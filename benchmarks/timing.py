@@ -1,6 +1,5 @@
 """Timing rivals in turns, so that a change in the machine's speed hits all of them alike."""
 
-import os
 import statistics
 import subprocess
 import sys
@@ -9,6 +8,12 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from qa_models.data.questions import Question
+
+_REPORT_PEAK = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], capture_output=True, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 class Figure(NamedTuple):
@@ -58,8 +63,6 @@ def spanscope(*arguments: object) -> list[str]:
 def cost_of(command: list[str]) -> tuple[float, float]:
     """A command's seconds, and its peak memory in MB (on Linux)."""
     began = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
-        _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        raise RuntimeError(f"{command} failed.")
-    return time.perf_counter() - began, usage.ru_maxrss / 1024
+    # A child's peak starts from its parent's size, so a small process must start the command.
+    kilobytes = subprocess.check_output([sys.executable, "-c", _REPORT_PEAK, *command])
+    return time.perf_counter() - began, int(kilobytes) / 1024
