@@ -5,7 +5,8 @@ The loop is the hot spot of training, so it keeps only what depends on the previ
 - both directions run as one batch (the leading `2` below);
 - tanh(x) is taken as 2·sigmoid(2x) - 1, a third of the cost on a CPU. The caller doubles x and
   the score weights, and the constant cancels in the softmax;
-- weight gradients are one matrix product after the loop, not one in every step.
+- weight gradients are one matrix product after the loop, not one in every step;
+- the attention's features, by far the largest tensor, are computed again rather than stored.
 
 A step's `drive` holds five blocks: the attention query, then the output, input, forget and
 candidate gates.
@@ -39,7 +40,6 @@ class _Trace(NamedTuple):
 
     states: Float[Tensor, "steps 2 batch size"]
     attention: Float[Tensor, "steps 2 batch keys"]
-    features: Float[Tensor, "steps 2 batch keys size"]
     attended: Float[Tensor, "steps 2 batch width"]
     activations: Float[Tensor, "steps 2 batch 5*size"]
     cells: Float[Tensor, "steps 2 batch size"]
@@ -68,15 +68,15 @@ def _forward(operands: Operands, rewrite: Rewrite | None, keep: bool) -> _Trace:
         """Views are made here in bulk: for one question they cost as much as the arithmetic."""
         return zip(*(each.unbind() * (steps // len(each)) for each in buffers), strict=True)
 
-    states = keys.new_empty(steps, 2, batch, size)
-    all_features, all_attended = buffer(key_count, size), buffer(values.shape[-1])
+    states = _empty_steps(keys, steps, size)
     activations, cells, squashed_cells = buffer(5 * size), buffer(size), buffer(size)
+    # The backward pass needs the attended values only for the gradient of `value_weight`.
+    kept_steps = steps if keep and value_weight is not None else 1
+    all_attended = keys.new_empty(kept_steps, 2, batch, values.shape[-1])
     attending = each_step(
         drive,
         activations,
         activations[..., None, :size],
-        all_features,
-        all_features.flatten(1, 3),
         score_bias.flatten(1),
         all_attended.flatten(1, 2).unsqueeze(2),
     )
@@ -89,12 +89,14 @@ def _forward(operands: Operands, rewrite: Rewrite | None, keep: bool) -> _Trace:
         squashed_cells,
         states,
     )
-    flat_values, scores = values.flatten(0, 1), keys.new_empty(2 * batch, 1, key_count)
-    flat_scores = scores.view(-1)
+    features = keys.new_empty(2, batch, key_count, size)
+    scores = keys.new_empty(2 * batch, 1, key_count)
+    flat_features, flat_scores = features.view(-1, size), scores.view(-1)
+    flat_values = values.flatten(0, 1)
     state = cell = keys.new_zeros(2, batch, size)
     attention = []
     for step in range(steps):
-        step_drive, activation, query, features, flat_features, bias, attended = next(attending)
+        step_drive, activation, query, bias, attended = next(attending)
         torch.baddbmm(step_drive, state, state_weight, out=activation)
         torch.add(keys, query, out=features).sigmoid_()
         torch.addmv(bias, flat_features, score_weight, out=flat_scores)
@@ -110,7 +112,12 @@ def _forward(operands: Operands, rewrite: Rewrite | None, keep: bool) -> _Trace:
         cell = torch.mul(forget_gate, cell, out=new_cell).addcmul_(input_gate, candidate.tanh_())
         state = torch.mul(output_gate, torch.tanh(cell, out=squashed), out=new_state)
     weights = torch.stack(attention).view(score_bias.shape)
-    return _Trace(states, weights, all_features, all_attended, activations, cells, squashed_cells)
+    return _Trace(states, weights, all_attended, activations, cells, squashed_cells)
+
+
+def _empty_steps(keys: Tensor, steps: int, width: int) -> Float[Tensor, "steps 2 batch width"]:
+    """Laid out by direction, so that the products over all steps need no copy."""
+    return keys.new_empty(2, steps, len(keys), width).transpose(0, 1)
 
 
 class _Recurrence(torch.autograd.Function):
@@ -134,18 +141,18 @@ def _backward(operands: Operands, trace: _Trace, d_states: Tensor) -> Operands:
     batch, key_count, size = keys.shape
     sigmoid_slope, tanh_slope = torch.ops.aten.sigmoid_backward, torch.ops.aten.tanh_backward
     flat_values = values.flatten(0, 1)
-    d_drive = drive.new_empty(drive.shape)
+    d_drive = _empty_steps(keys, len(drive), 5 * size)
     d_scores = score_bias.new_empty(score_bias.shape)
-    d_features_sum = keys.new_zeros(2, batch, key_count, size)
+    features, d_features_sum = keys.new_zeros(2, 2, batch, key_count, size)
     d_score_weight = torch.zeros_like(score_weight)
     d_cell = keys.new_zeros(2, batch, size)
     d_state = d_states[-1]
     d_attended_steps = []
     states, attention = trace.states, trace.attention
     for step in reversed(range(len(states))):
-        features, squashed_cell = trace.features[step], trace.squashed_cells[step]
+        squashed_cell = trace.squashed_cells[step]
         previous_cell = trace.cells[step - 1] if step else torch.zeros_like(d_cell)
-        _, output_gate, input_gate, forget_gate, candidate = trace.activations[step].chunk(5, -1)
+        query, output_gate, input_gate, forget_gate, candidate = trace.activations[step].chunk(5, -1)
         d_query, d_output, d_input, d_forget, d_candidate = d_drive[step].chunk(5, -1)
         d_cell += tanh_slope(d_state * output_gate, squashed_cell)
         sigmoid_slope(d_state * squashed_cell, output_gate, grad_input=d_output)
@@ -162,9 +169,10 @@ def _backward(operands: Operands, trace: _Trace, d_states: Tensor) -> Operands:
         weighted = d_weights.view(2, batch, key_count) * attention[step]
         total = weighted.sum(-1, keepdim=True)
         d_score = torch.addcmul(weighted, attention[step], total, value=-1, out=d_scores[step])
+        torch.add(keys, query[:, :, None], out=features).sigmoid_()
         d_score_weight.addmv_(features.view(-1, size).T, d_score.view(-1))
         # The score weights are a common factor here, applied after the sums.
-        d_features = sigmoid_slope(d_score.unsqueeze(-1), features)
+        d_features = sigmoid_slope(d_score.unsqueeze(-1), features, grad_input=features)
         d_features_sum += d_features
         torch.mul(d_features.sum(2), score_weight, out=d_query)
         if step:
