@@ -13,20 +13,24 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
+from benchmarks.server import free_port
 from qa_models import Reader
+from qa_models.data.batch import stem
 from qa_models.data.examples import bundled_examples
 from qa_models.data.questions import GoldAnswer
 from qa_models.errors import TrainingError
 from qa_models.model_folder import read_record, read_snapshots
 from qa_models.networks.presets import PRESETS
 from qa_models.text.glove import convert_glove
+from qa_models.text.vectors import bundled_vectors
 from qa_models.train import loop
-from qa_models.train.calibrate import fit_calibration
+from qa_models.train.calibrate import fit_calibration, mismatches
 from qa_models.train.optimizers import DEFAULT_LEARNING_RATES
+from qa_models.train.rewording import Reworder
 from qa_models.train.sampling import NO_ANSWER, Sampler, cut_window, prepare_examples
 from qa_models.train.split import split_by_article
 
-from .support import EXAMPLES_FILE, PASSAGE, QUESTION, ROOT, free_port, resume, train_tiny
+from .support import EXAMPLES_FILE, PASSAGE, QUESTION, ROOT, resume, train_tiny
 
 TINY = ["--train", str(EXAMPLES_FILE), "--hidden-size", "4", "--batch-size", "6"]
 
@@ -218,3 +222,30 @@ def test_calibration_tames_a_model_that_is_sure_and_often_wrong(load):
     golds = [GoldAnswer(reading.answer.text, 0)] * 7 + [GoldAnswer("Bob", 0)] * 3
     questions = [replace(bundled_examples().questions[0], answers=(gold,)) for gold in golds]
     assert fit_calibration([reading] * 10, questions).ceiling == pytest.approx(0.7)
+
+
+def test_a_model_abstains_no_more_than_it_must_to_catch_most_mismatches(load):
+    reading = load("bidaf-plus").ask("Ann left", "Who left?")
+    real = [replace(reading, no_answer_probability=0.01)] * 10
+    questions = [bundled_examples().questions[0]] * 10
+    doubts = 1 / (1 + np.exp(-np.linspace(0, 10, 101)))
+    mismatched = [replace(reading, no_answer_probability=doubt) for doubt in doubts]
+    assert fit_calibration(real, questions).no_answer_shift == 0
+    assert fit_calibration(real, questions, mismatched).no_answer_shift == pytest.approx(-1.2)
+
+
+def test_a_mismatch_has_another_articles_passage():
+    questions = bundled_examples().questions
+    article_of = {each.passage: each.article for each in questions}
+    assert len(mismatches(questions)) > len(questions) / 2
+    assert all(article_of[each.passage] != each.article for each in mismatches(questions))
+
+
+def test_rewording_touches_only_words_borrowed_from_the_passage():
+    reworder, question = Reworder(bundled_vectors()), "When did Voss paint the huge barn ?".split()
+    stems = {stem("voss"), stem("huge")}
+    versions = [reworder.reword(question, stems, random.Random(seed)) for seed in range(30)]
+    assert "When did paint the enormous barn ?".split() in versions
+    for words in versions:
+        assert [word for word in words if word != "Voss"][:4] == ["When", "did", "paint", "the"]
+        assert words[-2:] == ["barn", "?"]

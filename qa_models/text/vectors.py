@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from functools import cache
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -51,6 +52,9 @@ class WordVectors:
 
     def __contains__(self, spelling: str) -> bool:
         return spelling in self._rows
+
+    def commonest(self, count: int) -> list[str]:
+        return list(islice(self._rows, count))
 
     def rows(self, spellings: Sequence[str]) -> Int64[np.ndarray, " words"]:
         """Each word's rank in the table, commonest first, or `UNKNOWN`."""

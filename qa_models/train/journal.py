@@ -11,7 +11,7 @@ from ..decoding import Calibration
 from ..errors import TrainingError
 from ..model_folder import RECORD_FILE, SNAPSHOTS_FILE, StoredModel, save_model
 from ..storage import write_json
-from .calibrate import FEWEST_QUESTIONS, fit_calibration
+from .calibrate import FEWEST_QUESTIONS, fit_calibration, mismatches
 from .checkpoint import CHECKPOINT_FILE, save_checkpoint
 from .monitor import MEASURING_POINTS, measure, read_all, reader_of, snapshot
 from .split import Split
@@ -28,6 +28,7 @@ class Journal:
         self.settings, self.network, self.vectors, self.state, _ = start
         self.optimizer = optimizer
         self.validation = split.validation
+        self.mismatches = mismatches(split.validation) if self.network.can_abstain else []
         # Curves use fixed samples, sized so that measuring takes a small share of the budget.
         affordable = _CURVE_QUESTIONS_A_MINUTE * (self.settings.minutes or _MOST_CURVE_QUESTIONS)
         size = int(min(max(affordable, _FEWEST_CURVE_QUESTIONS), _MOST_CURVE_QUESTIONS))
@@ -44,7 +45,8 @@ class Journal:
         """How long the measurements still to come will take."""
         stage = self.state.stage
         points = sum(point > self.state.progress for point in MEASURING_POINTS)
-        questions = points * sum(map(len, self.samples.values())) + len(self.validation)
+        closing = len(self.validation) + len(self.mismatches)
+        questions = points * sum(map(len, self.samples.values())) + closing
         return float(questions * stage["seconds_a_question"] + _SECONDS_TO_CLOSE)
 
     def keep_up(self) -> bool:
@@ -59,9 +61,11 @@ class Journal:
         return is_due
 
     def finish(self) -> None:
-        readings = read_all(reader_of(self.network, self.vectors), self.validation)
+        reader = reader_of(self.network, self.vectors)
+        readings = read_all(reader, self.validation)
         if sum(bool(question.answers) for question in self.validation) >= FEWEST_QUESTIONS:
-            self.state.calibration = asdict(fit_calibration(readings, self.validation))
+            mismatched = read_all(reader, self.mismatches)
+            self.state.calibration = asdict(fit_calibration(readings, self.validation, mismatched))
         self.state.stage.update(validation=measure(readings, self.validation), finished=True)
         self._save_model()
         (self.folder / CHECKPOINT_FILE).unlink()

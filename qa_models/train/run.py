@@ -14,6 +14,7 @@ from .hardware import Team
 from .journal import Journal
 from .loop import run_loop
 from .optimizers import build_optimizer
+from .rewording import Reworder
 from .sampling import Sampler, prepare_examples
 from .split import Split, split_by_article
 from .start import RUN_FILES, Start
@@ -31,7 +32,7 @@ def train(
     should_stop: Callable[[], bool] = lambda: False,
 ) -> dict[str, Any]:
     """Returns the run's stage of the record, whose `finished` is false if it was stopped."""
-    settings, network, _, state, checkpoint = start
+    settings, network, vectors, state, checkpoint = start
     clock_zero = time.monotonic() - state.seconds
     with Display(settings.minutes, shown=team.leads) as display:
         split = _read_split(start, data, display)
@@ -42,8 +43,9 @@ def train(
         else:
             state.stage["resumed_with"].append(command)
 
-        share = _MISMATCH_SHARE if network.can_abstain else 0
-        sampler = Sampler(prepare_examples(split.train), settings.batch_size, settings.seed, share)
+        share, reworder = (_MISMATCH_SHARE, Reworder(vectors)) if network.can_abstain else (0, None)
+        examples = prepare_examples(split.train)
+        sampler = Sampler(examples, settings.batch_size, settings.seed, share, reworder)
         network.to(team.device)
         optimizer = build_optimizer(network, settings.optimizer, settings.weight_decay)
         if checkpoint is not None:

@@ -10,9 +10,11 @@ from ..data.batch import stem
 from ..data.questions import Question
 from ..text.sentences import sentence_ranges
 from ..text.tokens import Token, plain_spelling, split_words, tokenize, tokens_within
+from .rewording import Reworder
 
 NO_ANSWER = -1
 _POOL_BATCHES = 96
+_REWORDED_SHARE = 0.1
 _SHORTEST_CONTENT_WORD = 4
 
 
@@ -110,12 +112,18 @@ class Sampler:
     """
 
     def __init__(
-        self, examples: Sequence[Example], batch_size: int, seed: int, mismatch_share: float
+        self,
+        examples: Sequence[Example],
+        batch_size: int,
+        seed: int,
+        mismatch_share: float,
+        reworder: Reworder | None = None,
     ) -> None:
         self.examples = examples
         self.batch_size = batch_size
         self.seed = seed
         self.mismatch_share = mismatch_share
+        self.reworder = reworder
         self.pools_per_epoch = max(1, round(len(examples) / (batch_size * _POOL_BATCHES)))
 
     def pool(self, number: int, window: int) -> list[list[Sample]]:
@@ -124,7 +132,7 @@ class Sampler:
         random.Random(f"{self.seed} epoch {epoch}").shuffle(order)
         rng = random.Random(f"{self.seed} pool {number}")
         chosen = order[part :: self.pools_per_epoch]
-        examples = [self.examples[index] for index in chosen]
+        examples = [self._example(index, rng) for index in chosen]
         examples += [
             mismatch
             for index in chosen
@@ -137,9 +145,16 @@ class Sampler:
         rng.shuffle(batches)
         return batches
 
+    def _example(self, index: int, rng: random.Random) -> Example:
+        example = self.examples[index]
+        if self.reworder is None or rng.random() >= _REWORDED_SHARE:
+            return example
+        stems = frozenset[str]().union(*example.paragraph.sentence_stems)
+        return example._replace(question=self.reworder.reword(example.question, stems, rng))
+
     def _mismatch(self, index: int, rng: random.Random) -> Example | None:
         """The question with a paragraph that does not answer it, at times one on the same topic."""
-        example = self.examples[index]
+        example = self._example(index, rng)
         nearby = rng.random() < 0.3
         offset = rng.randint(-60, 60) if nearby else rng.randrange(len(self.examples))
         other = self.examples[(index + offset) % len(self.examples)].paragraph
