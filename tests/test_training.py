@@ -15,13 +15,14 @@ from safetensors.torch import load_file
 
 from benchmarks.server import free_port
 from qa_models import Reader
-from qa_models.data.batch import stem
+from qa_models.data.batch import make_batch, stem
 from qa_models.data.examples import bundled_examples
 from qa_models.data.questions import GoldAnswer
 from qa_models.errors import TrainingError
-from qa_models.model_folder import read_record, read_snapshots
+from qa_models.model_folder import load_model, read_record, read_snapshots, require_folder
 from qa_models.networks.presets import PRESETS
 from qa_models.text.glove import convert_glove
+from qa_models.text.tokens import split_words
 from qa_models.text.vectors import bundled_vectors
 from qa_models.train import loop
 from qa_models.train.calibrate import fit_calibration, mismatches
@@ -29,8 +30,9 @@ from qa_models.train.optimizers import DEFAULT_LEARNING_RATES
 from qa_models.train.rewording import Reworder
 from qa_models.train.sampling import NO_ANSWER, Sampler, cut_window, prepare_examples
 from qa_models.train.split import split_by_article
+from qa_models.train.teachers import Teachers
 
-from .support import EXAMPLES_FILE, PASSAGE, QUESTION, ROOT, resume, train_tiny
+from .support import CPU, EXAMPLES_FILE, PASSAGE, QUESTION, ROOT, resume, train_tiny
 
 TINY = ["--train", str(EXAMPLES_FILE), "--hidden-size", "4", "--batch-size", "6"]
 
@@ -138,6 +140,34 @@ def test_init_crosses_variants_and_inherits_the_record(tmp_path, tiny_run):
         train_tiny(tmp_path, "bidaf", init=str(tiny_run))
 
 
+def test_teachers_pull_a_student_towards_their_mean(load):
+    vectors, names = bundled_vectors(), ["bidaf", "match-lstm-c"]
+    pairs = [(split_words(text), split_words(QUESTION)) for text in (PASSAGE, "Voss built it.")]
+    batch = make_batch(pairs, vectors, CPU.device)
+    first, second = (load_model(require_folder(name)).network.eval()(batch) for name in names)
+    alone = Teachers(names[:1], vectors, CPU.device).disagreement(first, batch)
+    np.testing.assert_allclose(alone.detach(), 0, atol=1e-5)
+
+    together = Teachers(names, vectors, CPU.device).disagreement(first, batch)
+    for row, (passage, _) in enumerate(pairs):
+        expected = 0
+        for own, other in zip(first[:2], second[:2], strict=True):
+            p, q = ((each[row, : len(passage)] / 2).softmax(-1) for each in (own, other))
+            expected += 4 * ((p + q) / 2 * ((p + q) / 2 / p).log()).sum().item()
+        assert together[row].item() == pytest.approx(expected, rel=1e-3)
+
+
+def test_a_taught_run_names_its_teacher_and_resumes_with_it(tmp_path, tiny_run):
+    whole, broken = tmp_path / "whole", tmp_path / "broken"
+    stage = train_tiny(whole, "match-lstm-c", teachers=["bidaf"])
+    assert stage["settings"]["teachers"] == ["bidaf"]
+    train_tiny(broken, "match-lstm-c", teachers=["bidaf"], should_stop=after_steps(3))
+    resume(broken)
+    torch.testing.assert_close(weights_of(broken), weights_of(whole))
+    name = "pointer.score.weight"
+    assert not torch.equal(weights_of(whole)[name], weights_of(tiny_run)[name])
+
+
 def test_other_vectors_travel_with_the_model(tmp_path):
     (tmp_path / "glove.txt").write_text("the 1 0 2\nmill 0 1 1\nwho 2 2 0\n")
     convert_glove(tmp_path / "glove.txt", tmp_path / "vectors")
@@ -145,6 +175,8 @@ def test_other_vectors_travel_with_the_model(tmp_path):
     (tmp_path / "vectors" / "vectors.safetensors").unlink()
     tokens = Reader.load(tmp_path / "run").ask(PASSAGE, QUESTION).question_tokens
     assert [token.text for token in tokens if token.known] == ["Who", "the", "mill"]
+    with pytest.raises(TrainingError, match="was trained on other word vectors"):
+        train_tiny(tmp_path / "student", "bidaf", teachers=[str(tmp_path / "run")])
 
 
 def test_a_run_is_never_overwritten_unasked(spanscope, tmp_path):
@@ -153,6 +185,7 @@ def test_a_run_is_never_overwritten_unasked(spanscope, tmp_path):
     before = (tmp_path / "model.safetensors").read_bytes()
     assert "--overwrite" in spanscope(*command, "--seed", 1).mistake
     assert "starts from" in spanscope(*command, "--init", tmp_path, "--overwrite").mistake
+    assert "starts from" in spanscope(*command, "--teacher", tmp_path, "--overwrite").mistake
     assert (tmp_path / "model.safetensors").read_bytes() == before
     assert spanscope(*command, "--seed", 1, "--overwrite").status == 0
     assert (tmp_path / "model.safetensors").read_bytes() != before

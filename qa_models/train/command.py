@@ -31,6 +31,9 @@ def train(
     minutes: Annotated[float | None, Option(help="Wall-clock budget of the whole run.")] = None,
     epochs: Annotated[float | None, Option(help="Budget in passes; 3 if none is given.")] = None,
     init: Annotated[str | None, Option(help="Start from this model's weights.")] = None,
+    teachers: Annotated[
+        list[str] | None, Option("--teacher", help="Also learn from this model; may be repeated.")
+    ] = None,
     resume: Annotated[bool, Option("--resume", help="Go on from the checkpoint.")] = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace an earlier run.")] = False,
     vectors: Annotated[str | None, Option(help="A folder from `spanscope vectors`.")] = None,
@@ -73,6 +76,7 @@ def train(
         minutes=minutes,
         epochs=epochs,
         init=init,
+        teachers=teachers,
         vectors=vectors,
         optimizer=optimizer,
         learning_rate=learning_rate,
@@ -89,9 +93,11 @@ def train(
             f"{output} is not empty. Use --resume, --overwrite or another --output."
         )
 
-    sources = [start.vectors.path.parent, *([require_folder(init)] if init and not resume else [])]
-    if not resume and output.resolve() in [source.resolve() for source in sources]:
-        raise TrainingError(f"This run starts from {output}; give it another --output.")
+    if not resume:
+        models = filter(None, [init, *start.settings.teachers])
+        sources = [start.vectors.path.parent, *map(require_folder, models)]
+        if output.resolve() in [source.resolve() for source in sources]:
+            raise TrainingError(f"This run starts from {output}; give it another --output.")
 
     tune_process(threads)
     arguments = sys.argv[2:] if sys.argv[1:2] == ["train"] else sys.argv[1:]

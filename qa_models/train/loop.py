@@ -15,11 +15,13 @@ from .objective import sample_losses
 from .sampling import Sample, Sampler
 from .settings import DEFAULT_EPOCHS, Settings
 from .start import Start
+from .teachers import Teachers
 
 
 def run_loop(
     start: Start,
     sampler: Sampler,
+    teachers: Teachers | None,
     optimizer: Optimizer,
     team: Team,
     journal: Journal | None,
@@ -44,7 +46,9 @@ def run_loop(
         own = samples[team.rank :: team.size]
         read = own or samples[:1]
         batch = make_batch([(s.passage, s.question) for s in read], vectors, team.device)
-        loss = sample_losses(model(batch), read).sum() * bool(own) * team.size / len(samples)
+        scores = model(batch)
+        losses = sample_losses(scores, read, teachers and teachers.disagreement(scores, batch))
+        loss = losses.sum() * bool(own) * team.size / len(samples)
 
         network.zero_grad()
         loss.backward()

@@ -18,6 +18,7 @@ from .rewording import Reworder
 from .sampling import Sampler, prepare_examples
 from .split import Split, split_by_article
 from .start import RUN_FILES, Start
+from .teachers import Teachers
 
 # Of a model that can abstain: how many questions also come with a paragraph that has no answer.
 _MISMATCH_SHARE = 0.06
@@ -34,6 +35,7 @@ def train(
     """Returns the run's stage of the record, whose `finished` is false if it was stopped."""
     settings, network, vectors, state, checkpoint = start
     clock_zero = time.monotonic() - state.seconds
+    teachers = Teachers(settings.teachers, vectors, team.device) if settings.teachers else None
     with Display(settings.minutes, shown=team.leads) as display:
         split = _read_split(start, data, display)
         if checkpoint is None:
@@ -59,7 +61,17 @@ def train(
         try:
             if journal and checkpoint is None:
                 _clear(output)
-            run_loop(start, sampler, optimizer, team, journal, display, seconds_spent, should_stop)
+            run_loop(
+                start,
+                sampler,
+                teachers,
+                optimizer,
+                team,
+                journal,
+                display,
+                seconds_spent,
+                should_stop,
+            )
             if journal:
                 journal.finish() if state.progress >= 1 else journal.save()
         except OSError as error:

@@ -25,6 +25,7 @@ class Settings:
     minutes: float | None = None
     epochs: float | None = None
     init: str | None = None
+    teachers: list[str] = field(default_factory=list)
     vectors: str | None = None
     optimizer: str = "adamw"
     learning_rate: float | None = None
