@@ -7,7 +7,7 @@ import typer
 
 from qa_models.data.download import download
 
-from . import models, page, scale
+from . import load, models, page, scale
 
 _PARTS = {
     part.__name__: part
@@ -19,7 +19,7 @@ _PARTS = {
         scale.files,
         page.lab,
         page.dataset,
-        page.classroom,
+        load.classroom,
     )
 }
 

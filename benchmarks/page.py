@@ -1,14 +1,12 @@
-"""The page in Chromium, and the server under a class's load. All of it stays on loopback."""
+"""The page in Chromium, served on loopback."""
 
 import statistics
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from unittest import mock
 
-import numpy as np
 from playwright.sync_api import Page
 
 from app.web import read_tab
@@ -17,10 +15,9 @@ from app.web.server import launch
 from app.web.shelf import Shelf
 from qa_models.data.files import read_questions
 
-from .harness import Visitor, chromium
-from .timing import Figure, at_most, seconds_of, typical
+from .harness import chromium
+from .timing import Figure, at_most, typical
 
-_VISITORS, _TURNS, _ROUNDS = 30, 14, 6
 _TIME_CLICK = """(label) => new Promise((done) => {
   const plot = document.querySelector('#LabView .ss-map .ss-plot');
   const began = performance.now();
@@ -105,36 +102,3 @@ def dataset(dev: Path) -> Iterator[Figure]:
         detail = f"{longest:.0f} ms against {opening:.0f}"
         label = "Dataset tab: longest pause with all of dev, against opening the page and tab"
         yield at_most(label, longest / opening, 2, detail)
-
-
-def classroom(dev: Path) -> Iterator[Figure]:
-    examples = typical(read_questions(dev).questions, _VISITORS)
-    with _serving() as (shelf, address):
-
-        def attend(seat: int, turns: int) -> list[list[float]]:
-            visitor, example = Visitor(address), examples[seat]
-            asked = example.passage, example.question, shelf.first_choices
-            return [visitor.visit((seat + turn) % 3, *asked) for turn in range(turns)]
-
-        alone = [attend(seat, 3) for seat in range(_VISITORS)]
-        wrong: list[bool] = []
-        memory, seconds = [], 0.0
-
-        def one_round() -> None:
-            with ThreadPoolExecutor(_VISITORS) as pool:
-                for seat, answers in enumerate(
-                    pool.map(attend, range(_VISITORS), [_TURNS] * _VISITORS)
-                ):
-                    wrong.extend(
-                        not np.allclose(a, alone[seat][i % 3]) for i, a in enumerate(answers)
-                    )
-
-        for _ in range(_ROUNDS):
-            seconds += seconds_of(one_round)
-            memory.append(int(Path("/proc/self/statm").read_text().split()[1]) * 4096 / 2**20)
-    label = f"{_VISITORS} visitors: answers that differ from a lone visitor's"
-    detail = f"{sum(wrong)} of {len(wrong):,}, at {len(wrong) / seconds:.0f} a second"
-    yield Figure(label, detail, "0", not any(wrong))
-    later = len(wrong) - _VISITORS * _TURNS
-    detail = f"{memory[-1]:.0f} MB against {memory[0]:.0f}"
-    yield at_most(f"Memory over the last {later:,} requests", memory[-1] / memory[0], 1.1, detail)

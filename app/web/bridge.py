@@ -20,9 +20,11 @@ from qa_models import SpanScopeError
 from qa_models.explain.probe import Progress
 from qa_models.figures.viewer import plotly_script
 
+from .shelf import QUESTIONS_AT_ONCE
+
 Data = dict[str, Any]
 # Slow work waits in queues of its own, so that plain questions never wait behind it.
-QUICK: Data = {"concurrency_id": "quick", "concurrency_limit": 4}
+QUICK: Data = {"concurrency_id": "quick", "concurrency_limit": QUESTIONS_AT_ONCE}
 SLOW: Data = {"concurrency_id": "slow", "concurrency_limit": 2}
 FILES: Data = {"concurrency_id": "files", "concurrency_limit": 2}
 DATASETS: Data = {"concurrency_id": "datasets", "concurrency_limit": 2}

@@ -73,7 +73,8 @@ class Inquiry:
 
     def read(self, shelf: Shelf, top_k: int = 5) -> Reading:
         """By the first of its models."""
-        return shelf.reader(self.models[0]).ask(
+        return shelf.ask(
+            self.models[0],
             self.passage,
             self.question,
             top_k=top_k,

@@ -63,7 +63,7 @@ def build_page(shelf: Shelf) -> gr.Blocks:
         def answer(passage: str, question: str, model: str = shelf.names[0]) -> dict[str, Any]:
             """Find the answer to a question in a passage, with candidates and attention maps."""
             try:
-                return shelf.reader(model).ask(passage, question).to_dict()
+                return shelf.ask(model, passage, question).to_dict()
             except SpanScopeError as error:
                 raise gr.Error(str(error), print_exception=False) from error
 

@@ -1,14 +1,20 @@
 """The models that a server offers. Visitors can name these and nothing else."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-from qa_models import Reader
+from qa_models import Reader, Reading
 from qa_models.devices import choose_device, describe_device
 from qa_models.errors import InputError, ModelError
 from qa_models.model_folder import RECORD_FILE, bundled_names, find_folder
 from qa_models.reader import add_reader
+
+QUESTIONS_AT_ONCE = 4
+# Each thread that runs a network keeps buffers of its own, and Gradio takes turns among forty.
+_READING_THREADS = ThreadPoolExecutor(QUESTIONS_AT_ONCE, "reading")
 
 
 @dataclass
@@ -56,3 +62,6 @@ class Shelf:
             offered = ", ".join(self.readers)
             raise InputError(f"This server has no model {str(name)[:60]!r}. It has {offered}.")
         return self.readers[name]
+
+    def ask(self, name: object, passage: str, question: str, **options: Any) -> Reading:
+        return _READING_THREADS.submit(self.reader(name).ask, passage, question, **options).result()
