@@ -1,6 +1,6 @@
 """`spanscope audit`."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from rich.console import Console
@@ -11,7 +11,16 @@ from qa_models.explain.audit import DEFAULT_SAMPLE
 from qa_models.explain.audit import audit as run_audit
 from qa_models.reader import DEFAULT_MODEL
 
-from .terminal import AsJson, Data, Device, Model, open_questions, print_json, print_table
+from .terminal import (
+    AsJson,
+    Data,
+    Device,
+    Model,
+    format_interval,
+    open_questions,
+    print_json,
+    print_table,
+)
 
 _ROWS = {
     "occlusion_correlation": "ρ with occlusion",
@@ -53,7 +62,7 @@ def audit(
         print_json(result)
         return
     typer.echo(
-        f"{reader.name}: F1 {_interval(result['f1'])} on {result['questions']:,} questions; "
+        f"{reader.name}: F1 {format_interval(result['f1'])} on {result['questions']:,} questions; "
         f"verdicts on {result['sample']}. Ranges are 95% intervals.\n"
     )
     columns = result["directions"].values()
@@ -66,12 +75,8 @@ def audit(
                 *("\n".join(f"{n} {v}" for v, n in c["verdicts"].items()) for c in columns),
             ],
             *(
-                [label, *(_interval(each.get(key)) for each in columns)]
+                [label, *(format_interval(each.get(key)) for each in columns)]
                 for key, label in _ROWS.items()
             ),
         ],
     )
-
-
-def _interval(figures: dict[str, Any] | None) -> str:
-    return "{mean:.2f} ({low:.2f} to {high:.2f})".format_map(figures) if figures else "–"

@@ -21,6 +21,7 @@ from .terminal import (
     Data,
     Device,
     Model,
+    format_interval,
     open_questions,
     predict_with_progress,
     print_json,
@@ -87,8 +88,10 @@ def evaluate(
     elif file.answered:
         rows = list(summary["models"].items())
         rows += [(f"{each['first']} − {each['second']}", each) for each in summary["differences"]]
-        interval = "{mean:.3f} ({low:.1f} to {high:.1f})".format_map
         print_table(
             [f"{summary['scored']:,} questions", "EM (95% interval)", "F1 (95% interval)"],
-            ([name, *(interval(scores[metric]) for metric in METRICS)] for name, scores in rows),
+            (
+                [name, *(format_interval(scores[metric], 3) for metric in METRICS)]
+                for name, scores in rows
+            ),
         )

@@ -1,7 +1,7 @@
 """What the commands share. Results go to standard output, and all else to standard error."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -14,6 +14,7 @@ from rich.table import Table
 from qa_models import Reader
 from qa_models.data.files import QuestionFile, read_questions
 from qa_models.data.questions import Question
+from qa_models.evaluation.intervals import Interval
 from qa_models.evaluation.predictions import Prediction, predict
 
 MODEL_HELP = "A bundled name, a model folder, or a Hugging Face id."
@@ -53,3 +54,10 @@ def predict_with_progress(reader: Reader, questions: Sequence[Question]) -> list
     predictions = predict(reader, questions)
     hidden = not console.is_terminal
     return list(track(predictions, "", len(questions), console=console, disable=hidden))
+
+
+def format_interval(figures: Mapping[str, float] | None, digits: int = 2) -> str:
+    if figures is None:
+        return "–"
+    mean, low, high = (f"{figures[name]:.{digits}f}" for name in Interval._fields)
+    return f"{mean} ({low} to {high})"

@@ -150,9 +150,9 @@ def _backward(operands: Operands, trace: _Trace, d_states: Tensor) -> Operands:
     d_attended_steps = []
     states, attention = trace.states, trace.attention
     for step in reversed(range(len(states))):
-        squashed_cell = trace.squashed_cells[step]
+        activation, squashed_cell = trace.activations[step], trace.squashed_cells[step]
         previous_cell = trace.cells[step - 1] if step else torch.zeros_like(d_cell)
-        query, output_gate, input_gate, forget_gate, candidate = trace.activations[step].chunk(5, -1)
+        query, output_gate, input_gate, forget_gate, candidate = activation.chunk(5, -1)
         d_query, d_output, d_input, d_forget, d_candidate = d_drive[step].chunk(5, -1)
         d_cell += tanh_slope(d_state * output_gate, squashed_cell)
         sigmoid_slope(d_state * squashed_cell, output_gate, grad_input=d_output)
