@@ -8,10 +8,11 @@ import pytest
 from hypothesis import settings
 
 from app.cli import main
+from benchmarks.server import free_port, serving
 from qa_models import Reader
 from qa_models.model_folder import bundled_names
 
-from .support import EXAMPLES_FILE, free_port, serving, train_tiny
+from .support import EXAMPLES_FILE, capped, train_tiny
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
@@ -92,5 +93,11 @@ def server(tmp_path_factory, tiny_run):
         "SPANSCOPE_SQUAD_URL": f"http://127.0.0.1:{free_port()}",
         "SPANSCOPE_CACHE": str(folder),
     }
-    with serving(folder, "--model", run, "--model", folder / "absent", **offline) as address:
-        yield SimpleNamespace(address=address, folder=folder, run=run)
+    with serving(folder, "--model", run, "--model", folder / "absent", **offline) as server:
+        yield SimpleNamespace(**server._asdict(), folder=folder, run=run)
+
+
+@pytest.fixture
+def capped_server(server):
+    with capped(server.pid):
+        yield server

@@ -1,12 +1,9 @@
 import os
-import socket
-import subprocess
 import sys
-import time
 from contextlib import contextmanager
 from pathlib import Path
-from urllib.request import urlopen
 
+import pytest
 import torch
 
 from qa_models.storage import ASSETS
@@ -43,41 +40,24 @@ def resume(folder, data=EXAMPLES_FILE, **changes):
     return train(start_again(folder, changes), data, folder, CPU, "test --resume")
 
 
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
-
-
 @contextmanager
-def serving(folder, *arguments, **environment):
-    """`python app.py` on a free loopback port, with its log and its uploads in `folder`."""
-    port, log = free_port(), folder / "server.log"
-    environment |= {"GRADIO_SERVER_PORT": str(port), "GRADIO_TEMP_DIR": str(folder / "uploads")}
-    with log.open("w") as output:
-        server = subprocess.Popen(
-            [sys.executable, ROOT / "app.py", *map(str, arguments)],
-            cwd=folder,
-            env=os.environ | environment,
-            stdout=output,
-            stderr=output,
-        )
+def capped(pid, megabytes=600, seconds=30):
+    """Lets a process take only so much more memory and CPU time; past that it fails or dies."""
+    if sys.platform != "linux":
+        pytest.skip("needs Linux's resource limits")
+    import resource
+
+    data_pages = int(Path(f"/proc/{pid}/statm").read_text().split()[5])
+    ticks = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    caps = {
+        resource.RLIMIT_DATA: data_pages * resource.getpagesize() + megabytes * 2**20,
+        resource.RLIMIT_CPU: sum(map(int, ticks)) // os.sysconf("SC_CLK_TCK") + seconds,
+    }
+    before = {kind: resource.prlimit(pid, kind) for kind in caps}
+    for kind, cap in caps.items():
+        resource.prlimit(pid, kind, (cap, before[kind][1]))
     try:
-        address = f"http://127.0.0.1:{port}/"
-        deadline = time.monotonic() + 180
-        while not _answers(address):
-            assert server.poll() is None, log.read_text()
-            assert time.monotonic() < deadline, log.read_text()
-            time.sleep(0.3)
-        yield address
+        yield
     finally:
-        server.kill()
-        server.wait()
-
-
-def _answers(address):
-    try:
-        urlopen(address, timeout=30).close()
-    except OSError:
-        return False
-    return True
+        for kind, limits in before.items():
+            resource.prlimit(pid, kind, limits)

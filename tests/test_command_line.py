@@ -1,13 +1,8 @@
 import json
-import resource
-import subprocess
-import sys
 
 import pytest
 
-from benchmarks.timing import spanscope as command_for
-
-from .support import ANSWER, EXAMPLES_FILE, PASSAGE, QUESTION, ROOT
+from .support import ANSWER, EXAMPLES_FILE, PASSAGE, QUESTION
 
 ASK = "ask", "--model", "bidaf", "--question", QUESTION
 
@@ -100,18 +95,6 @@ def test_a_mistake_is_one_line(spanscope, arguments, cause, tmp_path, monkeypatc
     assert cause in outcome.mistake
     assert outcome.err.count("\n") == 1
     assert not list(tmp_path.iterdir())
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's resource limits")
-def test_an_endless_passage_is_refused_under_a_cap_on_memory_and_time():
-    def cap():
-        resource.setrlimit(resource.RLIMIT_DATA, (2 * 10**9,) * 2)
-        resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
-
-    command = command_for(*ASK, "--passage-file", "/dev/zero")
-    refused = subprocess.run(command, cwd=ROOT, preexec_fn=cap, capture_output=True, text=True)
-    assert refused.returncode == 2
-    assert "larger than the limit" in refused.stderr
 
 
 def test_outputs_never_replace_the_input_or_a_link(spanscope, tmp_path):

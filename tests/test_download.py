@@ -7,9 +7,10 @@ import pytest
 
 from app.web.dataset_tab import DatasetTab, Desk, work_at
 from app.web.shelf import Shelf
+from benchmarks.server import free_port
 from qa_models.data import download
 
-from .support import EXAMPLES_FILE, free_port
+from .support import EXAMPLES_FILE
 
 
 @pytest.fixture

@@ -1,7 +1,6 @@
 import json
 import socket
 from concurrent.futures import ThreadPoolExecutor
-from http.client import HTTPConnection
 from urllib.error import HTTPError
 from urllib.parse import urlsplit
 from urllib.request import urlopen
@@ -13,10 +12,11 @@ from gradio_client.exceptions import AppError
 from app.web.dataset_tab import Desk, work_at
 from app.web.uploads import consume
 from benchmarks.harness import Visitor
+from benchmarks.server import serving
 from qa_models.data.examples import bundled_examples
 from qa_models.data.files import read_passage
 
-from .support import ANSWER, DISTILBERT, PASSAGE, QUESTION, serving
+from .support import ANSWER, DISTILBERT, PASSAGE, QUESTION
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +38,6 @@ def test_the_endpoint_gives_a_readings_dict(client, load):
     [
         ("", "bidaf", "passage is empty"),
         (["a"], "bidaf", "must be text"),
-        ("a " * 200_000, "bidaf", "limit is 300,000"),
         (PASSAGE, DISTILBERT, "has no model"),
         (PASSAGE, "./mine", "has no model"),
         (PASSAGE, ["bidaf"], "has no model"),
@@ -69,13 +68,6 @@ def test_a_models_folder_is_not_served(server):
         urlopen(f"{server.address}gradio_api/file={server.run / 'config.json'}")
 
 
-def test_an_oversized_request_is_refused_unread(server):
-    connection = HTTPConnection(urlsplit(server.address).netloc, timeout=30)
-    headers = {"Content-Type": "application/json", "Content-Length": str(10**10)}
-    connection.request("POST", "/gradio_api/run/answer", b"{}", headers)
-    assert connection.getresponse().status == 413
-
-
 def test_a_model_that_cannot_load_is_named_while_the_rest_serve(server):
     assert "Left out" in (server.folder / "server.log").read_text()
     assert Visitor(server.address).ask(PASSAGE, QUESTION, "mine")["reading"]["model"] == "mine"
@@ -100,7 +92,7 @@ def test_it_listens_on_one_loopback_address_only(server):
 
 
 def test_a_login_guards_the_endpoint(tmp_path):
-    with serving(tmp_path, SPANSCOPE_LOGIN="class:open sesame") as address:
+    with serving(tmp_path, SPANSCOPE_LOGIN="class:open sesame") as (address, _):
         with pytest.raises(HTTPError, match="401"):
             urlopen(f"{address}gradio_api/run/answer", json.dumps({"data": ["a", "b"]}).encode())
         client = Client(

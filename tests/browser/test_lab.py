@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from benchmarks.server import serving
 from qa_models.explain import Block, Boost, verdict
 
-from ..support import ANSWER, DISTILBERT, HOSTILE, PASSAGE, QUESTION, serving
+from ..support import ANSWER, DISTILBERT, HOSTILE, PASSAGE, QUESTION
 from .actions import ask, cell_position, cells, download, plots, press, word
 
 C2Q = "context_to_question"
@@ -129,7 +130,7 @@ def test_exports_and_a_share_link_carry_the_edits(page, visit, server, tmp_path)
 
 def test_a_transformer_offers_layers_and_heads(visit, load_from_hub, tmp_path):
     expected = load_from_hub(DISTILBERT).ask(PASSAGE, QUESTION, layer=2, head=3)
-    with serving(tmp_path, "--model", DISTILBERT) as address:
+    with serving(tmp_path, "--model", DISTILBERT) as (address, _):
         view = ask(visit(address), model=DISTILBERT)
         expect(view.locator("mark")).to_have_text(ANSWER)
         view.get_by_label("Layer", exact=True).select_option("2")

@@ -103,6 +103,19 @@ def test_mistakes_name_their_cause_and_keep_the_text(page):
     expect(ask(page).get_by_role("alert")).to_have_count(0)
 
 
+def test_input_past_a_limit_is_refused_and_kept(capped_server, page, tmp_path):
+    alert, passage = page.locator("#LabView").get_by_role("alert"), "Long words here. " * 18_000
+    page.locator("#read-passage textarea").fill(passage)
+    press(page, "Ask")
+    expect(alert).to_contain_text("306,000 characters; the limit is 300,000")
+    with (tmp_path / "huge.txt").open("w") as file:
+        file.truncate(101_000_000)
+    choose_file(page, "Open a text file", tmp_path / "huge.txt")
+    expect(page.get_by_text(re.compile("exceed|too large", re.IGNORECASE)).first).to_be_visible()
+    assert page.locator("#read-passage textarea").input_value() == passage
+    expect(ask(page).locator("mark")).to_have_text(ANSWER)
+
+
 def test_an_abstention_still_shows_its_best_guess_and_attention(page):
     view = ask(page, question="How many moons does Jupiter have?")
     expect(view.locator(".ss-answer")).to_contain_text("No answer found")
