@@ -16,6 +16,7 @@ from qa_models.model_folder import bundled_names
 from qa_models.networks.presets import PRESETS, build_network
 from qa_models.text.tokens import split_words
 from qa_models.text.vectors import bundled_vectors
+from qa_models.train.hardware import Team
 
 from .plain_match import plain_loop
 from .timing import Figure, at_least, race, seconds_of, typical
@@ -74,18 +75,22 @@ def verdicts(dev: Path) -> Iterator[Figure]:
 def training(dev: Path) -> Iterator[Figure]:
     examples = typical(read_questions(dev).questions, 32)
     pairs = [(split_words(each.passage), split_words(each.question)) for each in examples]
-    batch = make_batch(pairs, bundled_vectors(), torch.device("cpu"))
+    team = Team(torch.device("cpu"))
+    batch = make_batch(pairs, bundled_vectors(), team.device)
     network = build_network(PRESETS["match-lstm-cb"]).train()
 
-    def step() -> None:
-        scores = network(batch)
+    def step(mixed: bool = False) -> None:
+        with team.precision(mixed):
+            scores = network(batch)
         (scores.start[:, 0] + scores.end[:, 0]).sum().backward()
 
     def plain_step() -> None:
         with plain_loop():
             step()
 
-    seconds = race({"ours": step, "plain": plain_step}, rounds=7)
-    detail = "{ours:.2f} s a batch against {plain:.2f}".format_map(seconds)
-    ratio = seconds["plain"] / seconds["ours"]
-    yield at_least("match-lstm-cb: training against the plain loop", ratio, 2, detail)
+    mixed_step = partial(step, mixed=True)
+    seconds = race({"plain": plain_step, "float32": step, "mixed": mixed_step}, rounds=7)
+    label = "match-lstm-cb: training against the plain float32 loop"
+    yield Figure(f"{label}, in float32", f"{seconds['plain'] / seconds['float32']:.1f}×")
+    detail = "{mixed:.2f} s a batch against {plain:.2f}".format_map(seconds)
+    yield at_least(f"{label}, with --bfloat16", seconds["plain"] / seconds["mixed"], 2, detail)

@@ -55,6 +55,16 @@ def test_each_preset_and_optimizer_learns_and_loads(tmp_path, preset, optimizer)
     assert Reader.load(tmp_path).ask(PASSAGE, QUESTION).candidates
 
 
+@pytest.mark.parametrize("preset", PRESETS)
+def test_mixed_precision_follows_float32(tmp_path, preset):
+    curves = [
+        train_tiny(tmp_path / str(mixed), preset, bfloat16=mixed, epochs=1)["curve"]
+        for mixed in (False, True)
+    ]
+    plain, mixed = (curve[0]["train"]["loss"] - curve[-1]["train"]["loss"] for curve in curves)
+    assert mixed == pytest.approx(plain, rel=0.2)
+
+
 def test_a_run_records_curves_and_snapshots_from_step_zero(tiny_run):
     [stage] = read_record(tiny_run)["stages"]
     steps = [point["step"] for point in stage["curve"]]

@@ -13,7 +13,9 @@ def masked_softmax(scores: Tensor, mask: Tensor) -> Tensor:
 
 
 def masked_log_softmax(scores: Tensor, mask: Tensor) -> Tensor:
-    return scores.masked_fill(~mask, -torch.inf).log_softmax(dim=-1)
+    """In float32 at least: bfloat16 is too coarse for a loss."""
+    precision = torch.promote_types(scores.dtype, torch.float32)
+    return scores.masked_fill(~mask, -torch.inf).log_softmax(dim=-1, dtype=precision)
 
 
 def cosines(

@@ -50,6 +50,11 @@ def run_recurrence(
     operands: Operands, rewrite: Rewrite | None = None
 ) -> tuple[Float[Tensor, "steps 2 batch size"], Float[Tensor, "steps 2 batch keys"]]:
     """The states and the attention weights. Gradients flow through the states of unedited runs."""
+    if torch.is_autocast_enabled("cpu"):
+        # The loop sums over many steps, and its small products gain nothing from bfloat16.
+        widened = Operands._make(part if part is None else part.float() for part in operands)
+        with torch.autocast("cpu", enabled=False):
+            return run_recurrence(widened, rewrite)
     if rewrite is None and torch.is_grad_enabled():
         states, attention = _Recurrence.apply(*operands)
         return states, attention

@@ -46,6 +46,9 @@ def train(
     batch_size: Annotated[int | None, _option("Recipe", "Over all processes.")] = None,
     window: Annotated[int | None, _option("Recipe", "Tokens read at first.", min=1)] = None,
     seed: Annotated[int | None, _option("Recipe", "Random seed.", min=0, max=2**32)] = None,
+    bfloat16: Annotated[
+        bool | None, _option("Recipe", "Mixed precision, if the CPU has it.", "--bfloat16")
+    ] = None,
     hidden_size: Annotated[int | None, _option("Network", "d, an LSTM's width.", max=2048)] = None,
     dropout: Annotated[float | None, _option("Network", "Share of inputs dropped.")] = None,
     tuned_words: Annotated[
@@ -85,6 +88,7 @@ def train(
         batch_size=batch_size,
         window=window,
         seed=seed,
+        bfloat16=bfloat16,
         network=network or None,
     )
     start = start_again(output, given) if resume else start_new(Settings(**given))

@@ -30,6 +30,12 @@ class Team:
     def wrap(self, network: nn.Module) -> nn.Module:
         return nn.parallel.DistributedDataParallel(network) if self.size > 1 else network
 
+    def precision(self, mixed: bool) -> torch.autocast:
+        """Only CPUs have been tested with bfloat16, and an LSTM fails on those that lack it."""
+        wanted = mixed and self.device.type == "cpu"
+        enabled = wanted and torch.cpu.get_capabilities().get("avx512_bf16", False)
+        return torch.autocast("cpu", torch.bfloat16, enabled=enabled)
+
     def vary_dropout(self) -> None:
         """All processes start from one seed; after that each needs masks of its own."""
         if not self.leads:

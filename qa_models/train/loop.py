@@ -46,8 +46,10 @@ def run_loop(
         own = samples[team.rank :: team.size]
         read = own or samples[:1]
         batch = make_batch([(s.passage, s.question) for s in read], vectors, team.device)
-        scores = model(batch)
-        losses = sample_losses(scores, read, teachers and teachers.disagreement(scores, batch))
+        with team.precision(mixed=settings.bfloat16):
+            scores = model(batch)
+            disagreement = teachers.disagreement(scores, batch) if teachers else None
+            losses = sample_losses(scores, read, disagreement)
         loss = losses.sum() * bool(own) * team.size / len(samples)
 
         network.zero_grad()

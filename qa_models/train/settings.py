@@ -34,6 +34,7 @@ class Settings:
     batch_size: int = 32
     window: int = 40
     seed: int = 0
+    bfloat16: bool = False
     network: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
