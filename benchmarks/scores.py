@@ -25,6 +25,7 @@ from qa_models.storage import sha256_of, write_json
 
 _CROWDED_QUESTIONS, _CROWD = 400, 10
 _MISMATCHED_QUESTIONS = 2000
+EVERYDAY_ENGLISH = Path(__file__).with_name("everyday_english.json")
 
 
 def main(
@@ -46,9 +47,13 @@ def main(
             "sample_f1_among_ten_paragraphs": _score(reader, among_others(sample, questions))["f1"],
         }
         if reader.ask(sample[0].passage, sample[0].question).no_answer_probability is not None:
-            wrong = [each.text for each in predict(reader, mismatched(questions))]
-            scores["abstains_on_real_pairs"] = 100 * list(answers.values()).count("") / len(answers)
-            scores["abstains_on_mismatched_pairs"] = 100 * wrong.count("") / len(wrong)
+            everyday = read_questions(EVERYDAY_ENGLISH).questions
+            scores |= {
+                "abstains_on_real_pairs": 100 * list(answers.values()).count("") / len(answers),
+                "abstains_on_mismatched_pairs": abstention_rate(reader, mismatched(questions)),
+                "abstains_on_everyday_english": abstention_rate(reader, everyday),
+                "everyday_english": _score(reader, everyday),
+            }
             if unanswerable:
                 scores[unanswerable.stem] = _score(reader, read_questions(unanswerable).questions)
         folder = BUNDLED_MODELS / name
@@ -85,6 +90,11 @@ def mismatched(questions: Sequence[Question]) -> list[Question]:
         )
         for q in rng.sample(questions, _MISMATCHED_QUESTIONS)
     ]
+
+
+def abstention_rate(reader: Reader, questions: Sequence[Question]) -> float:
+    """In percent."""
+    return 100 * sum(not each.text for each in predict(reader, questions)) / len(questions)
 
 
 def _score(reader: Reader, questions: Sequence[Question]) -> dict[str, float]:
