@@ -64,8 +64,9 @@ def bilinear(w, config, p, q, edit=unedited):
     xs, _ = deep_bilstm(w, "passage_encoder", conditioned, config.encoder_layers)
     s = edit(Q2C, 0, softmax([x @ w["bilinear.weight"] @ summary for x in xs]))
     c = sum(weight * x for weight, x in zip(s, xs, strict=True))
+    even_shares = np.array([0.03, 0.1, 0.2, 0.4, 0.8, 1.5, 3, 6]) / len(s)
     modelled = [
-        np.hstack([x, x * (w["bilinear.weight"] @ summary), x * c, weight / s.max()])
+        np.hstack([x, x * c, (weight - even_shares) / (weight + even_shares)])
         for weight, x in zip(s, xs, strict=True)
     ]
     decoded, _ = deep_bilstm(w, "decoder", modelled, config.decoder_layers)

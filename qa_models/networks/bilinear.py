@@ -1,7 +1,8 @@
 """The baseline: one bilinear attention from a question summary over the passage."""
 
 import torch
-from torch import nn
+from jaxtyping import Float
+from torch import Tensor, nn
 
 from ..attention import CONTEXT_TO_QUESTION, QUESTION_TO_CONTEXT, Layer, MapSpec
 from ..data.batch import Batch
@@ -19,6 +20,8 @@ from .layers import (
 from .tap import Tap
 
 _COSINE_SHARPNESS = 10
+# The model layer compares each word's weight with these multiples of an even share.
+_LEVELS = (0.03, 0.1, 0.2, 0.4, 0.8, 1.5, 3.0, 6.0)
 _MAPS = (
     MapSpec(
         name=CONTEXT_TO_QUESTION,
@@ -55,8 +58,25 @@ class Bilinear(Network):
         self.question_encoder = DeepBiLSTM(config.word_size, d, dropout, depth)
         self.passage_encoder = DeepBiLSTM(config.word_size + summary_size, d, dropout, depth)
         self.bilinear = nn.Linear(summary_size, 2 * d, bias=False)
-        self.decoder = DeepBiLSTM(6 * d + 1, d, dropout, config.decoder_layers)
+        self.decoder = DeepBiLSTM(4 * d + len(_LEVELS), d, dropout, config.decoder_layers)
         self.boundaries = scoring_layer(2 * d, 2)
+        self._start_as_word_matcher()
+
+    @torch.no_grad()
+    def _start_as_word_matcher(self) -> None:
+        """From random weights, one summary hardly learns to recognise the question's words.
+
+        So the question encoder begins by adding up projections of its words, the passage encoder
+        by giving each word the same projection, and the attention as their dot product.
+        """
+        d, word_size = self.config.hidden_size, self.config.word_size
+        projections = nn.init.orthogonal_(torch.empty(2 * d, word_size), gain=1.5).chunk(2)
+        for side, projection in zip(("rightward", "leftward"), projections, strict=True):
+            _start_gates(self.question_encoder, side, projection, biases=(-0.5, 4, 0, 2))
+            _start_gates(self.passage_encoder, side, projection, biases=(1, -2, 0, 1))
+            decoder_weights = self.decoder.get_parameter(f"0.{side}.weight_ih_l0")
+            decoder_weights[:, -len(_LEVELS) :].normal_(std=0.25)
+        nn.init.eye_(self.bilinear.weight).mul_(0.5)
 
     def embed(self, batch: Batch) -> Inputs:
         vectors, rank = batch.lexicon.vectors, batch.lexicon.rank
@@ -72,12 +92,14 @@ class Bilinear(Network):
         conditioned = torch.cat([passage, summary[:, None].expand(-1, passage.shape[1], -1)], -1)
         x = self.passage_encoder(conditioned, passage_mask)[-1]
 
-        score_terms = x * self.bilinear(summary)[:, None]
-        s = tap.attend(QUESTION_TO_CONTEXT, score_terms.sum(-1)[:, None], passage_mask)[:, 0]
+        scores = self.bilinear(summary)[:, None] @ x.mT
+        s = tap.attend(QUESTION_TO_CONTEXT, scores, passage_mask)[:, 0]
         context = weighted_sum(s, x)
-        # Relative to the peak, a weight means the same in a passage of any length.
-        prominence = s / s.amax(dim=-1, keepdim=True)
-        modelled = torch.cat([x, score_terms, x * context[:, None], prominence[..., None]], -1)
+        # Relative to an even share, a weight means the same in a passage of any length.
+        shares = (s * passage_mask.sum(dim=-1, keepdim=True))[..., None]
+        levels = s.new_tensor(_LEVELS)
+        prominence = (shares - levels) / (shares + levels)
+        modelled = torch.cat([x, x * context[:, None], prominence], -1)
 
         start, end = self.boundaries(self.decoder(modelled, passage_mask)[-1]).unbind(-1)
         tap.record(
@@ -98,10 +120,21 @@ class Bilinear(Network):
             WORD_VECTORS._replace(maps=(CONTEXT_TO_QUESTION,)),
             Layer("Encoders", "A BiLSTM sums up the question; another reads the passage with it."),
             Layer("Attention", "The summary weighs the passage words.", (QUESTION_TO_CONTEXT,)),
-            Layer(
-                "Model layer",
-                "Each word is joined with its weight, the weighted passage, and the terms of its "
-                "score, which edits to the weights do not reach.",
-            ),
+            Layer("Model layer", "Each word is joined with its weight and the weighted passage."),
             Layer("Output", "A BiLSTM scores each word as the answer's start and end."),
         )
+
+
+def _start_gates(
+    encoder: DeepBiLSTM,
+    side: str,
+    projection: Float[Tensor, "hidden word"],
+    biases: tuple[float, float, float, float],
+) -> None:
+    """`biases` are those of the input, forget, candidate and output gates of the first layer."""
+    hidden_size, word_size = projection.shape
+    from_input, from_state, bias, _ = encoder.get_submodule(f"0.{side}").parameters()
+    from_input.mul_(0.2)
+    from_state.mul_(0.2)
+    from_input.chunk(4)[2].zero_()[:, :word_size] = projection
+    bias.copy_(torch.tensor(biases).repeat_interleave(hidden_size))

@@ -22,7 +22,7 @@ PRESETS: dict[str, NetworkConfig] = {
     "match-lstm-cb": replace(_MATCH_LSTM, cosine=True, bi_attention=True),
     "match-lstm-c": replace(_MATCH_LSTM, cosine=True),
     "match-lstm": _MATCH_LSTM,
-    "bilinear": NetworkConfig("bilinear", hidden_size=64, dropout=0.1, decoder_layers=2),
+    "bilinear": NetworkConfig("bilinear", hidden_size=88, dropout=0.1, decoder_layers=2),
 }
 
 
