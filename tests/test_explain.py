@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -60,6 +62,15 @@ def test_a_verdict_deletes_the_most_attended_words_but_never_the_answer(load):
     harm = log_probability(reader, PASSAGE, QUESTION) - log_probability(reader, kept, QUESTION)
     assert judged.attended_harm == pytest.approx(harm, abs=1e-3)
     assert f"ρ = {judged.occlusion_correlation:.2f}" in str(judged)
+
+
+def test_a_verdicts_typical_draw_agrees_with_its_count_of_draws(load):
+    example = bundled_examples().questions[1]
+    judged = verdict(load("bidaf"), example.passage, example.question, DIRECTIONS[1])
+    attended, typical = map(float, re.findall(r"([\d.]+) times as likely", str(judged)))
+    assert judged.random_harm > judged.attended_harm, "the example needs a misleading mean"
+    assert judged.random_beaten > 0.5
+    assert typical > attended
 
 
 def test_short_texts_are_too_short_to_tell(reader):

@@ -31,7 +31,7 @@ class Verdict:
     """A figure is None when there are too few words, or when it is undefined.
 
     Correlations are Spearman's, between attention and the size of each word's importance. Harm is
-    the fall in the answer's log-probability, in nats.
+    the fall in the answer's log-probability, in nats; `random_harm` is the draws' mean.
     """
 
     map: str
@@ -84,6 +84,8 @@ def verdict(
     harms = probe.harm(side, [attended, *draws], f"Deleting attended and random {side} words")
     # A draw of the very same words ties, up to rounding.
     beaten = float(np.mean(harms[1:] < harms[0] - 1e-4))
+    # One ruinous draw can pull the mean past the attended words, though most draws hurt less.
+    typical = float(np.median(harms[1:]))
 
     passed = sum((value or 0) >= _AGREEMENT for value in correlations) + (beaten >= _CLEARLY_WORSE)
     label: Label = "good guide" if passed == 3 else "mixed" if passed else "poor guide"
@@ -92,7 +94,7 @@ def verdict(
         f"Its ranking of the {side}’s words {_in_words(correlations[0], 'occlusion')} "
         f"and {_in_words(correlations[1], 'integrated gradients')}.",
         f"Deleting the {count} most attended words leaves the answer {_times(harms[0])} as likely; "
-        f"deleting {count} at random typically leaves it {_times(harms[1:].mean())} as likely. "
+        f"deleting {count} at random typically leaves it {_times(typical)} as likely. "
         f"The attended words hurt more in {beaten * len(draws):.0f} of {len(draws)} random draws.",
     )
     return Verdict(
