@@ -54,7 +54,7 @@ def _scores_figure(
         for model, colour in colours.items()
     ]
     figure = make_figure(bars, f"{SLICINGS[trait].title} (questions)", METRICS[metric])
-    return figure.update_xaxes(type="category", showgrid=False, tickangle=-35).update_yaxes(
+    return figure.update_xaxes(type="category", showgrid=False, tickangle=-50).update_yaxes(
         range=[0, 100]
     )
 

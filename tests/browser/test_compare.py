@@ -32,6 +32,9 @@ def test_models_share_tokens_scale_hover_and_zoom(page, view):
         assert len({plot.evaluate("(plot) => plot.data[0].zmax") for plot in pair}) == 1
     differences = view.locator(".ss-difference .js-plotly-plot")
     np.testing.assert_allclose(cells(differences.first), cells(first) - cells(second), atol=1e-6)
+    labels = differences.first.locator(".colorbar [class$=tick] text:visible")
+    lowest, _, highest = (float(text.replace("−", "-")) for text in labels.all_text_contents())
+    assert -lowest == highest == pytest.approx(abs(cells(differences.first)).max(), rel=0.05)
     averaged = cells(first_back) - cells(second_back).mean(axis=0)
     np.testing.assert_allclose(cells(differences.last), averaged, atol=1e-6)
 

@@ -2,6 +2,8 @@
 
 const FRAME_MS = 800;
 const count = (number) => number.toLocaleString("en");
+// A line breaks before an option, never at the hyphens inside one.
+const commandLine = (line) => h("code", {}, line.split(/ (?=--)/).map((part) => [h("span", {}, part), " "]));
 
 VIEWS.CurvesView = class {
   constructor() {
@@ -14,18 +16,18 @@ VIEWS.CurvesView = class {
   show({ charts, stages }) {
     this.charts.show(charts);
     const rows = Object.entries(stages).flatMap(([run, itsStages]) =>
-      itsStages.map(({ command, resumed_with, minutes, steps, hardware, finished, validation }, index) =>
+      itsStages.flatMap(({ command, resumed_with, minutes, steps, hardware, finished, validation }, index) => [
         tableRow([
-          index ? "" : run,
-          [command, ...resumed_with].map((line) => h("div", {}, h("code", {}, line))),
+          h("strong", {}, itsStages.length > 1 ? `${run}, stage ${index + 1}` : run),
           `${count(steps)} steps, ${minutes.toFixed(1)} min, ${hardware.device}`,
           finished ? validation.f1.toFixed(1) : h("span.ss-badge.ss-warning", {}, "unfinished"),
         ]),
-      ),
+        h("tr", {}, h("td.ss-commands", { colspan: 3 }, [command, ...resumed_with].map(commandLine))),
+      ]),
     );
     fill(
       this.runs,
-      table(["Run", "Made by", "Cost", "Held-out F1"], rows),
+      table(["Run", "Cost", "Held-out F1"], rows),
       h(
         "p.ss-caption",
         {},

@@ -56,7 +56,7 @@ class Heatmap {
     const { grid, stage, plot } = this;
     if (!grid || !plot.clientWidth || grid.columnLabels.length !== stage.length) return;
     const narrow = plot.clientWidth < 480;
-    const margin = { l: narrow ? 84 : 108, r: narrow ? 52 : 66, t: 6, b: 84, autoexpand: false };
+    const margin = { l: narrow ? 84 : 108, r: narrow ? 60 : 66, t: 8, b: 84, autoexpand: false };
     const fitting = Math.max(NARROWEST_WINDOW, Math.floor((plot.clientWidth - margin.l - margin.r) / TOKEN_WIDTH));
     // Only a change of its own width counts, or heatmaps of two widths would never settle.
     if (this.setsWindow && fitting !== this.fitting) stage.fit((this.fitting = fitting));
@@ -80,7 +80,10 @@ class Heatmap {
         title: { text: grid.scaleTitle, side: "right", font: { size: 11 } },
         tickfont: { size: 10 },
         ...{ x: 1, xpad: 6, y: 1, ypad: 0, yanchor: "top", thickness: 9, outlinewidth: 0 },
-        ...{ lenmode: "pixels", len: clamp(height, 70, 220), nticks: 4, tickformat: "~g" },
+        ...{ lenmode: "pixels", len: clamp(height, 70, 220), tickformat: ".2~r" },
+        // Left to itself, Plotly may label a short bar with 0 alone.
+        tickvals: grid.diverging ? [-grid.top, 0, grid.top] : [0, grid.top / 2, grid.top],
+        ticklabeloverflow: "allow",
       },
     };
     const axis = { showgrid: false, zeroline: false, ticks: "", tickmode: "array" };
