@@ -8,7 +8,7 @@ import pytest
 import torch
 
 from benchmarks.scores import EVERYDAY_ENGLISH, abstention_rate
-from qa_models import Reader, SpanScopeError
+from qa_models import Reader, SpanScopeError, limits
 from qa_models.attention import DIRECTIONS
 from qa_models.data.examples import bundled_examples
 from qa_models.data.files import read_questions
@@ -149,7 +149,30 @@ def test_the_default_model_abstains_but_keeps_its_best_guess(load):
     assert load("bidaf").ask(PASSAGE, QUESTION).no_answer_probability is None
 
 
-def test_the_default_model_is_not_timid_on_everyday_english(load):
+@pytest.mark.parametrize(
+    ("passage", "question"),
+    [
+        (
+            "lol my cat knocked the router off the shelf again so no wifi til friday",
+            "what did the cat knock off",
+        ),
+        (
+            "Great headphones! Battery lasts 30 hours, tho the case feels cheap.",
+            "How long does the battery last?",
+        ),
+        (
+            "LONDON - Shares in Orlex fell 8% on Monday after its chief quit.",
+            "Why did Orlex shares fall?",
+        ),
+        ("@sam we moved standup to 10:30, room 4. bring the slides pls", "When is standup?"),
+        ("Whisk two eggs with sugar, then bake for 25 minutes.", "How long should I bake it?"),
+    ],
+)
+def test_the_default_model_is_not_timid_on_everyday_english(load, passage, question):
+    assert load("bidaf-plus").ask(passage, question).answer is not None
+
+
+def test_the_default_model_seldom_abstains_on_news_posts_and_reviews(load):
     assert abstention_rate(load("bidaf-plus"), read_questions(EVERYDAY_ENGLISH).questions) < 5
 
 
@@ -162,6 +185,10 @@ def test_the_default_model_is_not_timid_on_everyday_english(load):
         (PASSAGE, "???", "question has no words"),
         (None, QUESTION, "passage must be text"),
         ("a \ud83d b", QUESTION, "broken character at position 2"),
+        ("a" * (limits.PASSAGE_CHARACTERS + 1), QUESTION, "limit is 300,000"),
+        ("a " * (limits.PASSAGE_TOKENS + 1), QUESTION, "limit is 50,000"),
+        (PASSAGE, "why " * 201, "limit is 200"),
+        ("a " * 40_000, "why " * 51, "this long the limit is 50"),
     ],
     ids=lambda value: ascii(value)[:20],
 )
