@@ -66,11 +66,12 @@ class Heatmap {
     this.area = { left: margin.l, top: margin.t, width: plot.clientWidth - margin.l - margin.r, height };
     const every = Math.ceil((size * NARROWEST_LABEL) / this.area.width);
     const ticks = Array.from({ length: Math.ceil(size / every) }, (_, i) => start + i * every);
+    const bottom = grid.diverging ? -grid.top : 0;
     const trace = {
       type: "heatmap",
       z: grid.rows.map((row) => row.subarray(start, start + size)),
       x0: start,
-      zmin: grid.diverging ? -grid.top : 0,
+      zmin: bottom,
       zmax: grid.top,
       colorscale: colourScale(grid.diverging, stage.contrast),
       xgap: every > 1 ? 0 : 1,
@@ -82,7 +83,7 @@ class Heatmap {
         ...{ x: 1, xpad: 6, y: 1, ypad: 0, yanchor: "top", thickness: 9, outlinewidth: 0 },
         ...{ lenmode: "pixels", len: clamp(height, 70, 220), tickformat: ".2~r" },
         // Left to itself, Plotly may label a short bar with 0 alone.
-        tickvals: grid.diverging ? [-grid.top, 0, grid.top] : [0, grid.top / 2, grid.top],
+        tickvals: [bottom, (bottom + grid.top) / 2, grid.top],
         ticklabeloverflow: "allow",
       },
     };
