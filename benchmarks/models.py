@@ -12,7 +12,7 @@ from qa_models import Reader
 from qa_models.data.batch import make_batch
 from qa_models.data.files import read_questions
 from qa_models.explain import verdict
-from qa_models.model_folder import bundled_names
+from qa_models.networks.model_folder import bundled_names
 from qa_models.networks.presets import PRESETS, build_network
 from qa_models.text.tokens import split_words
 from qa_models.text.vectors import bundled_vectors

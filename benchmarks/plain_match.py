@@ -8,9 +8,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from qa_models.attention.tap import Tap
 from qa_models.networks.layers import masked_softmax, reverse, weighted_sum
 from qa_models.networks.match_layer import MatchLayer
-from qa_models.networks.tap import Tap
 
 
 def _plain_forward(

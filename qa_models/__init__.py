@@ -1,9 +1,14 @@
 """Extractive question answering with attention that can be seen, edited and tested."""
 
-from .attention import AttentionMap
+from .attention.maps import AttentionMap
 from .errors import SpanScopeError
+from .figures.presenter import FigurePresenter
 from .reader import Reader
 from .reading import Reading, Span
+from .support.moved import forward_old_paths
 from .text.tokens import Token
 
 __all__ = ["AttentionMap", "Reader", "Reading", "Span", "SpanScopeError", "Token"]
+
+Reading.presenter = FigurePresenter()
+forward_old_paths()

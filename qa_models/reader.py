@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from . import limits
-from .decoding import best_spans
-from .devices import choose_device
-from .edits import Edit
+from .attention.edits import Edit
 from .engines.base import Engine, Options, Outcome, Request
 from .engines.loading import load_engine
 from .errors import InputError
+from .networks.decoding import best_spans
 from .reading import Reading, Span
+from .support import limits
+from .support.devices import choose_device
 from .text.checks import input_notices, tokenize_pair
 from .text.tokens import Token
 

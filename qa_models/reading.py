@@ -2,15 +2,14 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 from jaxtyping import Float32
 
-from .attention import AttentionMap, Layer
-from .edits import Edit
+from .attention.edits import Edit
+from .attention.maps import AttentionMap, Layer
 from .errors import InputError
-from .storage import write_atomically
 from .text.tokens import Token
 
 
@@ -24,8 +23,18 @@ class Span:
     probability: float
 
 
+class Presenter(Protocol):
+    """Draws readings. Figures are built on `Reading`, so the package's root supplies this."""
+
+    def export(self, reading: "Reading", path: Path) -> None: ...
+
+    def html(self, reading: "Reading") -> str: ...
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Reading:
+    presenter: ClassVar[Presenter]
+
     model: str
     passage: str
     question: str
@@ -76,15 +85,10 @@ class Reading:
 
     def export(self, path: str | Path) -> None:
         """Write a figure (.svg, .pdf, .png), an offline page (.html) or `to_dict` (.json)."""
-        from .figures.export import export_bytes  # Figures are built on this class.
-
-        path = Path(path)
-        write_atomically(path, export_bytes(self, path.suffix.lower().removeprefix(".")))
+        self.presenter.export(self, Path(path))
 
     def _repr_html_(self) -> str:
-        from .figures.export import notebook_html
-
-        return notebook_html(self)
+        return self.presenter.html(self)
 
     def __repr__(self) -> str:
         return f"Reading(model={self.model!r}, question={self.question!r}, answer={self.answer})"

@@ -10,7 +10,7 @@ from hypothesis import settings
 from app.cli import main
 from benchmarks.server import free_port, serving
 from qa_models import Reader
-from qa_models.model_folder import bundled_names
+from qa_models.networks.model_folder import bundled_names
 
 from .support import EXAMPLES_FILE, capped, train_tiny
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import torch
 
-from qa_models.storage import ASSETS
+from qa_models.support.storage import ASSETS
 from qa_models.train.hardware import Team
 from qa_models.train.run import train
 from qa_models.train.settings import Settings

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from qa_models import SpanScopeError
-from qa_models.attention import DIRECTIONS
-from qa_models.edits import edit_from_dict
+from qa_models.attention.edits import edit_from_dict
+from qa_models.attention.maps import DIRECTIONS
 from qa_models.explain import Block, Boost, Flatten, Shuffle
 
 from .support import PASSAGE, QUESTION

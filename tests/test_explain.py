@@ -3,7 +3,7 @@ import re
 import numpy as np
 import pytest
 
-from qa_models.attention import DIRECTIONS
+from qa_models.attention.maps import DIRECTIONS
 from qa_models.data.examples import bundled_examples
 from qa_models.explain import saliency, verdict
 from qa_models.explain.audit import audit

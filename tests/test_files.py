@@ -144,7 +144,7 @@ def test_an_unusable_file_is_refused_by_name(read, name, content, cause):
 
 
 def test_limits_on_rows_and_bytes(read, monkeypatch, tmp_path):
-    monkeypatch.setattr("qa_models.limits.FILE_ROWS", 2)
+    monkeypatch.setattr("qa_models.support.limits.FILE_ROWS", 2)
     with pytest.raises(DataError, match="limit of 2 rows"):
         read("a.csv", "passage,question" + "\na,b" * 3)
     with (tmp_path / "huge.csv").open("wb") as file:

@@ -16,7 +16,7 @@ from app.web.server import launch
 from app.web.shelf import QUESTIONS_AT_ONCE, Shelf
 from benchmarks.harness import Visitor
 from benchmarks.server import free_port
-from qa_models import limits
+from qa_models.support import limits
 
 from .support import ANSWER, PASSAGE, QUESTION, capped
 

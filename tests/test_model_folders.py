@@ -6,8 +6,8 @@ import pytest
 from app.web.shelf import Shelf
 from qa_models import Reader, SpanScopeError
 from qa_models.figures.training_charts import playback_frames
-from qa_models.model_folder import read_record, read_snapshots
-from qa_models.storage import ASSETS
+from qa_models.networks.model_folder import read_record, read_snapshots
+from qa_models.support.storage import ASSETS
 
 from .support import FIXTURES, PASSAGE, QUESTION, resume
 

@@ -5,11 +5,11 @@ import pytest
 import torch
 
 from benchmarks.plain_match import plain_loop
+from qa_models.attention.rewrites import compile_edits
+from qa_models.attention.tap import Rewrite, Tap
 from qa_models.data.batch import make_batch
 from qa_models.explain import Block, Boost, Flatten
 from qa_models.networks.presets import PRESETS, build_network
-from qa_models.networks.rewrites import compile_edits
-from qa_models.networks.tap import Rewrite, Tap
 from qa_models.text.vectors import bundled_vectors
 
 from .transcriptions import C2Q, Q2C, TRANSCRIPTIONS

@@ -2,7 +2,7 @@
 
 import typer
 
-from qa_models.command_line import run_commands
+from qa_models.support.command_line import run_commands
 from qa_models.train.command import train
 
 from .ask import ask

@@ -9,7 +9,7 @@ from typer import Argument, Option
 from qa_models.data.download import CHECKSUMS
 from qa_models.data.download import download as fetch
 from qa_models.errors import ModelError
-from qa_models.model_folder import bundled_names, describe_model, require_folder
+from qa_models.networks.model_folder import bundled_names, describe_model, require_folder
 from qa_models.text.glove import DEFAULT_WORD_COUNT, convert_glove
 
 from .terminal import AsJson, print_json, print_table, tell

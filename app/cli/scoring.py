@@ -13,7 +13,7 @@ from qa_models.evaluation.predictions import Prediction, official_form, read_pre
 from qa_models.evaluation.results import mark_predictions
 from qa_models.evaluation.summary import METRICS, summarise
 from qa_models.reader import DEFAULT_MODEL, add_reader
-from qa_models.storage import write_json
+from qa_models.support.storage import write_json
 
 from .terminal import (
     MODEL_HELP,

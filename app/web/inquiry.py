@@ -6,9 +6,10 @@ import zlib
 from dataclasses import dataclass, fields
 from typing import Any
 
-from qa_models import Reading, limits
-from qa_models.edits import Edit, edit_from_dict
+from qa_models import Reading
+from qa_models.attention.edits import Edit, edit_from_dict
 from qa_models.errors import InputError
+from qa_models.support import limits
 
 from .shelf import Shelf
 

@@ -6,14 +6,15 @@ from typing import Any
 
 import gradio as gr
 
-from qa_models import SpanScopeError, limits
-from qa_models.attention import DIRECTIONS
+from qa_models import SpanScopeError
+from qa_models.attention.maps import DIRECTIONS
 from qa_models.data.files import read_passage
 from qa_models.data.questions import Question
 from qa_models.explain import saliency, verdict
 from qa_models.explain.probe import Progress
 from qa_models.figures.export import export_bytes
 from qa_models.figures.view_data import pack_floats, reading_data
+from qa_models.support import limits
 
 from .bridge import (
     FILES,

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from qa_models import Reader, Reading
-from qa_models.devices import choose_device, describe_device
 from qa_models.errors import InputError, ModelError
-from qa_models.model_folder import RECORD_FILE, bundled_names, find_folder
+from qa_models.networks.model_folder import RECORD_FILE, bundled_names, find_folder
 from qa_models.reader import add_reader
+from qa_models.support.devices import choose_device, describe_device
 
 QUESTIONS_AT_ONCE = 4
 # Each thread that runs a network keeps buffers of its own, and Gradio takes turns among forty.

@@ -6,7 +6,7 @@ from typing import Any
 import gradio as gr
 
 from qa_models.figures.training_charts import playback_frames, training_charts
-from qa_models.model_folder import RECORD_FILE, read_record, read_snapshots
+from qa_models.networks.model_folder import RECORD_FILE, read_record, read_snapshots
 
 from .bridge import Data, listen, reply, view
 from .shelf import Shelf

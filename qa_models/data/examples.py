@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from ..storage import ASSETS
+from ..support.storage import ASSETS
 from .files import QuestionFile, read_questions
 
 

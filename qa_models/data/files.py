@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
-from .. import limits
 from ..errors import DataError
+from ..support import limits
 from .json_rows import json_lines_rows, json_rows
 from .questions import Question
 from .rows import Problem, Row, check_row

@@ -5,8 +5,8 @@ import io
 import re
 from collections.abc import Iterator
 
-from .. import limits
 from ..errors import DataError
+from ..support import limits
 from .rows import Problem, Row
 
 _SEPARATORS = ",\t;|"

@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from jaxtyping import Float32
 
-from ..attention import AttentionMap, Layer
-from ..decoding import Calibration
-from ..edits import Edit
+from ..attention.edits import Edit
+from ..attention.maps import AttentionMap, Layer
+from ..networks.decoding import Calibration
 from ..text.checks import TokenPair
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 
 from ..errors import ModelError
-from ..model_folder import CONFIG_FILE, find_folder, load_model, read_json, require_folder
+from ..networks.model_folder import CONFIG_FILE, find_folder, load_model, read_json, require_folder
 from .base import Engine
 from .network import NetworkEngine
 from .transformer import TransformerEngine

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import torch
 
-from ..attention import MapSpec
+from ..attention.maps import MapSpec
+from ..attention.rewrites import compile_edits
+from ..attention.tap import Tap
 from ..data.batch import Batch, WordPair, group_by_length, make_batch
-from ..decoding import Calibration
 from ..errors import InputError
 from ..networks.base import Network
-from ..networks.rewrites import compile_edits
-from ..networks.tap import Tap
+from ..networks.decoding import Calibration
 from ..text.tokens import plain_spelling
 from ..text.vectors import WordVectors
 from .base import Options, Outcome, Request

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from ..attention import CONTEXT_TO_QUESTION, DIRECTIONS, AttentionMap, Layer, MapSpec
+from ..attention.maps import CONTEXT_TO_QUESTION, DIRECTIONS, AttentionMap, Layer, MapSpec
 from ..data.batch import group_by_length
-from ..decoding import Calibration, best_spans
 from ..errors import InputError
+from ..networks.decoding import Calibration, best_spans
 from ..text.checks import tokenize_pair
 from .base import Options, Outcome, Request
 from .pieces import Alignment, Window, cut_windows, pool_attention

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from ..attention.edits import Edit
 from ..data.files import read_text
 from ..data.questions import Question
-from ..edits import Edit
 from ..engines.base import Options
 from ..errors import DataError
 from ..reader import Reader

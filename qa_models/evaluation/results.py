@@ -9,7 +9,7 @@ import numpy as np
 from safetensors.numpy import load_file, save
 
 from ..data.questions import Question
-from ..storage import ASSETS, write_atomically
+from ..support.storage import ASSETS, write_atomically
 from .metrics import score_answer, score_question
 from .mistakes import KINDS, mistake_kind
 from .predictions import Prediction

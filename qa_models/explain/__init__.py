@@ -1,6 +1,6 @@
 """Edit a model's attention, and test whether it explains the answer."""
 
-from ..edits import Block, Boost, Flatten, Shuffle
+from ..attention.edits import Block, Boost, Flatten, Shuffle
 from .faithfulness import Verdict, verdict
 from .importance import Saliency, saliency
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ..attention import DIRECTIONS
+from ..attention.edits import Edit, Flatten, Shuffle
+from ..attention.maps import DIRECTIONS
 from ..data.questions import Question
-from ..edits import Edit, Flatten, Shuffle
 from ..evaluation.intervals import bootstrap
 from ..evaluation.metrics import score_question
 from ..evaluation.predictions import predict

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from jaxtyping import Float
 
-from ..attention import CONTEXT_TO_QUESTION, DIRECTIONS
+from ..attention.maps import CONTEXT_TO_QUESTION, DIRECTIONS
 from ..errors import InputError
 from ..reader import Reader
 from .importance import Saliency

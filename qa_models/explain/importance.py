@@ -11,9 +11,9 @@ import torch
 from jaxtyping import Float
 from torch import Tensor
 
+from ..attention.tap import Tap
 from ..data.batch import group_by_length
 from ..networks.base import Inputs
-from ..networks.tap import Tap
 from ..reader import Reader
 from ..reading import Span
 from .probe import Probe, Progress, Side, no_progress

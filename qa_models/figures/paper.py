@@ -8,7 +8,7 @@ from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..attention import CONTEXT_TO_QUESTION, DIRECTIONS, AttentionMap
+from ..attention.maps import CONTEXT_TO_QUESTION, DIRECTIONS, AttentionMap
 from ..reading import Reading
 from ..text.tokens import tokens_within
 from .view_data import along_passage

@@ -9,7 +9,7 @@ from ..evaluation.predictions import official_form
 from ..evaluation.results import Results
 from ..evaluation.summary import summarise
 from ..evaluation.tables import examples_csv, slices_csv
-from ..storage import write_atomically
+from ..support.storage import write_atomically
 from .dataset_charts import dataset_charts
 from .viewer import standalone_page
 

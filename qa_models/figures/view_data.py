@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..attention import QUESTION_TO_CONTEXT, AttentionMap
-from ..networks.rewrites import why_not_editable
+from ..attention.maps import QUESTION_TO_CONTEXT, AttentionMap
+from ..attention.rewrites import why_not_editable
 from ..reading import Reading
 from ..text.tokens import Token, tokens_within
 

@@ -7,9 +7,9 @@ from typing import ClassVar, NamedTuple
 from jaxtyping import Bool, Float
 from torch import Tensor, nn
 
-from ..attention import Layer, MapSpec
+from ..attention.maps import Layer, MapSpec
+from ..attention.tap import Tap
 from ..data.batch import Batch
-from .tap import Tap
 
 
 @dataclass(frozen=True)

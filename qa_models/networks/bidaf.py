@@ -4,11 +4,11 @@ import torch
 from jaxtyping import Bool, Float
 from torch import Tensor, nn
 
-from ..attention import CONTEXT_TO_QUESTION, QUESTION_TO_CONTEXT, Layer, MapSpec
+from ..attention.maps import CONTEXT_TO_QUESTION, QUESTION_TO_CONTEXT, Layer, MapSpec
+from ..attention.tap import Tap
 from .base import Inputs, Network, NetworkConfig, Scores
 from .common_maps import ENCODER, WORD_VECTORS
 from .layers import BiLSTM, masked_log_softmax, masked_softmax, scoring_layer
-from .tap import Tap
 
 BY_QUESTION_WORD = "question_to_context_by_word"
 

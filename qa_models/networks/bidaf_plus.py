@@ -4,14 +4,14 @@ import torch
 from jaxtyping import Bool, Float
 from torch import Tensor, nn
 
-from ..attention import Layer, MapSpec
+from ..attention.maps import Layer, MapSpec
+from ..attention.tap import Tap
 from ..data.batch import Batch
 from ..text.vectors import UNKNOWN
 from .base import Inputs, Network, NetworkConfig, Scores, spread_over_tokens
 from .bidaf import FLOW_LAYER, AttentionFlow, flow_maps
 from .common_maps import COSINE_SIMILARITY, ENCODER
 from .layers import BiLSTM, cosines, masked_log_softmax, masked_softmax, weighted_sum
-from .tap import Tap
 
 _LETTER_SIZE, _SPELLING_SIZE, _CLUE_SIZE = 12, 32, 24
 # Unknown word; same word and same stem in the other text; first letter and all letters capital.

@@ -4,7 +4,8 @@ import torch
 from jaxtyping import Float
 from torch import Tensor, nn
 
-from ..attention import CONTEXT_TO_QUESTION, QUESTION_TO_CONTEXT, Layer, MapSpec
+from ..attention.maps import CONTEXT_TO_QUESTION, QUESTION_TO_CONTEXT, Layer, MapSpec
+from ..attention.tap import Tap
 from ..data.batch import Batch
 from .base import Inputs, Network, NetworkConfig, Scores, spread_over_tokens
 from .common_maps import WORD_VECTORS
@@ -17,7 +18,6 @@ from .layers import (
     scoring_layer,
     weighted_sum,
 )
-from .tap import Tap
 
 _COSINE_SHARPNESS = 10
 # The model layer compares each word's weight with these multiples of an even share.

@@ -1,6 +1,6 @@
 """Descriptions that more than one architecture gives."""
 
-from ..attention import Layer, MapSpec
+from ..attention.maps import Layer, MapSpec
 
 COSINE_SIMILARITY = MapSpec(
     name="cosine_similarity",

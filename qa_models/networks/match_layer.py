@@ -4,9 +4,9 @@ import torch
 from jaxtyping import Bool, Float
 from torch import Tensor, nn
 
+from ..attention.tap import Rewrite, Tap
 from .layers import SequenceDropout, reverse
 from .match_recurrence import Operands, run_recurrence
-from .tap import Rewrite, Tap
 
 # Padding stays finite, because a flattening edit multiplies scores by zero.
 _MASKED = -1e30

@@ -5,7 +5,8 @@ from functools import partial
 from jaxtyping import Bool, Float
 from torch import Tensor, nn
 
-from ..attention import CONTEXT_TO_QUESTION, QUESTION_TO_CONTEXT, Layer, MapSpec
+from ..attention.maps import CONTEXT_TO_QUESTION, QUESTION_TO_CONTEXT, Layer, MapSpec
+from ..attention.tap import Tap
 from .base import Inputs, Network, NetworkConfig, Scores
 from .common_maps import COSINE_SIMILARITY, ENCODER, WORD_VECTORS
 from .layers import (
@@ -18,7 +19,6 @@ from .layers import (
     weighted_sum,
 )
 from .match_layer import MatchLayer, pass_names
-from .tap import Tap
 
 _ALPHA, _BETA = pass_names(CONTEXT_TO_QUESTION), pass_names(QUESTION_TO_CONTEXT)
 _PASSES = (("Forward match", "left to right"), ("Backward match", "right to left"))

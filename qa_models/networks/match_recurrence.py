@@ -20,7 +20,7 @@ from jaxtyping import Float
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
-from .tap import Rewrite
+from ..attention.tap import Rewrite
 
 
 class Operands(NamedTuple):

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import regex
 
-from .. import limits
 from ..errors import InputError
+from ..support import limits
 from .tokens import Token, tokenize
 
 _WORD_CHARACTER = regex.compile(r"[\p{L}\p{N}]")

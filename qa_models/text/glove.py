@@ -7,7 +7,7 @@ from jaxtyping import Float32
 from safetensors.numpy import save
 
 from ..errors import DataError
-from ..storage import write_atomically
+from ..support.storage import write_atomically
 from .tokens import plain_spelling, split_words
 from .vectors import LEVELS, VECTORS_FILE, WordVectors, is_number
 

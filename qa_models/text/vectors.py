@@ -12,7 +12,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load
 
 from ..errors import ModelError
-from ..storage import ASSETS
+from ..support.storage import ASSETS
 
 VECTORS_FILE = "vectors.safetensors"
 BUNDLED_VECTORS = ASSETS / "vectors"

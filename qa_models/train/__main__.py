@@ -1,6 +1,6 @@
 import typer
 
-from ..command_line import run_commands
+from ..support.command_line import run_commands
 from .command import train
 
 if __name__ == "__main__":

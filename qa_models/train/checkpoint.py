@@ -13,7 +13,7 @@ from torch.optim import Optimizer
 
 from ..errors import TrainingError
 from ..networks.base import Network
-from ..storage import write_atomically
+from ..support.storage import write_atomically
 
 CHECKPOINT_FILE = "checkpoint.safetensors"
 

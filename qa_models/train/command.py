@@ -11,7 +11,7 @@ import typer
 from typer import Argument, Option
 
 from ..errors import TrainingError
-from ..model_folder import require_folder
+from ..networks.model_folder import require_folder
 from ..networks.presets import PRESETS
 from .hardware import join_team, tune_process
 from .optimizers import DEFAULT_LEARNING_RATES

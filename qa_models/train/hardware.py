@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import torch
 from torch import distributed, nn
 
-from ..devices import choose_device, describe_device
+from ..support.devices import choose_device, describe_device
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 

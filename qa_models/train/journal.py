@@ -7,10 +7,10 @@ from pathlib import Path
 
 from torch.optim import Optimizer
 
-from ..decoding import Calibration
 from ..errors import TrainingError
-from ..model_folder import RECORD_FILE, SNAPSHOTS_FILE, StoredModel, save_model
-from ..storage import write_json
+from ..networks.decoding import Calibration
+from ..networks.model_folder import RECORD_FILE, SNAPSHOTS_FILE, StoredModel, save_model
+from ..support.storage import write_json
 from .calibrate import FEWEST_QUESTIONS, fit_calibration, mismatches
 from .checkpoint import CHECKPOINT_FILE, save_checkpoint
 from .monitor import MEASURING_POINTS, measure, read_all, reader_of, snapshot

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import Any
 
-from ..attention import DIRECTIONS
+from ..attention.maps import DIRECTIONS
 from ..data.questions import Question
-from ..decoding import Calibration
 from ..engines.network import NetworkEngine
 from ..evaluation.metrics import score_predictions
 from ..networks.base import Network
+from ..networks.decoding import Calibration
 from ..reader import Reader
 from ..reading import Reading
 from ..text.tokens import tokens_within

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..data.files import read_questions
 from ..errors import TrainingError
-from ..storage import sha256_of
+from ..support.storage import sha256_of
 from .checkpoint import restore
 from .display import Display
 from .hardware import Team

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from ..decoding import Calibration
 from ..errors import TrainingError
-from ..model_folder import (
+from ..networks.base import Network, NetworkConfig
+from ..networks.decoding import Calibration
+from ..networks.model_folder import (
     CONFIG_FILE,
     FORMAT_VERSION,
     RECORD_FILE,
@@ -21,7 +22,6 @@ from ..model_folder import (
     read_snapshots,
     require_folder,
 )
-from ..networks.base import Network, NetworkConfig
 from ..networks.presets import build_network
 from ..text.vectors import VECTORS_FILE, WordVectors, bundled_vectors
 from .checkpoint import CHECKPOINT_FILE, RunState, load_checkpoint

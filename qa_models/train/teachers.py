@@ -8,8 +8,8 @@ from torch import Tensor
 
 from ..data.batch import Batch
 from ..errors import TrainingError
-from ..model_folder import load_model, require_folder
 from ..networks.base import Scores
+from ..networks.model_folder import load_model, require_folder
 from ..text.vectors import WordVectors
 
 # Softening brings out the runners-up, which are what a gold answer alone does not teach.

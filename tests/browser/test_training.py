@@ -3,7 +3,7 @@ import json
 import numpy as np
 from playwright.sync_api import expect
 
-from qa_models.model_folder import read_record, read_snapshots
+from qa_models.networks.model_folder import read_record, read_snapshots
 
 from .actions import cells, open_tab, plots, press
 

@@ -10,13 +10,13 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 
+from ..errors import ModelError
+from ..support.storage import ASSETS, write_atomically, write_json
+from ..text.tokens import TOKENIZER_VERSION
+from ..text.vectors import VECTORS_FILE, WordVectors, bundled_vectors
+from .base import Network, NetworkConfig
 from .decoding import Calibration
-from .errors import ModelError
-from .networks.base import Network, NetworkConfig
-from .networks.presets import ARCHITECTURES, PRESETS, build_network
-from .storage import ASSETS, write_atomically, write_json
-from .text.tokens import TOKENIZER_VERSION
-from .text.vectors import VECTORS_FILE, WordVectors, bundled_vectors
+from .presets import ARCHITECTURES, PRESETS, build_network
 
 FORMAT_VERSION = 1
 BUNDLED_MODELS = ASSETS / "models"

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from .. import limits
-from ..attention import MapSpec
-from ..edits import Block, Boost, Edit, Flatten, Shuffle, WordEdit
 from ..errors import InputError
+from ..support import limits
+from .edits import Block, Boost, Edit, Flatten, Shuffle, WordEdit
+from .maps import MapSpec
 from .tap import Rewrite
 
 

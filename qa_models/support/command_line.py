@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from .errors import SpanScopeError
+from ..errors import SpanScopeError
 
 
 def run_commands(commands: typer.Typer, name: str, arguments: list[str] | None = None) -> None:

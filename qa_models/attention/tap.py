@@ -7,8 +7,6 @@ from typing import NamedTuple
 from jaxtyping import Bool, Float, Int
 from torch import Tensor
 
-from .layers import masked_softmax
-
 
 class Rewrite(NamedTuple):
     """Any chain of edits to a map, as `kept * scores[source] + bias` before the softmax.
@@ -41,7 +39,7 @@ class Tap:
         """The attention weights that the network goes on to use."""
         if name in self.rewrites:
             scores = self.rewrites[name].apply(scores)
-        weights = masked_softmax(scores, mask[:, None])
+        weights = scores.masked_fill(~mask[:, None], -float("inf")).softmax(dim=-1)
         self.record(name, lambda: weights)
         return weights
 

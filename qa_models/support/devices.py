@@ -2,7 +2,7 @@
 
 import torch
 
-from .errors import InputError
+from ..errors import InputError
 
 
 def choose_device(name: str = "auto") -> torch.device:

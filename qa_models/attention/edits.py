@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from .attention import QUESTION_TO_CONTEXT
-from .errors import InputError
-from .text.tokens import Token
+from ..errors import InputError
+from ..text.tokens import Token
+from .maps import QUESTION_TO_CONTEXT
 
 _LARGEST_FACTOR = 1e6
 

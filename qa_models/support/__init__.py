@@ -1,0 +1,1 @@
+"""What every part leans on: limits, files, devices and the way a command ends."""

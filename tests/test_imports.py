@@ -1,0 +1,62 @@
+"""Imports run one way, and every released import path still works."""
+
+import ast
+import importlib
+import subprocess
+import sys
+from importlib.util import resolve_name
+from pathlib import Path
+
+import pytest
+
+import qa_models
+from qa_models.support.moved import MOVED
+
+PACKAGE = Path(qa_models.__file__).parent
+RELEASED = (Path(__file__).parent / "fixtures" / "released_modules.txt").read_text().split()
+# A part may import only those before it.
+ORDER = (
+    "errors support text data attention networks reading engines reader evaluation explain "
+    "challenges figures notebook train"
+).split()
+
+
+def imported_by(path):
+    package = ".".join(path.relative_to(PACKAGE.parent).parts[:-1])
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            yield from (f"{module}.{alias.name}" for alias in node.names)
+
+
+def test_imports_run_one_way():
+    backwards = []
+    for path in set(PACKAGE.rglob("*.py")) - {PACKAGE / "__init__.py"}:
+        part = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
+        allowed = ORDER[: ORDER.index(part) + 1]
+        for name in imported_by(path):
+            top, _, rest = name.partition(".")
+            ours = top in ("qa_models", "app", "spanscope_app")
+            if ours and (top != "qa_models" or rest.partition(".")[0] not in allowed):
+                backwards.append(f"{path.relative_to(PACKAGE)} imports {name}")
+    assert not backwards
+
+
+@pytest.mark.parametrize("name", RELEASED)
+def test_a_released_path_still_imports(name):
+    assert importlib.import_module(name) is importlib.import_module(MOVED.get(name, name))
+
+
+def test_inference_and_training_need_no_page_or_hub_libraries():
+    script = """
+import sys
+sys.modules.update(dict.fromkeys(["gradio", "plotly", "pydantic", "transformers"]))
+import qa_models, qa_models.explain
+assert qa_models.limits.EDITS and qa_models.edits.Flatten
+assert not any(name.startswith("qa_models.train") for name in sys.modules)
+from qa_models.command_line import run_commands
+import qa_models.train.command
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, cwd=PACKAGE.parent)
