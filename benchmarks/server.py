@@ -1,4 +1,4 @@
-"""`python app.py` as a process of its own, on loopback. The tests use it too."""
+"""`spanscope serve` as a process of its own, on loopback. The tests use it too."""
 
 import os
 import socket
@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.request import urlopen
 
-_LAUNCHER = Path(__file__).parent.parent / "app.py"
+_SERVE = "-Pc", "from spanscope_app.cli import main; main()", "serve"
 _SECONDS_TO_START = 180
 
 
@@ -40,7 +40,7 @@ def serving(folder: Path, *arguments: object, **environment: str) -> Iterator[Se
         "GRADIO_SERVER_PORT": str(port),
         "GRADIO_TEMP_DIR": str(folder / "uploads"),
     }
-    command = [sys.executable, str(_LAUNCHER), *map(str, arguments)]
+    command = [sys.executable, *_SERVE, *map(str, arguments)]
     with log.open("w") as output:
         process = subprocess.Popen(
             command, cwd=folder, env=os.environ | environment, stdout=output, stderr=output

@@ -57,7 +57,8 @@ def typical(questions: Sequence[Question], count: int = 1) -> list[Question]:
 
 
 def spanscope(*arguments: object) -> list[str]:
-    return [sys.executable, "-c", "from app.cli import main; main()", *map(str, arguments)]
+    program = "from spanscope_app.cli import main; main()"
+    return [sys.executable, "-Pc", program, *map(str, arguments)]
 
 
 def cost_of(command: list[str]) -> tuple[float, float]:

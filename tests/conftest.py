@@ -7,10 +7,10 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import settings
 
-from app.cli import main
 from benchmarks.server import free_port, serving
 from qa_models import Reader
 from qa_models.networks.model_folder import bundled_names
+from spanscope_app.cli import main
 
 from .support import EXAMPLES_FILE, capped, train_tiny
 

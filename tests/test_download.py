@@ -5,10 +5,10 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from app.web.dataset_tab import DatasetTab, Desk, work_at
-from app.web.shelf import Shelf
 from benchmarks.server import free_port
 from qa_models.data import download
+from spanscope_app.web.dataset_tab import DatasetTab, Desk, work_at
+from spanscope_app.web.shelf import Shelf
 
 from .support import EXAMPLES_FILE
 

@@ -12,11 +12,11 @@ import pytest
 from gradio_client import Client
 from gradio_client.exceptions import AppError
 
-from app.web.server import launch
-from app.web.shelf import QUESTIONS_AT_ONCE, Shelf
 from benchmarks.harness import Visitor
 from benchmarks.server import free_port
 from qa_models.support import limits
+from spanscope_app.web.server import launch
+from spanscope_app.web.shelf import QUESTIONS_AT_ONCE, Shelf
 
 from .support import ANSWER, PASSAGE, QUESTION, capped
 

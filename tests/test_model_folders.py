@@ -3,11 +3,11 @@ import shutil
 
 import pytest
 
-from app.web.shelf import Shelf
 from qa_models import Reader, SpanScopeError
 from qa_models.figures.training_charts import playback_frames
 from qa_models.networks.model_folder import read_record, read_snapshots
 from qa_models.support.storage import ASSETS
+from spanscope_app.web.shelf import Shelf
 
 from .support import FIXTURES, PASSAGE, QUESTION, resume
 

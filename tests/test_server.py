@@ -9,12 +9,12 @@ import pytest
 from gradio_client import Client
 from gradio_client.exceptions import AppError
 
-from app.web.dataset_tab import Desk, work_at
-from app.web.uploads import consume
 from benchmarks.harness import Visitor
 from benchmarks.server import serving
 from qa_models.data.examples import bundled_examples
 from qa_models.data.files import read_passage
+from spanscope_app.web.dataset_tab import Desk, work_at
+from spanscope_app.web.uploads import consume
 
 from .support import ANSWER, DISTILBERT, PASSAGE, QUESTION
 

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.web.inquiry import Inquiry
 from qa_models import SpanScopeError
 from qa_models.explain import Block, Boost, Flatten, Shuffle
+from spanscope_app.web.inquiry import Inquiry
 
 from .support import FIXTURES
 
