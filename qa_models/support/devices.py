@@ -1,5 +1,9 @@
 """Choosing where a network runs."""
 
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 
 from ..errors import InputError
@@ -20,3 +24,34 @@ def describe_device(device: torch.device) -> str:
     if device.type == "cuda":
         return f"GPU ({torch.cuda.get_device_name(device)})"
     return "GPU (Apple MPS)" if device.type == "mps" else "CPU"
+
+
+class _FullPrecision:
+    """cuDNN's setting is process-wide, so the last thread to leave puts it back."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._users = 0
+        self._before = "none"
+
+    @contextmanager
+    def __call__(self, device: torch.device) -> Iterator[None]:
+        """cuDNN's RNNs default to TF32, whose rounding is larger than most occlusion scores."""
+        if device.type != "cuda":
+            yield
+            return
+        rnn = torch.backends.cudnn.rnn
+        with self._lock:
+            if self._users == 0:
+                self._before, rnn.fp32_precision = rnn.fp32_precision, "ieee"
+            self._users += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._users -= 1
+                if self._users == 0:
+                    rnn.fp32_precision = self._before
+
+
+full_precision = _FullPrecision()
