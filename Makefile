@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint benchmark
+.PHONY: run test lint check-js benchmark
 
 run: .venv/.run
 	$(BIN)/python app.py $(ARGS)
@@ -15,6 +15,14 @@ lint: .venv/.test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy app qa_models benchmarks
 	$(BIN)/mypy app.py
+
+# Only this needs Node.
+check-js: node_modules
+	npm run --silent check
+
+node_modules: package-lock.json
+	npm ci --silent
+	touch $@
 
 benchmark: .venv/.test
 	$(BIN)/python -m benchmarks $(ARGS)

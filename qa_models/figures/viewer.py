@@ -2,12 +2,23 @@
 
 import html
 import json
+import re
 from importlib.resources import files
 from pathlib import Path
 from string import Template
 from typing import Any
 
 _STATIC = Path(__file__).parent / "static"
+MODULES = Path(__file__).parent / "js"
+_IMPORT = re.compile(r'^((?:import|export|\}).* from )"(\./|#viewer/)([\w.]+)";$', re.MULTILINE)
+# Each module becomes a blob, in which the names that it imports are those of earlier blobs.
+_LINKER = """const addresses = [];
+for (const parts of %s) {
+  const source = parts.map((part, index) => (index %% 2 ? addresses[part] : part));
+  addresses.push(URL.createObjectURL(new Blob(source, { type: "text/javascript" })));
+}
+export default (await import(addresses.at(-1))).default;
+"""
 # Plain scripts in one scope rather than modules, since a page opened from disk cannot import.
 _SCRIPTS = (
     "dom",
@@ -27,6 +38,40 @@ def plotly_script() -> Path:
     return Path(str(files("plotly") / "package_data" / "plotly.min.js"))
 
 
+def linked(entry: Path) -> str:
+    """One ES module with `entry`'s default export, which holds everything that `entry` imports.
+
+    A page opened from disk, or a notebook's widget, has no server from which to import files.
+    """
+    numbers: dict[Path, int] = {}
+    modules: list[list[str | int]] = []
+
+    def add(path: Path) -> int:
+        if path not in numbers:
+            source, parts, done = path.read_text("utf-8"), list[str | int](), 0
+            for found in _IMPORT.finditer(source):
+                folder = path.parent if found[2] == "./" else MODULES
+                parts += [source[done : found.start(2)], add(folder / found[3])]
+                done = found.end(3)
+            numbers[path] = len(modules)
+            modules.append([*parts, f"{source[done:]}//# sourceURL=spanscope/{path.name}"])
+        return numbers[path]
+
+    add(entry)
+    return _LINKER % _script_json(modules)
+
+
+def module_script(entry: Path, then: str) -> str:
+    """A script element that runs `then`, in which `main` is `entry`'s default export."""
+    source = linked(entry).replace("\nexport default ", "\nconst main = ")
+    return f'<script type="module">{source}{then}</script>'
+
+
+def _script_json(data: Any) -> str:
+    """With no `<` in it, no text can close the script element."""
+    return json.dumps(data).replace("<", "\\u003c")
+
+
 def viewer_script() -> str:
     return "\n".join((_STATIC / f"{name}.js").read_text("utf-8") for name in _SCRIPTS)
 
@@ -35,14 +80,20 @@ def viewer_styles() -> str:
     return (_STATIC / "viewer.css").read_text("utf-8")
 
 
-def standalone_page(title: str, view: str, data: dict[str, Any]) -> str:
-    """One file that works offline. `view` names the viewer's class that shows `data`."""
+def standalone_page(title: str, module: Path | str, data: dict[str, Any]) -> str:
+    """One file that works offline. `module`'s default export is given an element and `data`."""
+    start = 'main(document.querySelector("main"), JSON.parse(document.getElementById("data").text))'
+    if isinstance(module, str):
+        script = (
+            f"<script>{viewer_script()}\nconst view = new {module}(); document.body.append"
+            '(view.element); view.show(JSON.parse(document.getElementById("data").text));</script>'
+        )
+    else:
+        script = module_script(module, start)
     return Template((_STATIC / "standalone.html").read_text("utf-8")).substitute(
         title=html.escape(title),
         styles=viewer_styles(),
         plotly=plotly_script().read_text("utf-8"),
-        viewer=viewer_script(),
-        view=view,
-        # With no `<` in it, no text can close the script element.
-        data=json.dumps(data).replace("<", "\\u003c"),
+        script=script,
+        data=_script_json(data),
     )

@@ -1,0 +1,81 @@
+// The browser's half of calls.py.
+
+/** @import {Call} from "#viewer/types.js" */
+
+/** The server could not be reached, so the same call may succeed later. */
+export class Disconnected extends Error {
+  name = "Disconnected";
+  message = "The server cannot be reached. Nothing here is lost.";
+}
+
+/** Names this browser tab for as long as it is open. `randomUUID` is missing over plain HTTP. */
+function visitorId() {
+  const fresh = crypto.getRandomValues(new Uint32Array(4)).join("-");
+  try {
+    sessionStorage.visitor ??= fresh;
+    return sessionStorage.visitor;
+  } catch {
+    return fresh; // A frame may be refused storage.
+  }
+}
+
+/**
+ * @param {number} component The id of the Gradio component that has the server function.
+ * @returns {Call}
+ */
+export function connect(component) {
+  const visitor = visitorId();
+  const target = { component_id: component, fn_name: "call", session_hash: "page" };
+
+  /** @type {(message: object, file?: File) => RequestInit} */
+  function request(message, file) {
+    const data = JSON.stringify(message);
+    if (!file) {
+      const headers = { "Content-Type": "application/json" };
+      return { headers, body: JSON.stringify({ ...target, data }) };
+    }
+    const body = new FormData();
+    for (const [key, value] of Object.entries({ ...target, data })) body.append(key, `${value}`);
+    body.append("file", file);
+    return { body };
+  }
+
+  return async (name, data, { onProgress, signal, file } = {}) => {
+    const options = { method: "POST", signal, ...request({ name, data, visitor }, file) };
+    try {
+      const response = await fetch("gradio_api/component_server/", options);
+      if (!response.ok) throw await refusal(response);
+      for await (const line of linesOf(response)) {
+        const update = JSON.parse(line);
+        if (update.error) throw new Error(update.error);
+        if (update.result) return update.result;
+        onProgress?.(update.progress);
+      }
+    } catch (error) {
+      // Fetch reports every fault of the network as a TypeError.
+      if (!(error instanceof TypeError)) throw error;
+    }
+    throw new Disconnected();
+  };
+}
+
+/** @param {Response} response */
+async function refusal(response) {
+  if (response.status === 401) return new Error("You are signed out. Reload the page to sign in.");
+  if (response.status > 501) return new Disconnected();
+  const { detail } = await response.json().catch(() => ({}));
+  return new Error(typeof detail === "string" ? detail : `The server said ${response.status}.`);
+}
+
+/** @param {Response} response */
+async function* linesOf({ body }) {
+  if (!body) return;
+  const reader = body.pipeThrough(new TextDecoderStream()).getReader();
+  let begun = "";
+  for (let part = await reader.read(); !part.done; part = await reader.read()) {
+    const lines = part.value.split("\n");
+    lines[0] = begun + lines[0];
+    begun = lines.pop() ?? "";
+    yield* lines;
+  }
+}

@@ -1,0 +1,41 @@
+"""Heatmaps over words, as a screen shows them and a figure prints them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from jaxtyping import Float
+
+
+@dataclass(frozen=True, eq=False)
+class Staff:
+    """One heatmap, with a column for each of its sheet's words.
+
+    Its colours run from 0 to `top` or, if `diverging`, from `-top`. `scale` names the quantity.
+    """
+
+    title: str
+    rows: tuple[str, ...]
+    values: Float[np.ndarray, "rows words"]
+    top: float
+    diverging: bool = False
+    scale: str = "weight"
+    above: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """Staves over one run of words. `marked` holds the positions in `words` of the answers."""
+
+    words: tuple[str, ...]
+    staves: tuple[Staff, ...]
+    marked: frozenset[int] = frozenset()
+    axis: str = "Passage"
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """Each colour stop is raised to the power `contrast`, as in `js/plotting.js`."""
+
+    heading: tuple[str, ...]
+    sheets: tuple[Sheet, ...]
+    contrast: float = 1.0

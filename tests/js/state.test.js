@@ -1,0 +1,77 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { BLANK, changed, createStore, inquiry, paneNames } from "#viewer/state.js";
+
+const flatten = { kind: "flatten", target: "context_to_question" };
+const busy = {
+  ...BLANK,
+  passage: "Ann left at noon.",
+  question: "Who left?",
+  expected: { text: "Ann", start: 0, note: "" },
+  model: "a",
+  edits: [flatten],
+  version: "change",
+  verified: true,
+  compared: ["a", "b", "c"],
+  pair: ["c", "b"],
+  maps: { c: ["cosine_similarity", null] },
+  centre: 3,
+};
+
+test("asking the same text again loses nothing", () => {
+  assert.deepEqual(changed(busy, { passage: busy.passage, question: busy.question }), busy);
+});
+
+test("a new question clears what belonged to the old one, and keeps the choices", () => {
+  const next = changed(busy, { question: "When?" });
+  assert.deepEqual(
+    [next.edits, next.expected, next.verified, next.version, next.centre],
+    [[], null, false, "after", null],
+  );
+  assert.deepEqual([next.model, next.pair, next.maps], [busy.model, busy.pair, busy.maps]);
+});
+
+test("what a change names outlasts the clearing", () => {
+  const expected = { text: "noon", start: 12, note: "" };
+  assert.deepEqual(changed(busy, { question: "When?", expected }).expected, expected);
+});
+
+test("another model drops the edits and keeps the expected answer", () => {
+  const next = changed(busy, { model: "b" });
+  assert.deepEqual([next.edits, next.expected], [[], busy.expected]);
+});
+
+test("an edit lets the window follow the answer again", () => {
+  assert.equal(changed(busy, { edits: [flatten, flatten] }).centre, null);
+});
+
+test("choices in Compare follow a model, not a position", () => {
+  const next = changed(busy, { compared: ["b", "c"] });
+  assert.deepEqual([next.pair, next.maps, next.expected], [busy.pair, busy.maps, busy.expected]);
+  assert.equal(changed(busy, { compared: ["a", "b"] }).pair, null);
+});
+
+test("a variant adds a pane for each model, and belongs to its passage", () => {
+  const varied = changed(busy, { compared: ["a"], second_question: "Who went?" });
+  assert.deepEqual(paneNames(varied), ["a", "a (changed)"]);
+  assert.deepEqual(paneNames(changed(varied, { passage: "Bo left." })), ["a"]);
+});
+
+test("only what the readings depend on is asked of Python", () => {
+  const shown = { version: "before", contrast: 3, centre: 1, tool: "edit", heads: { b: [1, 1] } };
+  assert.deepEqual(inquiry(changed(busy, shown)), inquiry(busy));
+  assert.notDeepEqual(inquiry(changed(busy, { heads: { a: [1, 1] } })), inquiry(busy));
+});
+
+test("the store tells steps from adjustments, and is silent when nothing changes", () => {
+  const [store, causes] = [createStore(busy), []];
+  const stop = store.subscribe((_, cause) => causes.push(cause));
+  store.set({ contrast: 2 });
+  store.set({ tab: "compare" });
+  store.set({ tab: "compare" });
+  store.restore(busy);
+  assert.deepEqual(store.get(), busy);
+  stop();
+  store.set({ question: "When?" });
+  assert.deepEqual(causes, ["adjustment", "step", "restoration"]);
+});
