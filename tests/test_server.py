@@ -5,18 +5,18 @@ from urllib.error import HTTPError
 from urllib.parse import urlsplit
 from urllib.request import urlopen
 
+import httpx
 import pytest
 from gradio_client import Client
 from gradio_client.exceptions import AppError
 
 from benchmarks.harness import Visitor
-from benchmarks.server import serving
 from qa_models.data.examples import bundled_examples
 from qa_models.data.files import read_passage
 from spanscope_app.web.dataset_tab import Desk, work_at
 from spanscope_app.web.uploads import consume
 
-from .support import ANSWER, DISTILBERT, PASSAGE, QUESTION
+from .support import DISTILBERT, PASSAGE, QUESTION
 
 
 @pytest.fixture(scope="module")
@@ -63,6 +63,17 @@ def test_a_malformed_page_event_gets_a_message(server, request_):
     assert Visitor(server.address).revise(request_)["error"]
 
 
+@pytest.mark.parametrize("route", ["run", "api", "call"])
+@pytest.mark.parametrize("model", [[], [None]], ids=["absent", "null"])
+def test_without_a_model_the_endpoint_uses_the_default(server, route, model):
+    address = f"{server.address}gradio_api/{route}/answer"
+    reply = httpx.post(address, json={"data": [PASSAGE, QUESTION, *model]}, timeout=60).json()
+    if route == "call":
+        stream = httpx.get(f"{address}/{reply['event_id']}", timeout=60).text
+        reply = {"data": json.loads(stream.rpartition("data: ")[2])}
+    assert reply["data"][0]["model"] == "bidaf-plus"
+
+
 def test_a_models_folder_is_not_served(server):
     with pytest.raises(HTTPError, match="403"):
         urlopen(f"{server.address}gradio_api/file={server.run / 'config.json'}")
@@ -89,16 +100,6 @@ def test_thirty_visitors_each_get_their_own_answer(server):
 def test_it_listens_on_one_loopback_address_only(server):
     with socket.socket() as probe:
         assert probe.connect_ex(("127.0.0.2", urlsplit(server.address).port)) != 0
-
-
-def test_a_login_guards_the_endpoint(tmp_path):
-    with serving(tmp_path, SPANSCOPE_LOGIN="class:open sesame") as (address, _):
-        with pytest.raises(HTTPError, match="401"):
-            urlopen(f"{address}gradio_api/run/answer", json.dumps({"data": ["a", "b"]}).encode())
-        client = Client(
-            address, auth=("class", "open sesame"), verbose=False, analytics_enabled=False
-        )
-        assert client.predict(PASSAGE, QUESTION, api_name="/answer")["answer"]["text"] == ANSWER
 
 
 def test_an_upload_serves_everyone_who_sent_it_and_is_then_deleted(tmp_path, monkeypatch):

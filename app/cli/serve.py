@@ -2,11 +2,10 @@
 
 from typing import Annotated
 
-from typer import Option, echo
+from typer import Option
 
-from qa_models.errors import InputError
-
-from .terminal import Device, tell
+from .. import serving
+from .terminal import Device
 
 
 def serve(
@@ -28,16 +27,4 @@ def serve(
     device: Device = "auto",
 ) -> None:
     """Serve the web page and the /answer endpoint."""
-    user, _, password = (login or "").partition(":")
-    if login is not None and not (user and password):
-        raise InputError("--login takes USER:PASSWORD.")
-    # Gradio takes seconds to import, so only this command does.
-    from ..web.server import launch
-    from ..web.shelf import Shelf
-
-    shelf = Shelf.load(model or (), device)
-    for failure in shelf.failures:
-        tell(f"Left out: {failure}")
-    server = launch(shelf, host, port, (user, password) if login else None)
-    echo(f"Running on {server.local_url} with {len(shelf.names)} models on the {shelf.device}.")
-    server.block_thread()
+    serving.serve(model or (), host=host, port=port, login=login, device=device)

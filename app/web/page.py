@@ -1,15 +1,14 @@
-"""The whole page: its tabs, the ways between them, and the `/answer` endpoint."""
+"""The whole page: its tabs, and the ways between them."""
 
 import re
 from typing import Any
 
 import gradio as gr
-from gradio.events import api
 
 from qa_models import SpanScopeError
 from qa_models.data.questions import Question
 
-from .bridge import QUICK, channel, listen, message, sent
+from .bridge import channel, listen, message, sent
 from .compare_tab import CompareTab
 from .dataset_tab import DatasetTab, Desk
 from .inquiry import Inquiry
@@ -60,16 +59,8 @@ def build_page(shelf: Shelf) -> gr.Blocks:
             except SpanScopeError as error:
                 return {read.view: message({"error": str(error)})}
 
-        def answer(passage: str, question: str, model: str = shelf.names[0]) -> dict[str, Any]:
-            """Find the answer to a question in a passage, with candidates and attention maps."""
-            try:
-                return shelf.ask(model, passage, question).to_dict()
-            except SpanScopeError as error:
-                raise gr.Error(str(error), print_exception=False) from error
-
         destinations = [tabs, alerts, *read.outputs, *compare.outputs]
         listen([dataset.view.open_row], open_row, [dataset.desk], destinations)
         fragment = gr.Textbox(visible=False)
         listen([page.load], open_link, [fragment], destinations, js="() => location.hash")
-        api(answer, api_name="answer", **QUICK)
     return page

@@ -3,20 +3,23 @@
 from pathlib import Path
 
 import gradio as gr
+from fastapi import Depends
 from starlette.middleware import Middleware
-from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from starlette.routing import Route
 
 from qa_models.errors import InputError
 from qa_models.figures.viewer import viewer_script, viewer_styles
 
+from .endpoint import add_endpoint, prepare_call
+from .forgetting import forgetting
+from .guards import LARGEST_UPLOAD_BYTES, close_unused_routes, limit_requests, log_out
 from .page import build_page
 from .shelf import Shelf
-from .uploads import LARGEST_UPLOAD_BYTES
 
 _STATIC = Path(__file__).parent / "static"
 _SCRIPTS = ("bridge", "editing", "verifying", "sharing", "lab", "compare", "dataset", "training")
 _WAITING_REQUESTS = 200
-# Gradio keeps each visitor's latest outputs, and every API call without a session is a visitor.
+# Gradio keeps a record for each visitor, and every API call without a session is a visitor.
 _VISITORS_REMEMBERED = 300
 _THEME = gr.themes.Default(
     primary_hue="blue",
@@ -34,8 +37,15 @@ _THEME = gr.themes.Default(
 
 def launch(shelf: Shelf, host: str, port: int | None, login: tuple[str, str] | None) -> gr.Blocks:
     """Returns once the server is listening."""
-    page = build_page(shelf).queue(max_size=_WAITING_REQUESTS)
-    body_limit = Middleware(RequestBodyLimitMiddleware, max_body_size=LARGEST_UPLOAD_BYTES + 10_000)
+    page = build_page(shelf)
+    add_endpoint(page, shelf)
+    page.queue(max_size=_WAITING_REQUESTS)
+    amendments = {
+        "routes": [Route("/logout", log_out)],
+        "middleware": [Middleware(limit_requests)],
+        "dependencies": [Depends(close_unused_routes), Depends(prepare_call)],
+        "lifespan": forgetting,
+    }
     try:
         page.launch(
             server_name=host,
@@ -50,7 +60,7 @@ def launch(shelf: Shelf, host: str, port: int | None, login: tuple[str, str] | N
             footer_links=["api", "settings"],
             max_file_size=LARGEST_UPLOAD_BYTES,
             state_session_capacity=_VISITORS_REMEMBERED,
-            app_kwargs={"middleware": [body_limit]},
+            app_kwargs=amendments,
             theme=_THEME,
             head=_head(),
         )

@@ -9,7 +9,6 @@ from typing import TypeVar
 from qa_models.errors import DataError
 
 Content = TypeVar("Content")
-LARGEST_UPLOAD_BYTES = 100_000_000
 # Gradio files an upload under its hash, so a class that opens one handout shares one path.
 SECONDS_KEPT = 60
 

@@ -1,0 +1,49 @@
+"""Starting the server, from Python or from the command line."""
+
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from qa_models import Reader
+from qa_models.errors import InputError
+
+if TYPE_CHECKING:
+    import gradio as gr
+
+
+def serve(
+    models: Sequence[str | Path | Reader] = (),
+    *,
+    host: str | None = None,
+    port: int | None = None,
+    login: str | None = None,
+    device: str = "auto",
+    block: bool = True,
+) -> "gr.Blocks":
+    """Serve the page and `/answer`, with `models` beside the bundled ones.
+
+    `login` is "USER:PASSWORD". With `block=False`, as in a notebook, it returns once the server
+    is listening; the result has `local_url` and `close()`.
+    """
+    host = host or os.environ.get("GRADIO_SERVER_NAME") or "127.0.0.1"
+    user, _, password = (login or "").partition(":")
+    if login is not None and not (user and password):
+        raise InputError("--login takes USER:PASSWORD.")
+    # Gradio takes seconds to import, so only serving does.
+    from .web.addresses import network_urls
+    from .web.server import launch
+    from .web.shelf import Shelf
+
+    shelf = Shelf.load([models] if isinstance(models, str | Path | Reader) else models, device)
+    for failure in shelf.failures:
+        print(f"Left out: {' '.join(failure.split())}", file=sys.stderr)
+    server = launch(shelf, host, port, (user, password) if login else None)
+    print(f"Running on {server.local_url} with {len(shelf.names)} models on the {shelf.device}.")
+    if urls := network_urls(host, server.server_port):
+        print(f"Others on your network can open {' or '.join(urls)}")
+    sys.stdout.flush()
+    if block:
+        server.block_thread()
+    return server
