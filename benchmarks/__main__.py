@@ -7,7 +7,7 @@ import typer
 
 from qa_models.data.download import download
 
-from . import load, models, page, scale
+from . import load, models, page, printing, scale
 
 _PARTS = {
     part.__name__: part
@@ -19,6 +19,7 @@ _PARTS = {
         scale.files,
         page.lab,
         page.dataset,
+        printing.figures,
         load.classroom,
     )
 }

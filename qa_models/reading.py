@@ -1,8 +1,9 @@
 """What every model returns: the answer, and how it was found."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 import numpy as np
 from jaxtyping import Float32
@@ -11,6 +12,10 @@ from .attention.edits import Edit
 from .attention.maps import AttentionMap, Layer
 from .errors import InputError
 from .text.tokens import Token
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,8 @@ class Presenter(Protocol):
     """Draws readings. Figures are built on `Reading`, so the package's root supplies this."""
 
     def export(self, reading: "Reading", path: Path) -> None: ...
+
+    def figure(self, reading: "Reading", ax: Any, **choices: Any) -> "Figure": ...
 
     def html(self, reading: "Reading") -> str: ...
 
@@ -86,6 +93,21 @@ class Reading:
     def export(self, path: str | Path) -> None:
         """Write a figure (.svg, .pdf, .png), an offline page (.html) or `to_dict` (.json)."""
         self.presenter.export(self, Path(path))
+
+    def figure(
+        self,
+        maps: str | Sequence[str] | None = None,
+        *,
+        tokens: range | slice | tuple[int, int] | None = None,
+        ax: "Axes | Sequence[Axes] | None" = None,
+        scale: float | None = None,
+    ) -> "Figure":
+        """A Matplotlib figure of `maps` (by default both directions), or the figure of `ax`.
+
+        `tokens` is a stretch of the passage, by default around the answer. `scale` is the top of
+        the colour bar; give two figures the same one to compare them.
+        """
+        return self.presenter.figure(self, ax, maps=maps, tokens=tokens, scale=scale)
 
     def _repr_html_(self) -> str:
         return self.presenter.html(self)

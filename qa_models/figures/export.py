@@ -2,19 +2,15 @@
 
 import base64
 import html
-import io
 import json
-import threading
-import warnings
 
 from ..errors import InputError
 from ..reading import Reading
+from .reading_picture import reading_picture
 from .view_data import reading_data
 from .viewer import standalone_page
 
 EXPORT_FORMATS = ("svg", "pdf", "png", "html", "json")
-# Matplotlib's settings and fonts are shared by all threads.
-_MATPLOTLIB = threading.Lock()
 
 
 def export_bytes(reading: Reading, kind: str) -> bytes:
@@ -29,18 +25,9 @@ def export_bytes(reading: Reading, kind: str) -> bytes:
 
 
 def _figure_bytes(reading: Reading, kind: str) -> bytes:
-    import matplotlib  # Slow to import, and most runs never draw for print.
+    from .paper import picture_bytes  # Matplotlib is slow to import, and most runs never print.
 
-    from .paper import paper_figure
-
-    file = io.BytesIO()
-    # Text stays text, in the fonts that publishers accept.
-    settings = matplotlib.rc_context({"svg.fonttype": "none", "pdf.fonttype": 42})
-    with _MATPLOTLIB, settings, warnings.catch_warnings():
-        # An SVG's viewer brings its own fonts.
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        paper_figure(reading, spell_out_missing=kind != "svg").savefig(file, format=kind)
-    return file.getvalue()
+    return picture_bytes(reading_picture(reading), kind)
 
 
 def notebook_html(reading: Reading) -> str:

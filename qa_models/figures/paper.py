@@ -1,118 +1,217 @@
-"""A reading as a Matplotlib figure for print."""
+"""Pictures as Matplotlib figures for print."""
 
+import io
 import math
 import textwrap
-from collections.abc import Callable
+import threading
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
+import matplotlib
+import numpy as np
 from matplotlib import font_manager
 from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
-from ..attention.maps import CONTEXT_TO_QUESTION, DIRECTIONS, AttentionMap
+from ..errors import InputError
 from ..reading import Reading
-from ..text.tokens import tokens_within
-from .view_data import along_passage
+from .picture import Picture, Sheet, Staff
+from .reading_picture import reading_picture
 
-_MOST_TOKENS_IN_STRIP, _MOST_STRIPS, _LONGEST_LABEL = 48, 4, 22
-_POINTS, _ANSWER_COLOUR = 7.5, "#b45309"
+WORDS_IN_LINE = 48
+_LONGEST_LABEL, _POINTS, _FEWEST_POINTS, _ANSWER_COLOUR = 22, 7.5, 4.0, "#b45309"
 # In inches.
-_CELL, _LETTER, _LINE, _MAP_TITLE, _SCALE_ROOM, _NARROWEST = 0.14, 0.066, 0.18, 0.26, 0.85, 5.0
+_CELL, _LETTER, _LINE, _MAP_TITLE, _SCALE_ROOM, _NARROWEST = 0.14, 0.066, 0.18, 0.26, 0.9, 5.0
+_SHORTEST_SCALE, _LONGEST_SCALE = 0.42, 2.0
+_DOTS_PER_INCH, _MOST_PIXELS, _MOST_CELLS = 200, 50e6, 600_000
+# Matplotlib's settings and fonts are shared by all threads.
+_MATPLOTLIB = threading.Lock()
+
+
+class _Figure(Figure):
+    def _repr_png_(self) -> bytes:
+        """Notebooks show a plain `Figure` only after pyplot has drawn one."""
+        file = io.BytesIO()
+        self.savefig(file, format="png", dpi=min(110, self.dpi))
+        return file.getvalue()
 
 
 def paper_figure(reading: Reading, spell_out_missing: bool = True) -> Figure:
-    """Both directions in strips of fixed cell size, so that every label stays legible.
+    """Both directions of one reading."""
+    return picture_figure(reading_picture(reading), spell_out_missing)
+
+
+def picture_bytes(picture: Picture, kind: str) -> bytes:
+    """An SVG, PDF or PNG file."""
+    file = io.BytesIO()
+    # Text stays text, in the fonts that publishers accept.
+    settings = matplotlib.rc_context({"svg.fonttype": "none", "pdf.fonttype": 42})
+    with _MATPLOTLIB, settings, warnings.catch_warnings():
+        # An SVG's viewer brings its own fonts.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        picture_figure(picture, spell_out_missing=kind != "svg").savefig(file, format=kind)
+    return file.getvalue()
+
+
+def picture_figure(picture: Picture, spell_out_missing: bool = True) -> Figure:
+    """Lines of a fixed cell size, so that every label stays legible.
 
     With `spell_out_missing`, a character that the font lacks is written as its code point.
     """
-    legible = _spell_out_missing if spell_out_missing else str
-    best = reading.candidates[0]
-    answer = tokens_within(reading.passage_tokens, best.start, best.end)
-    strips = _strips(len(reading.passage_tokens), answer)
-    passage, question = (
-        [_shorten(legible(token.text)) for token in tokens]
-        for tokens in (reading.passage_tokens, reading.question_tokens)
-    )
-    maps = [reading.map(direction) for direction in DIRECTIONS]
-    heights = [_CELL * (1.5 if found.pooled else len(question)) for found in maps]
-    left = 0.4 + _LETTER * max(10, *map(len, question))
-    width = max(_NARROWEST, left + _CELL * len(strips[0]) + _SCALE_ROOM)
-    heading = _heading(reading, strips, legible, letters=int(width / 0.075))
-    label_rooms = [0.4 + _LETTER * max(len(passage[i]) for i in strip) for strip in strips]
+    picture = _legible(picture, _spell_out_missing if spell_out_missing else str)
+    lines = [line for sheet in picture.sheets for line in _wrap(sheet)]
+    staves = [staff for line in lines for staff in line.staves]
+    if sum(staff.values.size for staff in staves) > _MOST_CELLS:
+        raise InputError(f"A figure may have {_MOST_CELLS:,} cells; choose fewer maps or tokens.")
+    left = 0.25 + _LETTER * max(10, *(len(row) for staff in staves for row in staff.rows))
+    widest = _CELL * max(len(line.words) for line in lines) + _SCALE_ROOM
+    width = max(_NARROWEST, left + max(widest, *(_LETTER * len(each.title) for each in staves)))
+    heading = [part for line in picture.heading for part in textwrap.wrap(line, int(width / 0.075))]
     top = _LINE * (len(heading) + 1)
-    height = top + len(strips) * (sum(heights) + 2 * _MAP_TITLE) + sum(label_rooms)
-    figure = Figure(figsize=(width, height), dpi=200)
+    height = top + sum(_MAP_TITLE + _room_for(staff) for staff in staves)
+    height += sum(map(_room_for_words, lines))
+    dots = min(_DOTS_PER_INCH, math.sqrt(_MOST_PIXELS / (width * height)))
+    figure = _Figure(figsize=(width, height), dpi=dots)
 
     def place(x: float, y: float, across: float, down: float) -> Axes:
         return figure.add_axes((x / width, 1 - (y + down) / height, across / width, down / height))
 
     text = "\n".join(heading)
     figure.text(0.1 / width, 1 - 0.1 / height, text, va="top", size=9, parse_math=False)
-    for strip, label_room in zip(strips, label_rooms, strict=True):
-        for found, map_height in zip(maps, heights, strict=True):
+    for line in lines:
+        across = _CELL * len(line.words)
+        for staff in sorted(line.staves, key=lambda staff: not staff.above):
             top += _MAP_TITLE
-            axes = place(left, top, _CELL * len(strip), map_height)
-            scale = place(left + _CELL * len(strip) + 0.1, top, 0.08, max(map_height, 0.5))
-            _draw_map(axes, scale, found, strip, question)
-            top += map_height
-        _label_passage(axes, strip, passage, answer)
-        top += label_room
+            axes = place(left, top, across, _CELL * max(1.5, len(staff.rows)))
+            scale = place(left + across + 0.1, top, 0.08, min(_room_for(staff), _LONGEST_SCALE))
+            _draw_staff(axes, scale, staff, picture.contrast)
+            top += _room_for(staff)
+        _label_words(axes, line)
+        top += _room_for_words(line)
     return figure
 
 
-def _strips(length: int, answer: range) -> list[range]:
-    shown = min(length, _MOST_TOKENS_IN_STRIP * _MOST_STRIPS)
-    first = max(0, min(length - shown, answer.start - shown // 2))
-    size = math.ceil(shown / math.ceil(shown / _MOST_TOKENS_IN_STRIP))
-    return [range(i, min(i + size, first + shown)) for i in range(first, first + shown, size)]
+def draw_on(ax: Axes | Sequence[Axes], picture: Picture) -> Figure:
+    """Each map on axes of the caller's. A single set of axes is divided among all the maps."""
+    picture = _legible(picture, _spell_out_missing)
+    maps = [(sheet, staff) for sheet in picture.sheets for staff in sheet.staves]
+    given = list(np.ravel(np.array(ax, dtype=object)))
+    if len(given) not in (1, len(maps)) or not all(isinstance(each, Axes) for each in given):
+        raise InputError("ax is a Matplotlib Axes, or a list with one for each map.")
+    is_divided = len(given) < len(maps)
+    places = _divide(given[0], [len(staff.rows) + 1 for _, staff in maps]) if is_divided else given
+    for axes, (sheet, staff) in zip(places, maps, strict=True):
+        _draw_staff(axes, axes.inset_axes((1.02, 0, 0.025, 1)), staff, picture.contrast)
+        if not is_divided or staff is sheet.staves[-1]:
+            _label_words(axes, sheet)
+    # Axes may belong to a subfigure, whose own `figure` is the whole.
+    return given[0].figure.figure
 
 
-def _heading(
-    reading: Reading, strips: list[range], legible: Callable[[str], str], letters: int
-) -> list[str]:
-    best, tokens = reading.candidates[0], (reading.passage_tokens, reading.question_tokens)
-    says = "answers" if reading.answer else "finds no answer; its best guess is"
-    lines = [reading.question, f"{reading.model} {says} “{best.text}” (p = {best.probability:.2f})"]
-    if reading.edits:
-        lines.append("Edited: " + "; ".join(edit.describe(*tokens) for edit in reading.edits))
-    if sum(map(len, strips)) < len(tokens[0]):
-        lines.append(f"Tokens {strips[0].start + 1} to {strips[-1].stop} of {len(tokens[0]):,}")
-    printable = ("".join(c if c.isprintable() else " " for c in line) for line in lines)
-    plain = (legible(" ".join(line.split())) for line in printable)
-    return [part for line in plain for part in textwrap.wrap(line, letters)]
+def _divide(axes: Axes, heights: Sequence[int]) -> list[Axes]:
+    axes.set_axis_off()
+    gap = min(0.4 / len(heights), _MAP_TITLE / _inches(axes)[1])
+    unit = (1 - gap * (len(heights) - 1)) / sum(heights)
+    parts, top = [], 1.0
+    for height in heights:
+        parts.append(axes.inset_axes((0, top - height * unit, 1, height * unit)))
+        top -= height * unit + gap
+    return parts
 
 
-def _draw_map(
-    axes: Axes, scale: Axes, found: AttentionMap, strip: range, question: list[str]
-) -> None:
-    weights = along_passage(found.direction, found.weights)
-    cells = weights[:, strip.start : strip.stop]
-    mesh = axes.pcolormesh(cells, cmap="Blues", vmin=0, vmax=weights.max(), ec="white", lw=0.3)
-    axes.invert_yaxis()
-    labels = ["all words"] if found.pooled else question
-    axes.set_yticks([row + 0.5 for row in range(len(labels))], labels, parse_math=False)
-    axes.set_xticks([])
-    axes.set_ylabel("" if found.pooled else "Question", size=_POINTS)
-    sums = "columns sum" if found.direction == CONTEXT_TO_QUESTION else "rows sum"
-    usage = "used" if found.used_by_model else "derived"
-    title = f"{found.direction.replace('_', '-').capitalize()} ({usage}; {sums} to 1)"
-    axes.set_title(title, loc="left", size=_POINTS + 0.5, pad=3)
+def _wrap(sheet: Sheet) -> list[Sheet]:
+    """Lines of even length."""
+    size = math.ceil(len(sheet.words) / math.ceil(len(sheet.words) / WORDS_IN_LINE))
+    return [
+        Sheet(
+            sheet.words[first : first + size],
+            tuple(replace(s, values=s.values[:, first : first + size]) for s in sheet.staves),
+            frozenset(position - first for position in sheet.marked),
+            sheet.axis,
+        )
+        for first in range(0, len(sheet.words), size)
+    ]
+
+
+def _room_for(staff: Staff) -> float:
+    return max(_SHORTEST_SCALE, _CELL * len(staff.rows))
+
+
+def _room_for_words(line: Sheet) -> float:
+    return 0.4 + _LETTER * max(map(len, line.words))
+
+
+def _draw_staff(axes: Axes, scale: Axes, staff: Staff, contrast: float) -> None:
+    (rows, columns), (across, down) = staff.values.shape, _inches(axes)
+    low, high = -staff.top if staff.diverging else 0, staff.top
+    grid = 0.3 if min(across / columns, down / rows) > _CELL / 3 else 0
+    colours = _colours(staff, contrast)
+    mesh = axes.pcolormesh(staff.values, cmap=colours, vmin=low, vmax=high, ec="white", lw=grid)
+    axes.set(xlim=(0, columns), ylim=(rows, 0), xticks=[])
+    step, points = _fitting(rows, down)
+    centres = np.arange(rows) + 0.5
+    axes.set_yticks(centres[::step], staff.rows[::step], parse_math=False, size=points)
+    axes.set_title(staff.title, loc="left", size=_POINTS + 0.5, pad=3, parse_math=False)
     axes.spines[:].set_visible(False)
-    axes.figure.colorbar(mesh, cax=scale).set_label("weight", size=_POINTS)
-    for each in (axes, scale):
-        each.tick_params(length=0, labelsize=_POINTS)
+    axes.tick_params(length=0)
+    bar = axes.figure.colorbar(mesh, cax=scale, ticks=[low, (low + high) / 2, high], format="%.2g")
+    bar.set_label(staff.scale, size=_POINTS)
+    scale.tick_params(length=0, labelsize=_POINTS)
+    if bar.solids is not None:
+        # Each rasterised bar would cost a PDF or SVG a bitmap as large as the whole figure.
+        bar.solids.set(rasterized=False, edgecolor="face")
 
 
-def _label_passage(axes: Axes, strip: range, passage: list[str], answer: range) -> None:
-    centres = [column + 0.5 for column in range(len(strip))]
-    axes.set_xticks(centres, [passage[i] for i in strip], rotation=90, parse_math=False)
-    axes.set_xlabel("Passage", size=_POINTS)
-    for position, label in zip(strip, axes.get_xticklabels(), strict=True):
-        if position in answer:
+def _colours(staff: Staff, contrast: float) -> LinearSegmentedColormap:
+    even = np.linspace(-1 if staff.diverging else 0, 1, len(staff.colours))
+    places = np.sign(even) * np.abs(even) ** contrast
+    stops = zip((places + 1) / 2 if staff.diverging else places, staff.colours, strict=True)
+    return LinearSegmentedColormap.from_list("attention", list(stops), N=127)
+
+
+def _label_words(axes: Axes, line: Sheet) -> None:
+    step, points = _fitting(len(line.words), _inches(axes)[0])
+    positions = range(0, len(line.words), step)
+    centres = [position + 0.5 for position in positions]
+    axes.set_xticks(centres, line.words[::step], rotation=90, parse_math=False, size=points)
+    axes.set_xlabel(line.axis, size=_POINTS, parse_math=False)
+    for position, label in zip(positions, axes.get_xticklabels(), strict=True):
+        if position in line.marked:
             label.set(color=_ANSWER_COLOUR, weight="bold")
 
 
-def _shorten(label: str) -> str:
-    return label if len(label) <= _LONGEST_LABEL else label[: _LONGEST_LABEL - 1] + "…"
+def _fitting(count: int, inches: float) -> tuple[int, float]:
+    """Every how many labels are written, and at what size, so that none overlap."""
+    points = 72 * inches / count / 1.2
+    step = math.ceil(_FEWEST_POINTS / points)
+    return step, min(_POINTS, points * step)
+
+
+def _inches(axes: Axes) -> tuple[float, float]:
+    box = axes.get_window_extent()
+    return box.width / axes.figure.dpi, box.height / axes.figure.dpi
+
+
+def _legible(picture: Picture, respell: Callable[[str], str]) -> Picture:
+    def line(text: str) -> str:
+        # A control character would make an SVG unreadable. A joiner belongs to its emoji or word.
+        kept = "".join(c if c.isprintable() or c in "\u200c\u200d" else " " for c in text)
+        return respell(" ".join(kept.split()))
+
+    def labels(words: Sequence[str]) -> tuple[str, ...]:
+        return tuple(
+            word if len(word) <= _LONGEST_LABEL else word[: _LONGEST_LABEL - 1] + "…"
+            for word in map(line, words)
+        )
+
+    def sheet(old: Sheet) -> Sheet:
+        staves = (replace(s, title=line(s.title), rows=labels(s.rows)) for s in old.staves)
+        return replace(old, words=labels(old.words), staves=tuple(staves))
+
+    heading, sheets = map(line, picture.heading), map(sheet, picture.sheets)
+    return replace(picture, heading=tuple(heading), sheets=tuple(sheets))
 
 
 def _spell_out_missing(text: str) -> str:

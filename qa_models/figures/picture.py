@@ -21,6 +21,15 @@ class Staff:
     scale: str = "weight"
     above: bool = True
 
+    @property
+    def colours(self) -> tuple[str, ...]:
+        """The light palette of `js/plotting.js`, in which each direction has a hue."""
+        if self.diverging:
+            return "#9a4506", "#f0a95c", "#f6f6f6", "#74add6", "#14468f"
+        if self.above:
+            return "#f3f7fb", "#b5d8ea", "#549fcd", "#1f5da6", "#0b2152"
+        return "#f8f5fb", "#d9c8ec", "#a583d1", "#6b3fa8", "#2f1163"
+
 
 @dataclass(frozen=True, eq=False)
 class Sheet:

@@ -1,0 +1,103 @@
+"""`Reading.figure`, and pictures for print."""
+
+import itertools
+
+import numpy as np
+import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+
+from qa_models import SpanScopeError
+from qa_models.explain import Flatten
+from qa_models.figures.paper import picture_bytes, picture_figure
+from qa_models.figures.picture import Picture, Sheet, Staff
+
+from .support import PASSAGE, QUESTION
+
+C2Q, Q2C = "context_to_question", "question_to_context"
+
+
+@pytest.fixture(scope="module")
+def reading(load):
+    return load("bidaf").ask(PASSAGE, QUESTION)
+
+
+def cells(axes):
+    return np.asarray(axes.collections[0].get_array())
+
+
+def texts(labels):
+    return [label.get_text() for label in labels]
+
+
+@pytest.mark.parametrize("tokens", [range(5, 14), slice(5, 14), (5, 14)], ids=repr)
+def test_a_figure_shows_the_chosen_map_and_tokens(reading, tokens):
+    heatmap, _ = reading.figure(C2Q, tokens=tokens, scale=0.5).axes
+    np.testing.assert_array_equal(cells(heatmap), reading.map(C2Q).weights[5:14].T)
+    assert texts(heatmap.get_xticklabels()) == [each.text for each in reading.passage_tokens[5:14]]
+    assert texts(heatmap.get_yticklabels()) == [each.text for each in reading.question_tokens]
+    assert heatmap.collections[0].get_clim() == (0, 0.5)
+    bold = [label for label in heatmap.get_xticklabels() if label.get_weight() == "bold"]
+    assert texts(bold) == ["Clara", "Voss"]
+
+
+def test_a_pair_is_drawn_on_the_callers_axes(load, reading):
+    flat = load("bidaf").ask(PASSAGE, QUESTION, edits=[Flatten(C2Q)])
+    figure = Figure(figsize=(7, 2))
+    left, right = figure.subplots(1, 2)
+    assert reading.figure(C2Q, ax=left, scale=1) is flat.figure(C2Q, ax=right, scale=1) is figure
+    np.testing.assert_array_equal(cells(left), reading.map(C2Q).weights.T)
+    np.testing.assert_allclose(cells(right), 1 / len(flat.question_tokens), rtol=1e-5)
+    assert left.collections[0].get_clim() == right.collections[0].get_clim() == (0, 1)
+    FigureCanvasAgg(figure).draw()
+    boxes = [label.get_window_extent() for label in left.get_xticklabels()]
+    assert not any(a.overlaps(b) for a, b in itertools.pairwise(boxes))
+
+
+def test_two_maps_take_two_axes_or_share_one(reading):
+    upper, lower, shared = Figure().subplots(3)
+    reading.figure(ax=[upper, lower])
+    reading.figure(ax=shared)
+    for pair in ((upper, lower), shared.child_axes):
+        np.testing.assert_array_equal(cells(pair[0]), reading.map(C2Q).weights.T)
+        np.testing.assert_array_equal(cells(pair[1]), reading.map(Q2C).weights)
+
+
+def test_a_flattened_map_is_pale(load):
+    flat = load("bidaf").ask(PASSAGE, QUESTION, edits=[Flatten(C2Q)])
+    heatmap = flat.figure(C2Q).axes[0]
+    assert cells(heatmap).max() < 0.3 * heatmap.collections[0].get_clim()[1]
+
+
+def test_every_map_of_every_model_can_be_drawn(reader):
+    reading = reader.ask(PASSAGE, QUESTION)
+    heatmaps = reading.figure([found.name for found in reading.attention]).axes[::2]
+    drawn = sorted(cells(axes).sum() for axes in heatmaps)
+    assert drawn == pytest.approx(sorted(found.weights.sum() for found in reading.attention))
+
+
+@pytest.mark.parametrize(
+    ("choices", "cause"),
+    [
+        ({"maps": "c2q"}, "no map called"),
+        ({"maps": []}, "at least one"),
+        ({"tokens": range(500, 600)}, "unbroken stretch"),
+        ({"tokens": "Clara"}, "such as range"),
+        ({"scale": 0}, "above 0"),
+        ({"scale": "log"}, "above 0"),
+        ({"ax": "left"}, "Matplotlib Axes"),
+    ],
+)
+def test_a_mistake_is_named(reading, choices, cause):
+    with pytest.raises(SpanScopeError, match=cause):
+        reading.figure(**choices)
+
+
+def test_a_long_sheet_wraps_with_one_scale_and_holds_no_bitmap():
+    values = np.linspace(-0.2, 0.2, 200).reshape(2, 100)
+    staff = Staff("$Change$", ("a", "b"), values, top=0.4, diverging=True)
+    picture = Picture(("Why?",), (Sheet(tuple(map(str, range(100))), (staff,)),), contrast=2)
+    lines = picture_figure(picture).axes[::2]
+    np.testing.assert_array_equal(np.hstack([cells(axes) for axes in lines]), values)
+    assert {axes.collections[0].get_clim() for axes in lines} == {(-0.4, 0.4)}
+    assert b"/Subtype /Image" not in picture_bytes(picture, "pdf")
