@@ -5,7 +5,7 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -32,15 +32,19 @@ def free_port() -> int:
 
 
 @contextmanager
-def serving(folder: Path, *arguments: object, **environment: str) -> Iterator[Server]:
-    """Its log and its uploads go to `folder`."""
+def serving(
+    folder: Path, *arguments: object, program: Sequence[str] = _SERVE, **environment: str
+) -> Iterator[Server]:
+    """It runs in `folder`, where its log and its temporary files go."""
     port, log = free_port(), folder / "server.log"
+    (folder / "temporary").mkdir(exist_ok=True)
     environment |= {
         "GRADIO_SERVER_NAME": "127.0.0.1",
         "GRADIO_SERVER_PORT": str(port),
-        "GRADIO_TEMP_DIR": str(folder / "uploads"),
+        "GRADIO_TEMP_DIR": str(folder / "temporary"),
+        "TMPDIR": str(folder / "temporary"),
     }
-    command = [sys.executable, *_SERVE, *map(str, arguments)]
+    command = [sys.executable, *program, *map(str, arguments)]
     with log.open("w") as output:
         process = subprocess.Popen(
             command, cwd=folder, env=os.environ | environment, stdout=output, stderr=output
