@@ -1,8 +1,8 @@
 """How the page's scripts call Python.
 
 Every call goes through one server function of a `gr.HTML`, and is answered with lines of JSON: any
-number of `progress`, then `result` or `error`. Unlike an event's outputs, these never enter Gradio's
-record of a session, and a browser that hangs up stops the work.
+number of `progress`, then `result` or `error`. Unlike an event's outputs, these never enter
+Gradio's record of a session, and a browser that hangs up stops the work.
 """
 
 import asyncio

@@ -117,7 +117,7 @@ class _FirstLink(Struct):
             question=self.question,
             model=model,
             edits=self.edits,
-            compared=self.models,
+            compared=self.models if is_comparison else (),
             second_question=self.second_question,
             heads={model: (self.layer, self.head)} if self.layer or self.head else {},
         )

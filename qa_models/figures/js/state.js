@@ -150,7 +150,8 @@ export function inquiry(state) {
   const models = tab === "compare" ? compared : [model];
   const chosen = Object.entries(state.heads).filter(([name]) => models.includes(name));
   const shared = { tab, passage, question, expected, heads: Object.fromEntries(chosen) };
-  if (tab !== "compare") return { ...shared, model, edits: state.edits, challenge: state.challenge };
+  if (tab !== "compare")
+    return { ...shared, model, edits: state.edits, challenge: state.challenge };
   const { second_question, second_passage } = state;
   return { ...shared, compared, second_question, second_passage };
 }

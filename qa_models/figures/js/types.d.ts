@@ -10,4 +10,5 @@ export interface CallOptions {
 }
 
 /** Runs one of Python's services. It rejects with a message fit to show. */
+// biome-ignore lint/suspicious/noExplicitAny: each service has a reply of its own.
 export type Call = (name: string, data: object, options?: CallOptions) => Promise<any>;
