@@ -14,7 +14,6 @@ from dataclasses import dataclass
 from typing import Annotated, Any, NamedTuple
 
 import msgspec
-from gradio.data_classes import DataWithFiles
 from starlette.responses import StreamingResponse
 
 from qa_models import SpanScopeError
@@ -63,6 +62,7 @@ class _Message(msgspec.Struct):
     name: str
     data: Data
     visitor: Annotated[str, msgspec.Meta(max_length=100)]
+    file: Upload | None = None
 
 
 def server_function(calls: Mapping[str, Call]) -> Callable[[Any], Any]:
@@ -75,9 +75,6 @@ def server_function(calls: Mapping[str, Call]) -> Callable[[Any], Any]:
 
 
 async def _answer(calls: Mapping[str, Call], sent: Any) -> AsyncIterator[bytes]:
-    file = None
-    if isinstance(sent, DataWithFiles):
-        sent, file = sent.data.get("data"), next((Upload(*each) for each in sent.files), None)
     try:
         message = msgspec.json.decode(sent, type=_Message)
         handler, lane = calls[message.name]
@@ -97,7 +94,8 @@ async def _answer(calls: Mapping[str, Call], sent: Any) -> AsyncIterator[bytes]:
         line = _line(progress={"stage": stage, "share": float(share)})
         loop.call_soon_threadsafe(updates.put_nowait, line)
 
-    work = lane.pool.submit(_run, handler, Request(message.data, message.visitor, progress, file))
+    request = Request(message.data, message.visitor, progress, message.file)
+    work = lane.pool.submit(_run, handler, request)
     work.add_done_callback(lambda _: lane.places.release())
     outcome = asyncio.wrap_future(work)
     outcome.add_done_callback(lambda _: updates.put_nowait(None))

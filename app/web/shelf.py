@@ -14,7 +14,6 @@ from qa_models.networks.model_folder import BUNDLED_MODELS, RECORD_FILE, bundled
 from qa_models.reader import DEFAULT_MODEL
 from qa_models.support.devices import choose_device, describe_device
 
-from .guards import LARGEST_UPLOAD_BYTES
 from .model_cards import GROUPS, Card, bundled_card, own_card, short_name
 
 Model = str | Path | Reader
@@ -119,7 +118,6 @@ class Shelf:
             "notice": self.notice,
             "loading": loading,
             "device": self.device,
-            "largest_file": LARGEST_UPLOAD_BYTES,
         }
 
     def reader(self, name: object) -> Reader:

@@ -2,6 +2,8 @@
 
 /** @import {Call} from "#viewer/types.js" */
 
+const LARGEST_FILE_MB = 100;
+
 /** The server could not be reached, so the same call may succeed later. */
 export class Disconnected extends Error {
   name = "Disconnected";
@@ -27,21 +29,11 @@ export function connect(component) {
   const visitor = visitorId();
   const target = { component_id: component, fn_name: "call", session_hash: "page" };
 
-  /** @type {(message: object, file?: File) => RequestInit} */
-  function request(message, file) {
-    const data = JSON.stringify(message);
-    if (!file) {
-      const headers = { "Content-Type": "application/json" };
-      return { headers, body: JSON.stringify({ ...target, data }) };
-    }
-    const body = new FormData();
-    for (const [key, value] of Object.entries({ ...target, data })) body.append(key, `${value}`);
-    body.append("file", file);
-    return { body };
-  }
-
   return async (name, data, { onProgress, signal, file } = {}) => {
-    const options = { method: "POST", signal, ...request({ name, data, visitor }, file) };
+    const message = JSON.stringify({ name, data, visitor, file: file && (await packed(file)) });
+    const body = JSON.stringify({ ...target, data: message });
+    const headers = { "Content-Type": "application/json" };
+    const options = { method: "POST", signal, headers, body };
     try {
       const response = await fetch("gradio_api/component_server/", options);
       if (!response.ok) throw await refusal(response);
@@ -57,6 +49,23 @@ export function connect(component) {
     }
     throw new Disconnected();
   };
+}
+
+/**
+ * As base64, since Gradio would write a form's file to the server's disk.
+ * @param {File} file
+ * @returns {Promise<[name: string, base64: string]>}
+ */
+function packed(file) {
+  if (file.size > LARGEST_FILE_MB * 1e6) {
+    throw new Error(`${file.name} is larger than the limit of ${LARGEST_FILE_MB} MB.`);
+  }
+  return new Promise((resolve, reject) => {
+    const reader = new FileReader();
+    reader.onload = () => resolve([file.name, String(reader.result).split("base64,")[1] ?? ""]);
+    reader.onerror = () => reject(new Error(`${file.name} cannot be read; open it again.`));
+    reader.readAsDataURL(file);
+  });
 }
 
 /** @param {Response} response */
