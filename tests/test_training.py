@@ -30,7 +30,7 @@ from qa_models.train.optimizers import DEFAULT_LEARNING_RATES
 from qa_models.train.rewording import Reworder
 from qa_models.train.sampling import NO_ANSWER, Sampler, cut_window, prepare_examples
 from qa_models.train.split import split_by_article
-from qa_models.train.teachers import Teachers
+from qa_models.train.step import Teachers
 
 from .support import CPU, EXAMPLES_FILE, PASSAGE, QUESTION, ROOT, resume, train_tiny
 
@@ -127,14 +127,14 @@ def test_a_killed_process_resumes(tmp_path, ending):
 
 
 def test_a_budget_in_minutes_is_kept(tmp_path, monkeypatch):
-    now, real_losses = [0], loop.sample_losses
+    now, real_losses = [0], loop.take_step
 
     def slow_losses(*arguments):
         now[0] += 2
         return real_losses(*arguments)
 
     monkeypatch.setattr("time.monotonic", lambda: now[0])
-    monkeypatch.setattr(loop, "sample_losses", slow_losses)
+    monkeypatch.setattr(loop, "take_step", slow_losses)
     assert train_tiny(tmp_path, "bidaf", epochs=None, minutes=1)["finished"]
     assert 45 < now[0] <= 60
 

@@ -41,6 +41,7 @@ class Batch:
     question: Int[Tensor, "batch question"]
     passage_mask: Bool[Tensor, "batch passage"]
     question_mask: Bool[Tensor, "batch question"]
+    words: Sequence[WordPair] = ()
 
 
 def make_batch(pairs: Sequence[WordPair], vectors: WordVectors, device: torch.device) -> Batch:
@@ -54,7 +55,8 @@ def make_batch(pairs: Sequence[WordPair], vectors: WordVectors, device: torch.de
 
     passage, question = pad([pair[0] for pair in pairs]), pad([pair[1] for pair in pairs])
     lexicon = _describe(list(index), vectors, device)
-    return Batch(lexicon, passage.clamp(min=0), question.clamp(min=0), passage >= 0, question >= 0)
+    masks = passage >= 0, question >= 0
+    return Batch(lexicon, passage.clamp(min=0), question.clamp(min=0), *masks, pairs)
 
 
 def group_by_length(lengths: Sequence[int]) -> Iterator[list[int]]:

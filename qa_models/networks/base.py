@@ -1,31 +1,19 @@
-"""What every network is configured by, takes and returns."""
+"""What every network takes and returns."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
-from jaxtyping import Bool, Float
+from jaxtyping import Bool, Float, Int
 from torch import Tensor, nn
+from torch.nn import functional
 
 from ..attention.maps import Layer, MapSpec
 from ..attention.tap import Tap
 from ..data.batch import Batch
+from .config import Config
+from .config import NetworkConfig as NetworkConfig
 
-
-@dataclass(frozen=True)
-class NetworkConfig:
-    architecture: str
-    hidden_size: int
-    dropout: float
-    word_size: int = 300
-    # bilinear
-    tuned_words: int = 0
-    encoder_layers: int = 1
-    decoder_layers: int = 1
-    # match-lstm
-    cosine: bool = False
-    bi_attention: bool = False
-    start_from_question: bool = False
+NO_ANSWER = -1
 
 
 class Inputs(NamedTuple):
@@ -45,16 +33,28 @@ class Scores(NamedTuple):
     no_answer: Float[Tensor, " batch"] | None = None
 
 
+class Targets(NamedTuple):
+    """The gold answer's tokens, or `NO_ANSWER`; `sentence` marks the sentences it is in."""
+
+    first: Int[Tensor, " batch"]
+    last: Int[Tensor, " batch"]
+    sentence: Bool[Tensor, "batch passage"]
+
+
 class Network(nn.Module, ABC):
     """`embed` is apart from `read`, so that gradients can be taken with respect to the inputs."""
 
     can_abstain: ClassVar[bool] = False
+    config_type: ClassVar[type[Config]] = Config
     options: ClassVar[tuple[str, ...]] = ()
-    """The fields of `NetworkConfig` that only this architecture reads."""
+    """The fields of its config, beyond size and dropout, that a run may set."""
 
-    def __init__(self, config: NetworkConfig) -> None:
+    def __init__(self, config: Config) -> None:
         super().__init__()
         self.config = config
+
+    def prepare(self) -> None:
+        """Load whatever it needs besides its weights, once it is on its device."""
 
     def forward(self, batch: Batch, tap: Tap | None = None) -> Scores:
         return self.read(self.embed(batch), tap or Tap())
@@ -65,19 +65,43 @@ class Network(nn.Module, ABC):
     @abstractmethod
     def read(self, inputs: Inputs, tap: Tap) -> Scores: ...
 
+    def loss(self, scores: Scores, targets: Targets) -> Float[Tensor, " batch"]:
+        """What training minimises for each question."""
+        return answer_loss(scores, targets)
+
     @abstractmethod
     def maps(self) -> tuple[MapSpec, ...]:
         """What `read` records. The first map of each direction is the one shown first."""
 
-    @abstractmethod
     def layers(self) -> tuple[Layer, ...]:
         """The stages from input to answer, for the page's diagram."""
+        names = tuple(spec.name for spec in self.maps())
+        return (Layer(type(self).__name__, "Reads the passage and the question.", names),)
+
+
+def answer_loss(scores: Scores, targets: Targets) -> Float[Tensor, " batch"]:
+    """Cross-entropy of the answer's span, and of whether there is an answer at all."""
+    if scores.no_answer is None:
+        return span_loss(scores, targets)
+    unanswerable = (targets.first == NO_ANSWER).to(scores.start.dtype)
+    return span_loss(scores, targets) + functional.binary_cross_entropy_with_logits(
+        scores.no_answer, unanswerable, reduction="none"
+    )
+
+
+def span_loss(scores: Scores, targets: Targets) -> Float[Tensor, " batch"]:
+    """Cross-entropy of the answer's start and end; 0 where there is no answer."""
+    start, end = (
+        functional.nll_loss(predicted, gold, ignore_index=NO_ANSWER, reduction="none")
+        for predicted, gold in ((scores.start, targets.first), (scores.end, targets.last))
+    )
+    return start + end
 
 
 def spread_over_tokens(features: Float[Tensor, "words features"], batch: Batch) -> Inputs:
     return Inputs(
-        nn.functional.embedding(batch.passage, features),
-        nn.functional.embedding(batch.question, features),
+        functional.embedding(batch.passage, features),
+        functional.embedding(batch.question, features),
         batch.passage_mask,
         batch.question_mask,
     )

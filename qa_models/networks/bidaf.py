@@ -6,8 +6,9 @@ from torch import Tensor, nn
 
 from ..attention.maps import CONTEXT_TO_QUESTION, QUESTION_TO_CONTEXT, Layer, MapSpec
 from ..attention.tap import Tap
-from .base import Inputs, Network, NetworkConfig, Scores
+from .base import Inputs, Network, Scores
 from .common_maps import ENCODER, WORD_VECTORS
+from .config import Config
 from .layers import BiLSTM, masked_log_softmax, masked_softmax, scoring_layer
 
 BY_QUESTION_WORD = "question_to_context_by_word"
@@ -84,7 +85,7 @@ class AttentionFlow(nn.Module):
 
 
 class BiDAF(Network):
-    def __init__(self, config: NetworkConfig) -> None:
+    def __init__(self, config: Config) -> None:
         super().__init__(config)
         d, dropout = config.hidden_size, config.dropout
         self.encoder = BiLSTM(config.word_size, d, dropout).amplified(encodes_words=True)

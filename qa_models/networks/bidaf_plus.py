@@ -8,9 +8,10 @@ from ..attention.maps import Layer, MapSpec
 from ..attention.tap import Tap
 from ..data.batch import Batch
 from ..text.vectors import UNKNOWN
-from .base import Inputs, Network, NetworkConfig, Scores, spread_over_tokens
+from .base import Inputs, Network, Scores, spread_over_tokens
 from .bidaf import FLOW_LAYER, AttentionFlow, flow_maps
 from .common_maps import COSINE_SIMILARITY, ENCODER
+from .config import Config
 from .layers import BiLSTM, cosines, masked_log_softmax, masked_softmax, weighted_sum
 
 _LETTER_SIZE, _SPELLING_SIZE, _CLUE_SIZE = 12, 32, 24
@@ -21,7 +22,7 @@ _FLAG_COUNT = 5
 class BiDAFPlus(Network):
     can_abstain = True
 
-    def __init__(self, config: NetworkConfig) -> None:
+    def __init__(self, config: Config) -> None:
         super().__init__(config)
         d, dropout = config.hidden_size, config.dropout
         self.letters = nn.Embedding(256, _LETTER_SIZE)

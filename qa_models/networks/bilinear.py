@@ -7,8 +7,9 @@ from torch import Tensor, nn
 from ..attention.maps import CONTEXT_TO_QUESTION, QUESTION_TO_CONTEXT, Layer, MapSpec
 from ..attention.tap import Tap
 from ..data.batch import Batch
-from .base import Inputs, Network, NetworkConfig, Scores, spread_over_tokens
+from .base import Inputs, Network, Scores, spread_over_tokens
 from .common_maps import WORD_VECTORS
+from .config import BilinearConfig
 from .layers import (
     DeepBiLSTM,
     cosines,
@@ -45,9 +46,11 @@ _MAPS = (
 
 
 class Bilinear(Network):
+    config_type = BilinearConfig
     options = ("tuned_words", "encoder_layers", "decoder_layers")
+    config: BilinearConfig
 
-    def __init__(self, config: NetworkConfig) -> None:
+    def __init__(self, config: BilinearConfig) -> None:
         super().__init__(config)
         d, dropout, depth = config.hidden_size, config.dropout, config.encoder_layers
         summary_size = 2 * d * depth

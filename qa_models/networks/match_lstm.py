@@ -7,8 +7,9 @@ from torch import Tensor, nn
 
 from ..attention.maps import CONTEXT_TO_QUESTION, QUESTION_TO_CONTEXT, Layer, MapSpec
 from ..attention.tap import Tap
-from .base import Inputs, Network, NetworkConfig, Scores
+from .base import Inputs, Network, Scores
 from .common_maps import COSINE_SIMILARITY, ENCODER, WORD_VECTORS
+from .config import MatchConfig
 from .layers import (
     BiLSTM,
     SequenceDropout,
@@ -56,9 +57,11 @@ class AnswerPointer(nn.Module):
 
 
 class MatchLSTM(Network):
+    config_type = MatchConfig
     options = ("cosine", "bi_attention", "start_from_question")
+    config: MatchConfig
 
-    def __init__(self, config: NetworkConfig) -> None:
+    def __init__(self, config: MatchConfig) -> None:
         super().__init__(config)
         size, dropout = 2 * config.hidden_size, config.dropout
         self.encoder = BiLSTM(config.word_size, config.hidden_size, dropout)

@@ -1,7 +1,7 @@
 """A model on disk. A bundled model and a user's run have the same form, and nothing is pickled."""
 
-import json
 import shutil
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -14,11 +14,14 @@ from ..errors import ModelError
 from ..support.storage import ASSETS, write_atomically, write_json
 from ..text.tokens import TOKENIZER_VERSION
 from ..text.vectors import VECTORS_FILE, WordVectors, bundled_vectors
-from .base import Network, NetworkConfig
+from .base import Network
 from .decoding import Calibration
-from .presets import ARCHITECTURES, PRESETS, build_network
+from .presets import PRESETS, build_network, config_from
+from .records import DevScores, Record, Snapshots, StoredConfig, Versions
+from .records import read_json as read_json
 
 FORMAT_VERSION = 1
+_VERSIONS = FORMAT_VERSION, TOKENIZER_VERSION
 BUNDLED_MODELS = ASSETS / "models"
 CONFIG_FILE, WEIGHTS_FILE = "config.json", "model.safetensors"
 RECORD_FILE, SNAPSHOTS_FILE, SCORES_FILE = "record.json", "snapshots.json", "scores.json"
@@ -29,6 +32,7 @@ class StoredModel:
     network: Network
     vectors: WordVectors
     calibration: Calibration
+    notices: tuple[str, ...] = ()
 
 
 def bundled_names() -> list[str]:
@@ -52,36 +56,26 @@ def require_folder(model: str | Path) -> Path:
     return folder
 
 
-def read_json(path: Path) -> dict[str, Any]:
-    try:
-        content = json.loads(path.read_bytes())
-    except (OSError, ValueError, RecursionError) as error:
-        raise ModelError(f"Cannot read {path}: {error}") from error
-    if not isinstance(content, dict):
-        raise ModelError(f"Cannot read {path}: it does not hold a JSON object.")
-    return content
-
-
 def read_record(folder: Path) -> dict[str, Any]:
     """How a model was trained: a stage for each run, from the first model that it started from."""
-    record = read_json(folder / RECORD_FILE)
-    if not isinstance(record.get("stages"), list) or "held_out" not in record:
-        raise ModelError(f"{folder / RECORD_FILE} is not a training record.")
-    return record
+    return read_json(folder / RECORD_FILE, shape=Record)
 
 
 def read_snapshots(folder: Path) -> list[dict[str, Any]]:
-    snapshots = read_json(folder / SNAPSHOTS_FILE).get("snapshots")
-    if not isinstance(snapshots, list):
-        raise ModelError(f"{folder / SNAPSHOTS_FILE} holds no snapshots.")
-    return snapshots
+    return read_json(folder / SNAPSHOTS_FILE, shape=Snapshots)["snapshots"]
 
 
-def describe_model(folder: Path) -> dict[str, Any]:
-    """Size and scores. Dev scores are None for a folder that has no scores file."""
-    network = load_model(folder).network
+def read_scores(folder: Path) -> dict[str, Any]:
+    """Dev scores, which are None for a folder that has no scores file."""
+    path = folder / SCORES_FILE
+    stored = read_json(path, shape=DevScores) if path.exists() else {}
+    return {"exact_match": None, "f1": None} | stored
+
+
+def describe_model(folder: Path, *, code: Sequence[Path] = ()) -> dict[str, Any]:
+    """Size, commands and scores."""
+    network = load_model(folder, code=code).network
     stages = read_record(folder)["stages"]
-    scores = read_json(folder / SCORES_FILE) if (folder / SCORES_FILE).exists() else {}
     return {
         "name": folder.resolve().name,
         "parameters": sum(weights.numel() for weights in network.parameters()),
@@ -89,9 +83,7 @@ def describe_model(folder: Path) -> dict[str, Any]:
         "network": asdict(network.config),
         "commands": [stage["command"] for stage in stages],
         "validation_f1": stages[-1].get("validation", {}).get("f1"),
-        "exact_match": None,
-        "f1": None,
-    } | scores
+    } | read_scores(folder)
 
 
 def save_model(folder: Path, model: StoredModel) -> None:
@@ -99,7 +91,8 @@ def save_model(folder: Path, model: StoredModel) -> None:
     if model.vectors.sha256 != bundled_vectors().sha256 and not (folder / VECTORS_FILE).exists():
         shutil.copyfile(model.vectors.path, folder / VECTORS_FILE)
     weights = {
-        name: value.to("cpu", torch.half) for name, value in model.network.state_dict().items()
+        name: value.to("cpu", torch.half if value.is_floating_point() else None).contiguous()
+        for name, value in model.network.state_dict().items()
     }
     write_atomically(folder / WEIGHTS_FILE, save(weights))
     config = {
@@ -112,26 +105,22 @@ def save_model(folder: Path, model: StoredModel) -> None:
     write_json(folder / CONFIG_FILE, config)
 
 
-def load_model(folder: Path) -> StoredModel:
+def load_model(folder: Path, *, code: Sequence[Path] = ()) -> StoredModel:
+    """`code` holds the Python files in which the user has said to look for the network's class."""
     config_path, weights_path = folder / CONFIG_FILE, folder / WEIGHTS_FILE
-    config = read_json(config_path)
+    versions = read_json(config_path, shape=Versions)
+    if (versions["format_version"], versions["tokenizer_version"]) != _VERSIONS:
+        raise ModelError(f"{config_path} is from a newer SpanScope; upgrade to open it.")
+    config = read_json(config_path, shape=StoredConfig)
     try:
-        if (config["format_version"], config["tokenizer_version"]) != (
-            FORMAT_VERSION,
-            TOKENIZER_VERSION,
-        ) or config["network"]["architecture"] not in ARCHITECTURES:
-            raise ModelError(f"{config_path} is from a newer SpanScope; upgrade to open it.")
-        network = build_network(NetworkConfig(**config["network"]))
-        calibration = Calibration(**{k: float(v) for k, v in config["calibration"].items()})
-        vectors_sha256 = config["vectors_sha256"]
-    except ModelError:
-        raise
-    except (KeyError, TypeError, ValueError, AttributeError, RuntimeError) as error:
-        raise ModelError(f"{config_path} is not a SpanScope model's config: {error!r}") from error
+        network = build_network(config_from(config["network"], code), code=code)
+        calibration = Calibration(**config["calibration"])
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise ModelError(f"Cannot use {config_path}. {error}") from error
 
     own_vectors = folder / VECTORS_FILE
     vectors = WordVectors(own_vectors) if own_vectors.exists() else bundled_vectors()
-    if vectors.sha256 != vectors_sha256:
+    if vectors.sha256 != config["vectors_sha256"]:
         raise ModelError(f"{vectors.path} is not the file that {folder} was trained on.")
 
     try:
@@ -143,4 +132,14 @@ def load_model(folder: Path) -> StoredModel:
         raise ModelError(f"{weights_path} does not fit the network in {config_path}.") from error
     if not all(value.isfinite().all() for value in weights.values()):
         raise ModelError(f"{weights_path} is damaged: some weights are not finite.")
-    return StoredModel(network, vectors, calibration)
+    return StoredModel(network, vectors, calibration, _run_notices(folder))
+
+
+def _run_notices(folder: Path) -> tuple[str, ...]:
+    try:
+        stage = read_record(folder)["stages"][-1]
+    except ModelError:
+        return ()  # Answering needs no record.
+    if not stage["finished"]:
+        return (f"This model’s training is unfinished: it was saved at step {stage['steps']:,}.",)
+    return (stage["warning"],) if "warning" in stage else ()

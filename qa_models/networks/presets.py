@@ -1,30 +1,78 @@
 """The architectures by name, and the sizes that the bundled readers have."""
 
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
 
-from .base import Network, NetworkConfig
+import msgspec
+
+from ..errors import ModelError
+from ..support.user_code import describe_failure, import_file, split_reference
+from .base import Network
 from .bidaf import BiDAF
+from .bidaf_context import BiDAFContext
 from .bidaf_plus import BiDAFPlus
 from .bilinear import Bilinear
+from .config import BilinearConfig, Config, ContextConfig, MatchConfig, NetworkConfig
 from .match_lstm import MatchLSTM
 
 ARCHITECTURES: dict[str, type[Network]] = {
     "bilinear": Bilinear,
     "bidaf": BiDAF,
     "bidaf-plus": BiDAFPlus,
+    "bidaf-context": BiDAFContext,
     "match-lstm": MatchLSTM,
 }
 
-_MATCH_LSTM = NetworkConfig("match-lstm", hidden_size=64, dropout=0.15)
-PRESETS: dict[str, NetworkConfig] = {
-    "bidaf-plus": NetworkConfig("bidaf-plus", hidden_size=80, dropout=0.15),
-    "bidaf": NetworkConfig("bidaf", hidden_size=80, dropout=0.15),
+_MATCH_LSTM = MatchConfig("match-lstm", hidden_size=64, dropout=0.15)
+PRESETS: dict[str, Config] = {
+    "bidaf-plus": Config("bidaf-plus", hidden_size=80, dropout=0.15),
+    "bidaf": Config("bidaf", hidden_size=80, dropout=0.15),
     "match-lstm-cb": replace(_MATCH_LSTM, cosine=True, bi_attention=True),
     "match-lstm-c": replace(_MATCH_LSTM, cosine=True),
     "match-lstm": _MATCH_LSTM,
-    "bilinear": NetworkConfig("bilinear", hidden_size=88, dropout=0.1, decoder_layers=2),
+    "bilinear": BilinearConfig("bilinear", hidden_size=88, dropout=0.1, decoder_layers=2),
+    "bidaf-context": ContextConfig("bidaf-context", hidden_size=80, dropout=0.15),
 }
 
 
-def build_network(config: NetworkConfig) -> Network:
-    return ARCHITECTURES[config.architecture](config)
+def find_architecture(name: str, code: Sequence[Path] = ()) -> type[Network]:
+    """A user's class is looked for in the files of `code` alone: `name` may come from a folder."""
+    if name in ARCHITECTURES:
+        return ARCHITECTURES[name]
+    reference = split_reference(name)
+    if reference is None:
+        raise ModelError(f"The architecture {name!r} is from a newer SpanScope; upgrade to use it.")
+    file, class_name = reference
+    # Two files may each define a class of this name.
+    for path in sorted(map(Path, code), key=lambda path: path.name != file.name):
+        found = getattr(import_file(path), class_name, None)
+        if isinstance(found, type) and issubclass(found, Network):
+            return found
+        if found is not None:
+            raise ModelError(f"{class_name} in {path} is not a subclass of Network.")
+    raise ModelError(f"Its network is the class {class_name}; pass --code {file.name} to open it.")
+
+
+def build_network(config: Config, *, code: Sequence[Path] = ()) -> Network:
+    architecture = find_architecture(config.architecture, code)
+    if config.architecture in ARCHITECTURES:
+        return architecture(config)
+    try:
+        return architecture(config)
+    except Exception as error:  # A user's class may raise anything.
+        cause = describe_failure(error, import_file(code[0]).__file__)
+        raise ModelError(f"Cannot build {architecture.__name__}: {cause}") from error
+
+
+def config_from(stored: Mapping[str, Any], code: Sequence[Path] = ()) -> Config:
+    """The reverse of `asdict`. Older files list the options of other architectures too."""
+    architecture = find_architecture(msgspec.convert(stored, Config).architecture, code)
+    kind = architecture.config_type
+    if kind is Config and architecture.options:
+        kind = NetworkConfig
+    known = {field.name for field in (*fields(kind), *fields(NetworkConfig))}
+    for name in sorted(stored.keys() - known):
+        raise ModelError(f"Its network has an option {name!r} that {kind.__name__} lacks.")
+    return msgspec.convert(stored, kind)

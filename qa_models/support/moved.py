@@ -16,6 +16,8 @@ MOVED = {
     "qa_models.networks.rewrites": "qa_models.attention.rewrites",
     "qa_models.networks.tap": "qa_models.attention.tap",
     "qa_models.storage": "qa_models.support.storage",
+    "qa_models.train.objective": "qa_models.train.step",
+    "qa_models.train.teachers": "qa_models.train.step",
 }
 
 

@@ -25,7 +25,7 @@ def _option(panel: str, text: str, *names: str, **bounds: Any) -> Any:
 
 
 def train(
-    preset: Annotated[str, Argument(help=", ".join(PRESETS))],
+    preset: Annotated[str, Argument(help=", ".join(PRESETS) + ", or your file.py:Class")],
     data: Annotated[Path, Option("--train", help="Questions with answers.")],
     output: Annotated[Path, Option(help="The model folder to write.")],
     minutes: Annotated[float | None, Option(help="Wall-clock budget of the whole run.")] = None,
@@ -54,7 +54,9 @@ def train(
     tuned_words: Annotated[
         int | None, _option("Network", "bilinear: train this many embeddings.", min=0)
     ] = None,
-    encoder_layers: Annotated[int | None, _option("Network", "bilinear: depth.", min=1)] = None,
+    encoder_layers: Annotated[
+        int | None, _option("Network", "bilinear: depth. bidaf-context: layers read.", min=1)
+    ] = None,
     decoder_layers: Annotated[int | None, _option("Network", "bilinear: depth.", min=1)] = None,
     start_from_question: Annotated[
         bool | None,
@@ -64,12 +66,20 @@ def train(
             "--start-from-question",
         ),
     ] = None,
+    *,
+    encoder: Annotated[
+        str | None, _option("Network", "bidaf-context: a BERT-like hub id or folder.")
+    ] = None,
+    states: Annotated[
+        Path | None, Option(help="bidaf-context: keep the encoded texts in this file.")
+    ] = None,
 ) -> None:
     """Train a reader."""
     network = _named(
         hidden_size=hidden_size,
         dropout=dropout,
         tuned_words=tuned_words,
+        encoder=encoder,
         encoder_layers=encoder_layers,
         decoder_layers=decoder_layers,
         start_from_question=start_from_question,
@@ -107,7 +117,7 @@ def train(
     arguments = sys.argv[2:] if sys.argv[1:2] == ["train"] else sys.argv[1:]
     with join_team(device) as team:
         command = shlex.join(["spanscope", "train", *arguments])
-        stage = run_training(start, data, output, team, command, _StopSignal())
+        stage = run_training(start, data, output, team, command, _StopSignal(), states=states)
     if not team.leads:
         return
     if not stage["finished"]:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from torch.optim import Optimizer
 
-from ..errors import TrainingError
 from ..networks.decoding import Calibration
 from ..networks.model_folder import RECORD_FILE, SNAPSHOTS_FILE, StoredModel, save_model
 from ..support.storage import write_json
@@ -16,6 +15,7 @@ from .checkpoint import CHECKPOINT_FILE, save_checkpoint
 from .monitor import MEASURING_POINTS, measure, read_all, reader_of, snapshot
 from .split import Split
 from .start import Start
+from .step import diverged
 
 _SECONDS_BETWEEN_CHECKPOINTS = 120
 _CURVE_QUESTIONS_A_MINUTE, _FEWEST_CURVE_QUESTIONS, _MOST_CURVE_QUESTIONS = 12, 100, 400
@@ -104,10 +104,3 @@ class Journal:
     def _refuse_diverged_weights(self) -> None:
         if not all(weights.half().isfinite().all() for weights in self.network.parameters()):
             raise diverged(self.state.step)
-
-
-def diverged(step: int) -> TrainingError:
-    return TrainingError(
-        f"Training diverged at step {step}. The last good checkpoint is kept: "
-        "go on with --resume and a lower --learning-rate."
-    )

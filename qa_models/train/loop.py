@@ -3,19 +3,16 @@
 import time
 from collections.abc import Callable, Iterator
 
-from torch import nn
 from torch.optim import Optimizer
 
-from ..data.batch import make_batch
 from .checkpoint import RunState
 from .display import Display
 from .hardware import Team
-from .journal import Journal, diverged
-from .objective import sample_losses
+from .journal import Journal
 from .sampling import Sample, Sampler
 from .settings import DEFAULT_EPOCHS, Settings
 from .start import Start
-from .teachers import Teachers
+from .step import Teachers, take_step
 
 
 def run_loop(
@@ -30,7 +27,7 @@ def run_loop(
     should_stop: Callable[[], bool],
 ) -> None:
     """Step until the budget is spent or `should_stop`."""
-    settings, network, vectors, state, _ = start
+    settings, network, _, state, _ = start
     model = team.wrap(network.train())
     batches = _deal(sampler, settings, state)
     stopping = False
@@ -42,26 +39,7 @@ def run_loop(
             return
         began = time.monotonic()
         samples, share_of_pool = next(batches)
-        # A process without a sample of its own must still join the all-reduce, at no weight.
-        own = samples[team.rank :: team.size]
-        read = own or samples[:1]
-        batch = make_batch([(s.passage, s.question) for s in read], vectors, team.device)
-        with team.precision(mixed=settings.bfloat16):
-            scores = model(batch)
-            disagreement = teachers.disagreement(scores, batch) if teachers else None
-            losses = sample_losses(scores, read, disagreement)
-        loss = losses.sum() * bool(own) * team.size / len(samples)
-
-        network.zero_grad()
-        loss.backward()
-        if not nn.utils.clip_grad_norm_(network.parameters(), settings.clip).isfinite():
-            raise diverged(state.step)
-        for group in optimizer.param_groups:
-            group["lr"] = settings.learning_rate_at(state.step, state.progress)
-        optimizer.step()
-
-        state.step += 1
-        state.questions_seen += len(samples)
+        loss = take_step(samples, model, start, teachers, optimizer, team)
         if settings.minutes is None:
             pools = (settings.epochs or DEFAULT_EPOCHS) * sampler.pools_per_epoch
             progress = min(1, (state.pool + share_of_pool) / pools)
@@ -74,7 +52,7 @@ def run_loop(
             progress = 1 - (1 - state.progress) * (max(left, 0) / (max(left, 0) + took))
         state.progress, stop_flag = team.leaders(progress, should_stop())
         stopping = bool(stop_flag)
-        display.show_step(state, loss.item())
+        display.show_step(state, loss)
 
 
 def _deal(

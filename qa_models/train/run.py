@@ -18,7 +18,8 @@ from .rewording import Reworder
 from .sampling import Sampler, prepare_examples
 from .split import Split, split_by_article
 from .start import RUN_FILES, Start
-from .teachers import Teachers
+from .step import Teachers
+from .stored_states import store_states
 
 # Of a model that can abstain: how many questions also come with a paragraph that has no answer.
 _MISMATCH_SHARE = 0.06
@@ -31,6 +32,8 @@ def train(
     team: Team,
     command: str,
     should_stop: Callable[[], bool] = lambda: False,
+    *,
+    states: Path | None = None,
 ) -> dict[str, Any]:
     """Returns the run's stage of the record, whose `finished` is false if it was stopped."""
     settings, network, vectors, state, checkpoint = start
@@ -48,7 +51,8 @@ def train(
         share, reworder = (_MISMATCH_SHARE, Reworder(vectors)) if network.can_abstain else (0, None)
         examples = prepare_examples(split.train)
         sampler = Sampler(examples, settings.batch_size, settings.seed, share, reworder)
-        network.to(team.device)
+        network.to(team.device).prepare()
+        store_states(network, states)
         optimizer = build_optimizer(network, settings.optimizer, settings.weight_decay)
         if checkpoint is not None:
             restore(checkpoint, network, optimizer)

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from ..data.batch import stem
 from ..data.questions import Question
+from ..networks.base import NO_ANSWER as NO_ANSWER
 from ..text.sentences import sentence_ranges
 from ..text.tokens import Token, plain_spelling, split_words, tokenize, tokens_within
 from .rewording import Reworder
 
-NO_ANSWER = -1
 _POOL_BATCHES = 96
 _REWORDED_SHARE = 0.1
 _SHORTEST_CONTENT_WORD = 4
@@ -33,6 +33,14 @@ class Example(NamedTuple):
     question: list[str]
     first: int
     last: int
+
+
+class Excerpt(list[str]):
+    """Some words of a passage, which remember where they stood."""
+
+    def __init__(self, source: Sequence[str], positions: list[int]) -> None:
+        super().__init__(source[position] for position in positions)
+        self.source, self.positions = source, positions
 
 
 class Sample(NamedTuple):
@@ -100,8 +108,7 @@ def cut_window(example: Example, size: int, rng: random.Random) -> Sample:
         length += len(sentences[index])
     positions = [position for index in sorted(kept) for position in sentences[index]]
     shift = first - positions.index(first) if first != NO_ANSWER else 0
-    words = [paragraph.words[position] for position in positions]
-    return Sample(words, question, first - shift, last - shift)
+    return Sample(Excerpt(paragraph.words, positions), question, first - shift, last - shift)
 
 
 class Sampler:
@@ -175,5 +182,11 @@ def _retype(sample: Sample, rng: random.Random) -> Sample:
     if rng.random() < 0.1 and len(sample.question) > 1 and sample.question[-1] == "?":
         sample = sample._replace(question=sample.question[:-1])
     if rng.random() < 0.04:
-        sample = sample._replace(passage=[word.lower() for word in sample.passage])
+        sample = sample._replace(passage=_lowered(sample.passage))
     return sample
+
+
+def _lowered(words: Sequence[str]) -> list[str]:
+    if isinstance(words, Excerpt):
+        return Excerpt(_lowered(words.source), words.positions)
+    return [word.lower() for word in words]

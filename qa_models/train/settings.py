@@ -2,11 +2,14 @@
 
 import math
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from ..errors import TrainingError
-from ..networks.base import NetworkConfig
-from ..networks.presets import ARCHITECTURES, PRESETS
+from ..networks.base import Network
+from ..networks.config import Config
+from ..networks.presets import PRESETS, find_architecture
+from ..support.user_code import import_named, split_reference
 from .optimizers import DEFAULT_LEARNING_RATES
 
 DEFAULT_EPOCHS = 3.0
@@ -14,12 +17,12 @@ _FINE_TUNING_SHARE = 0.1
 _WARM_UP_STEPS = 30
 _DECAY_SHARE = 0.7
 _LAST_WINDOW = 400
-_VARIANT_OPTIONS = ("cosine", "bi_attention")
+_VARIANTS = ("cosine", "bi_attention")
 
 
 @dataclass(frozen=True)
 class Settings:
-    """`network` overrides fields of the preset's `NetworkConfig`."""
+    """`preset` may be a user's `file.py:Class`. `network` overrides fields of its config."""
 
     preset: str
     minutes: float | None = None
@@ -39,7 +42,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         for name, value, choices in (
-            ("preset", self.preset, PRESETS),
+            ("preset", self.preset, [self.preset] if self.code else PRESETS),
             ("optimizer", self.optimizer, DEFAULT_LEARNING_RATES),
         ):
             if value not in choices:
@@ -52,22 +55,41 @@ class Settings:
                 raise TrainingError(f"{_flag(name)} must be above 0.")
         if not 0 <= self.network.get("dropout", 0) < 1:
             raise TrainingError("--dropout must be at least 0 and below 1.")
-        options = ARCHITECTURES[PRESETS[self.preset].architecture].options
-        for name in self.network.keys() - {"hidden_size", "dropout", *options}:
-            raise TrainingError(f"{_flag(name)} does not apply to {self.preset}.")
+        if not self.code:
+            self._check_options()
 
-    def network_config(self, word_size: int, inherited: NetworkConfig | None) -> NetworkConfig:
+    @property
+    def code(self) -> list[Path]:
+        """The file that defines the network, if it is the user's own."""
+        reference = split_reference(self.preset)
+        return [reference[0]] if reference else []
+
+    def network_config(self, word_size: int, inherited: Config | None) -> Config:
         """The preset; or, with `--init`, that model's shape as the preset's variant."""
-        config = PRESETS[self.preset]
+        self._check_options()
+        config = self._preset_config()
         if inherited is not None:
             if inherited.architecture != config.architecture:
                 raise TrainingError(
                     f"{self.init} is a {inherited.architecture}; it cannot start a {self.preset}."
                 )
-            config = replace(
-                inherited, **{name: getattr(config, name) for name in _VARIANT_OPTIONS}
-            )
+            variant = {name: value for name, value in vars(config).items() if name in _VARIANTS}
+            config = replace(inherited, **variant)
         return replace(config, word_size=word_size, **self.network)
+
+    def _preset_config(self) -> Config:
+        if not self.code:
+            return PRESETS[self.preset]
+        own = import_named(self.preset)
+        if not (isinstance(own, type) and issubclass(own, Network)):
+            raise TrainingError(f"{self.preset} is not a subclass of Network.")
+        # Without its folders, so that a shared model tells nothing of its maker's disk.
+        return own.config_type(Path(self.preset).name)
+
+    def _check_options(self) -> None:
+        options = find_architecture(self._preset_config().architecture, self.code).options
+        for name in self.network.keys() - {"hidden_size", "dropout", *options}:
+            raise TrainingError(f"{_flag(name)} does not apply to {self.preset}.")
 
     def learning_rate_at(self, step: int, progress: float) -> float:
         """A short warm-up, a plateau, and a straight fall to zero."""

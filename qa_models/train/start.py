@@ -8,7 +8,8 @@ import torch
 from torch import Tensor
 
 from ..errors import TrainingError
-from ..networks.base import Network, NetworkConfig
+from ..networks.base import Network
+from ..networks.config import Config, ContextConfig
 from ..networks.decoding import Calibration
 from ..networks.model_folder import (
     CONFIG_FILE,
@@ -22,7 +23,8 @@ from ..networks.model_folder import (
     read_snapshots,
     require_folder,
 )
-from ..networks.presets import build_network
+from ..networks.presets import build_network, config_from
+from ..text.encoder import load_encoder
 from ..text.vectors import VECTORS_FILE, WordVectors, bundled_vectors
 from .checkpoint import CHECKPOINT_FILE, RunState, load_checkpoint
 from .settings import Settings
@@ -54,14 +56,16 @@ def start_new(settings: Settings) -> Start:
     own_vectors = WordVectors(Path(settings.vectors) / VECTORS_FILE) if settings.vectors else None
     if settings.init is None:
         vectors = own_vectors or bundled_vectors()
-        network = build_network(settings.network_config(vectors.size, None))
+        config = _fit_encoder(settings.network_config(vectors.size, None), settings)
+        network = build_network(config, code=settings.code)
     else:
         folder = require_folder(settings.init)
-        source = load_model(folder)
+        source = load_model(folder, code=settings.code)
         vectors, calibration = source.vectors, source.calibration
         if own_vectors and own_vectors.sha256 != vectors.sha256:
             raise TrainingError(f"{settings.init} was trained on other vectors than --vectors.")
-        network = build_network(settings.network_config(vectors.size, source.network.config))
+        config = settings.network_config(vectors.size, source.network.config)
+        network = build_network(config, code=settings.code)
         try:
             # Variants differ by whole parts: those that the source lacks start afresh.
             network.load_state_dict(source.network.state_dict(), strict=False)
@@ -88,5 +92,24 @@ def start_again(folder: Path, given: dict[str, Any]) -> Start:
         given = {"minutes": None, "epochs": None} | given
     settings = replace(settings, **given)
     state.settings = asdict(settings)
-    network = build_network(NetworkConfig(**state.network))
-    return Start(settings, network, load_model(folder).vectors, state, tensors)
+    # Only a file that is named now may run: a checkpoint may come from anyone.
+    code = settings.code if "preset" in given else []
+    network = build_network(config_from(state.network, code), code=code)
+    return Start(settings, network, load_model(folder, code=code).vectors, state, tensors)
+
+
+def _fit_encoder(config: Config, settings: Settings) -> Config:
+    """A new network takes its encoder's size and hash, and all the layers of one that is named."""
+    if not isinstance(config, ContextConfig):
+        return config
+    is_named = config.encoder != ContextConfig.encoder
+    depth = settings.network.get("encoder_layers", 0 if is_named else config.encoder_layers)
+    encoder = load_encoder(config.encoder, depth, torch.device("cpu"))
+    folder = Path(config.encoder).expanduser()
+    return replace(
+        config,
+        encoder=str(folder.resolve()) if folder.is_dir() else config.encoder,
+        encoder_layers=encoder.depth,
+        encoder_size=encoder.size,
+        encoder_sha256=encoder.sha256,
+    )

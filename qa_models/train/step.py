@@ -1,0 +1,117 @@
+"""One training step, from a batch of samples to changed weights."""
+
+from collections.abc import Sequence
+
+import torch
+from jaxtyping import Float
+from torch import Tensor, nn
+from torch.optim import Optimizer
+
+from ..data.batch import Batch, make_batch
+from ..errors import TrainingError
+from ..networks.base import NO_ANSWER, Scores, Targets, answer_loss, span_loss
+from ..networks.model_folder import load_model, require_folder
+from ..text.sentences import sentence_ranges
+from ..text.vectors import WordVectors
+from .hardware import Team
+from .sampling import Sample
+from .start import Start
+
+_TEACHERS_SHARE = 0.6
+# Softening brings out the runners-up, which are what a gold answer alone does not teach.
+_TEMPERATURE = 2.0
+
+
+def take_step(
+    samples: Sequence[Sample],
+    model: nn.Module,
+    start: Start,
+    teachers: "Teachers | None",
+    optimizer: Optimizer,
+    team: Team,
+) -> float:
+    """`model` is the network as the team shares it. Returns this process's loss."""
+    settings, network, vectors, state, _ = start
+    # A process without a sample of its own must still join the all-reduce, at no weight.
+    own = samples[team.rank :: team.size]
+    read = own or samples[:1]
+    batch = make_batch([(sample.passage, sample.question) for sample in read], vectors, team.device)
+    targets = gold_targets(read, team.device)
+
+    with team.precision(mixed=settings.bfloat16):
+        scores = model(batch)
+        losses = network.loss(scores, targets)
+        if teachers:
+            losses = _taught(losses, teachers.disagreement(scores, batch), scores, targets)
+    loss = losses.sum() * bool(own) * team.size / len(samples)
+
+    network.zero_grad()
+    loss.backward()
+    if not nn.utils.clip_grad_norm_(network.parameters(), settings.clip).isfinite():
+        raise diverged(state.step)
+    for group in optimizer.param_groups:
+        group["lr"] = settings.learning_rate_at(state.step, state.progress)
+    optimizer.step()
+
+    state.step += 1
+    state.questions_seen += len(samples)
+    return loss.item()
+
+
+def gold_targets(samples: Sequence[Sample], device: torch.device) -> Targets:
+    longest = max(len(sample.passage) for sample in samples)
+    in_sentence = torch.zeros(len(samples), longest, dtype=torch.bool)
+    for row, (passage, _, first, last) in zip(in_sentence, samples, strict=True):
+        for sentence in sentence_ranges(passage):
+            if sentence.start <= last and sentence.stop > first:
+                row[sentence.start : sentence.stop] = True
+    firsts, lasts = torch.tensor([(s.first, s.last) for s in samples], device=device).T
+    return Targets(firsts, lasts, in_sentence.to(device))
+
+
+def sample_losses(
+    scores: Scores, samples: Sequence[Sample], disagreement: Float[Tensor, " batch"] | None = None
+) -> Float[Tensor, " batch"]:
+    """What a step minimises for a network that has no loss of its own."""
+    targets = gold_targets(samples, scores.start.device)
+    losses = answer_loss(scores, targets)
+    return losses if disagreement is None else _taught(losses, disagreement, scores, targets)
+
+
+def _taught(losses: Tensor, disagreement: Tensor, scores: Scores, targets: Targets) -> Tensor:
+    """The teachers take over a share of the gold span's part of the loss."""
+    answerable = targets.first != NO_ANSWER
+    return losses + _TEACHERS_SHARE * (disagreement * answerable - span_loss(scores, targets))
+
+
+class Teachers:
+    """Distillation: trained models show a student how likely each start and end is."""
+
+    def __init__(self, models: Sequence[str], vectors: WordVectors, device: torch.device) -> None:
+        self.networks = []
+        for name in models:
+            model = load_model(require_folder(name))
+            if model.vectors.sha256 != vectors.sha256:
+                raise TrainingError(f"The teacher {name} was trained on other word vectors.")
+            self.networks.append(model.network.to(device).eval())
+            model.network.prepare()
+
+    def disagreement(self, student: Scores, batch: Batch) -> Float[Tensor, " batch"]:
+        """KL divergence from the teachers' mean, on the scale of the gold answer's loss."""
+        with torch.no_grad():
+            taught = [_softened(network(batch)) for network in self.networks]
+            target = torch.stack(taught).exp().mean(dim=0)
+        learned = _softened(student).masked_fill(~batch.passage_mask, 0)
+        divergence = nn.functional.kl_div(learned, target, reduction="none")
+        return _TEMPERATURE**2 * divergence.sum(dim=(0, 2))
+
+
+def _softened(scores: Scores) -> Float[Tensor, "2 batch passage"]:
+    return (torch.stack([scores.start, scores.end]) / _TEMPERATURE).log_softmax(dim=-1)
+
+
+def diverged(step: int) -> TrainingError:
+    return TrainingError(
+        f"Training diverged at step {step}. The last good checkpoint is kept: "
+        "go on with --resume and a lower --learning-rate."
+    )
