@@ -95,7 +95,6 @@ class BiDAFContext(Network):
         self.projection = nn.Sequential(
             nn.Linear(config.word_size + _CAPITALS + config.encoder_size, size), nn.LayerNorm(size)
         )
-        self.encoder = BiLSTM(size, d, dropout)
 
         self.likeness_weights = nn.Parameter(
             torch.tensor([[0.3, 0.1, 0.6], [0.15, 0.05, 0.2], [0.15, 0.05, 0.3]])
@@ -132,24 +131,28 @@ class BiDAFContext(Network):
     def embed(self, batch: Batch) -> Inputs:
         words, capitals = super().embed(batch), spread_over_tokens(batch.lexicon.capitals, batch)
         passages, questions = zip(*batch.words, strict=True)
+        passage = self._mix(passages, batch.passage_mask)
+        question = self._mix(questions, batch.question_mask)
         # The question's capitals are left out, so that it may be typed in any case.
         return words._replace(
-            passage=torch.cat([words.passage, capitals.passage, self._mix(passages)], -1),
-            question=torch.cat([words.question, 0 * capitals.question, self._mix(questions)], -1),
+            passage=torch.cat([words.passage, capitals.passage, passage], -1),
+            question=torch.cat([words.question, 0 * capitals.question, question], -1),
         )
 
-    def _mix(self, texts: Sequence[Sequence[str]]) -> Float[Tensor, "batch time 2*encoder_size"]:
+    def _mix(
+        self, texts: Sequence[Sequence[str]], mask: Bool[Tensor, "batch time"]
+    ) -> Float[Tensor, "batch time 2*encoder_size"]:
         self.prepare()
         assert self.source is not None
         shares = (5 * self.layer_mixes).softmax(dim=-1)
         states = self.source.states(texts)
         parts = (torch.cat(states) if len(states) > 1 else states[0]).split(_WORDS_MIXED_AT_ONCE)
         mixed = torch.cat([(shares @ part.to(shares)).flatten(1) for part in parts])
-        return nn.utils.rnn.pad_sequence(list(mixed.split(list(map(len, texts)))), batch_first=True)
+        return mixed.new_zeros(*mask.shape, mixed.shape[-1]).index_put_((mask,), mixed)
 
     def read(self, inputs: Inputs, tap: Tap) -> Scores:
         passage, question, passage_mask, question_mask = inputs
-        h, u = self._encode(passage, passage_mask), self._encode(question, question_mask)
+        h, u = self._project(passage), self._project(question)
         size = h.shape[-1]
         r = self._likenesses(passage, question)
         first_bias, search_bias, second_bias = (r @ (10 * self.likeness_weights.T)).unbind(-1)
@@ -180,12 +183,11 @@ class BiDAFContext(Network):
         answer.search = b
         return answer
 
-    def _encode(
-        self, features: Float[Tensor, "batch time features"], mask: Bool[Tensor, "batch time"]
+    def _project(
+        self, features: Float[Tensor, "batch time features"]
     ) -> Float[Tensor, "batch time size"]:
         vectors, capitals, meaning, _ = self._split(features)
-        x = self.projection(self.dropout(torch.cat([2 * vectors, 3 * capitals, meaning], -1)))
-        return x + self.encoder(x, mask)
+        return self.projection(self.dropout(torch.cat([2 * vectors, 3 * capitals, meaning], -1)))
 
     def _likenesses(
         self,
@@ -229,7 +231,7 @@ class BiDAFContext(Network):
 
     def layers(self) -> tuple[Layer, ...]:
         return (
-            Layer("Encoder", "A frozen transformer, GloVe and a BiLSTM read each text apart."),
+            Layer("Encoder", "A frozen transformer reads each text apart; GloVe is added."),
             Layer("First look", "The passage looks at the question, and is reread.", (FIRST_LOOK,)),
             Layer("Search", "The question searches it, and is reread.", (QUESTION_TO_CONTEXT,)),
             Layer("Second look", "The passage learns what the question found.", (SECOND_LOOK,)),

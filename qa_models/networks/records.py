@@ -58,7 +58,8 @@ class Hardware(TypedDict):
 
 
 class Stage(TypedDict):
-    """One run. `curve_questions` counts the questions behind each curve."""
+    """One run. `curve_questions` counts the questions behind each curve, and
+    `scored_questions` those behind `validation`."""
 
     preset: str
     command: str
@@ -75,6 +76,7 @@ class Stage(TypedDict):
     seconds_a_question: NotRequired[float]
     curve_questions: NotRequired[dict[str, Count]]
     validation: NotRequired[Figures]
+    scored_questions: NotRequired[Count]
     warning: NotRequired[str]
 
 

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
@@ -13,7 +14,9 @@ from torch.optim import Optimizer
 
 from ..errors import TrainingError
 from ..networks.base import Network
+from ..networks.records import Record, Snapshot, StoredCalibration
 from ..support.storage import write_atomically
+from .settings import Settings
 
 CHECKPOINT_FILE = "checkpoint.safetensors"
 
@@ -46,6 +49,8 @@ def save_checkpoint(folder: Path, state: RunState, network: Network, optimizer: 
     for parameter, moments in optimizer.state_dict()["state"].items():
         tensors |= {f"optimizer/{parameter}/{name}": value for name, value in moments.items()}
     tensors["random"] = torch.get_rng_state()
+    if (device := _device_of(network)).type != "cpu":
+        tensors[f"random/{device.type}"] = torch.get_device_module(device).get_rng_state(device)
     on_cpu = {name: value.cpu().contiguous() for name, value in tensors.items()}
     write_atomically(folder / CHECKPOINT_FILE, save(on_cpu, {"state": json.dumps(asdict(state))}))
 
@@ -60,19 +65,33 @@ def load_checkpoint(folder: Path) -> tuple[RunState, dict[str, Tensor]]:
         with safe_open(path, framework="pt") as file:
             names = file.keys()
             tensors = {name: file.get_tensor(name).clone() for name in names}
-            return RunState(**json.loads(file.metadata()["state"])), tensors
+            state = msgspec.json.decode(file.metadata()["state"], type=RunState)
+        parts = state.settings, state.calibration, state.record, state.snapshots
+        msgspec.convert(parts, tuple[Settings, StoredCalibration, Record, list[Snapshot]])
     except (OSError, SafetensorError, KeyError, TypeError, ValueError) as error:
         raise TrainingError(f"Cannot read {path}: {error}") from error
+    return state, tensors
 
 
 def restore(tensors: dict[str, Tensor], network: Network, optimizer: Optimizer) -> None:
     def under(prefix: str) -> dict[str, Tensor]:
         return {k.removeprefix(prefix): v for k, v in tensors.items() if k.startswith(prefix)}
 
-    network.load_state_dict(under("network/"))
+    try:
+        network.load_state_dict(under("network/"))
+    except RuntimeError as error:
+        raise TrainingError("The checkpoint's weights do not fit the network.") from error
     moments: dict[int, dict[str, Tensor]] = {}
     for key, value in under("optimizer/").items():
         parameter, name = key.split("/")
         moments.setdefault(int(parameter), {})[name] = value
     optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})
     torch.set_rng_state(tensors["random"])
+    device = _device_of(network)
+    # On a GPU dropout draws from the GPU's own generator. A run may have moved since it began.
+    if (random := tensors.get(f"random/{device.type}")) is not None:
+        torch.get_device_module(device).set_rng_state(random, device)
+
+
+def _device_of(network: Network) -> torch.device:
+    return next(network.parameters()).device

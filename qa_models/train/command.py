@@ -16,6 +16,7 @@ from ..networks.presets import PRESETS
 from .hardware import join_team, tune_process
 from .optimizers import DEFAULT_LEARNING_RATES
 from .run import train as run_training
+from .run_folder import claim, is_empty
 from .settings import Settings
 from .start import start_again, start_new
 
@@ -102,16 +103,19 @@ def train(
         network=network or None,
     )
     start = start_again(output, given) if resume else start_new(Settings(**given))
-    if not resume and not overwrite and output.exists() and any(output.iterdir()):
-        raise TrainingError(
-            f"{output} is not empty. Use --resume, --overwrite or another --output."
-        )
+    if not resume and not overwrite and not is_empty(output):
+        with claim(output):  # Which has the better message, if a run is still going there.
+            raise TrainingError(
+                f"{output} is not empty. Use --resume, --overwrite or another --output."
+            )
 
     if not resume:
         models = filter(None, [init, *start.settings.teachers])
         sources = [start.vectors.path.parent, *map(require_folder, models)]
         if output.resolve() in [source.resolve() for source in sources]:
             raise TrainingError(f"This run starts from {output}; give it another --output.")
+    if states and states.resolve() == data.resolve():
+        raise TrainingError("--states names the file of questions; give it a file of its own.")
 
     tune_process(threads)
     arguments = sys.argv[2:] if sys.argv[1:2] == ["train"] else sys.argv[1:]

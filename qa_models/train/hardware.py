@@ -30,11 +30,13 @@ class Team:
     def wrap(self, network: nn.Module) -> nn.Module:
         return nn.parallel.DistributedDataParallel(network) if self.size > 1 else network
 
-    def precision(self, mixed: bool) -> torch.autocast:
+    @property
+    def has_bfloat16(self) -> bool:
         """Only CPUs have been tested with bfloat16, and an LSTM fails on those that lack it."""
-        wanted = mixed and self.device.type == "cpu"
-        enabled = wanted and torch.cpu.get_capabilities().get("avx512_bf16", False)
-        return torch.autocast("cpu", torch.bfloat16, enabled=enabled)
+        return self.device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16", False)
+
+    def precision(self, mixed: bool) -> torch.autocast:
+        return torch.autocast("cpu", torch.bfloat16, enabled=mixed and self.has_bfloat16)
 
     def vary_dropout(self) -> None:
         """All processes start from one seed; after that each needs masks of its own."""
@@ -45,7 +47,9 @@ class Team:
         """The leader's values, so that all processes follow one clock."""
         if self.size == 1:
             return list(values)
-        shared = torch.tensor(values, dtype=torch.float64, device=self.device)
+        # NCCL sends only what is on a GPU, and MPS has no float64.
+        device = self.device if self.device.type == "cuda" else "cpu"
+        shared = torch.tensor(values, dtype=torch.float64, device=device)
         distributed.broadcast(shared, src=0)
         return shared.tolist()
 

@@ -1,14 +1,19 @@
 """Measures a run and keeps its folder up to date. Only the leading process has one."""
 
+import math
 import random
 import time
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
 from torch.optim import Optimizer
 
+from ..data.questions import Question
 from ..networks.decoding import Calibration
 from ..networks.model_folder import RECORD_FILE, SNAPSHOTS_FILE, StoredModel, save_model
+from ..reader import Reader
+from ..reading import Reading
 from ..support.storage import write_json
 from .calibrate import FEWEST_QUESTIONS, fit_calibration, mismatches
 from .checkpoint import CHECKPOINT_FILE, save_checkpoint
@@ -20,6 +25,9 @@ from .step import diverged
 _SECONDS_BETWEEN_CHECKPOINTS = 120
 _CURVE_QUESTIONS_A_MINUTE, _FEWEST_CURVE_QUESTIONS, _MOST_CURVE_QUESTIONS = 12, 100, 400
 _SECONDS_TO_CLOSE = 6
+# Shares of a budget in minutes that measuring may take, however slow the machine is.
+_ONE_CURVE_SHARE, _EARLY_SHARE, _LATER_SHARE, _CLOSING_SHARE = 0.015, 0.05, 0.05, 0.15
+_HARDLY_LEARNED_F1 = 15
 
 
 class Journal:
@@ -29,44 +37,59 @@ class Journal:
         self.optimizer = optimizer
         self.validation = split.validation
         self.mismatches = mismatches(split.validation) if self.network.can_abstain else []
-        # Curves use fixed samples, sized so that measuring takes a small share of the budget.
+        self.budget = 60 * (self.settings.minutes or math.inf)
         affordable = _CURVE_QUESTIONS_A_MINUTE * (self.settings.minutes or _MOST_CURVE_QUESTIONS)
         size = int(min(max(affordable, _FEWEST_CURVE_QUESTIONS), _MOST_CURVE_QUESTIONS))
+        counts = self.state.stage.get("curve_questions", {})
         self.samples = {
-            name: random.Random(0).sample(questions, min(len(questions), count))
+            name: random.Random(0).sample(questions, min(len(questions), count))[: counts.get(name)]
             for name, questions, count in (
                 ("train", split.train, size // 2),
                 ("validation", split.validation, size),
             )
         }
         self.last_saved = time.monotonic()
+        self.seconds_measuring = 0.0
 
     def seconds_owed(self) -> float:
-        """How long the measurements still to come will take."""
-        stage = self.state.stage
-        points = sum(point > self.state.progress for point in MEASURING_POINTS)
-        closing = len(self.validation) + len(self.mismatches)
-        questions = points * sum(map(len, self.samples.values())) + closing
-        return float(questions * stage["seconds_a_question"] + _SECONDS_TO_CLOSE)
+        """How long to leave for the measurements that end the run."""
+        questions = sum(map(len, [*self.samples.values(), self.validation, self.mismatches]))
+        wanted = 1.2 * questions * self.state.stage["seconds_a_question"] + _SECONDS_TO_CLOSE
+        return min(wanted, _CLOSING_SHARE * self.budget)
 
     def keep_up(self) -> bool:
         """Measure and save if either is due; say whether the curves gained a point."""
-        curve = self.state.stage["curve"]
+        began, progress, curve = time.monotonic(), self.state.progress, self.state.stage["curve"]
         measured = curve[-1]["progress"] if curve else -1
-        is_due = any(measured < point <= self.state.progress for point in MEASURING_POINTS)
+        allowance = self.budget * (_EARLY_SHARE + _LATER_SHARE * progress)
+        is_due = any(measured < point <= progress for point in MEASURING_POINTS) and (
+            self.seconds_measuring < allowance or progress >= 1
+        )
         if is_due:
             self._measure()
-        if is_due or time.monotonic() - self.last_saved > _SECONDS_BETWEEN_CHECKPOINTS:
+        if is_due or began - self.last_saved > _SECONDS_BETWEEN_CHECKPOINTS:
             self.save()
+            self.seconds_measuring += time.monotonic() - began
         return is_due
 
     def finish(self) -> None:
-        reader = reader_of(self.network, self.vectors)
-        readings = read_all(reader, self.validation)
-        if sum(bool(question.answers) for question in self.validation) >= FEWEST_QUESTIONS:
-            mismatched = read_all(reader, self.mismatches)
-            self.state.calibration = asdict(fit_calibration(readings, self.validation, mismatched))
-        self.state.stage.update(validation=measure(readings, self.validation), finished=True)
+        """Score and calibrate on as many held-out questions as the budget has time for."""
+        stage, reader = self.state.stage, reader_of(self.network, self.vectors)
+        left = self.budget - self.state.seconds - min(_SECONDS_TO_CLOSE, self.budget / 20)
+        shuffled = random.Random(0).sample(self.validation, len(self.validation))
+        share = len(shuffled) / (len(shuffled) + len(self.mismatches))
+        readings = _read_for(share * left, reader, shuffled, len(self.samples["validation"]))
+        read = shuffled[: len(readings)]
+        if sum(bool(question.answers) for question in read) >= FEWEST_QUESTIONS:
+            count = math.ceil(len(self.mismatches) * len(read) / len(shuffled))
+            mismatched = read_all(reader, self.mismatches[:count])
+            self.state.calibration = asdict(fit_calibration(readings, read, mismatched))
+        stage.update(validation=measure(readings, read), scored_questions=len(read), finished=True)
+        if (f1 := stage["curve"][-1]["train"]["f1"]) < _HARDLY_LEARNED_F1:
+            stage["warning"] = (
+                f"This model has hardly learned: its run ended at step {self.state.step:,}, with "
+                f"{f1:.0f} F1 on its own training questions."
+            )
         self._save_model()
         (self.folder / CHECKPOINT_FILE).unlink()
 
@@ -77,17 +100,25 @@ class Journal:
         self.last_saved = time.monotonic()
 
     def _measure(self) -> None:
+        """The first measurement cuts the curves' samples to what is affordable."""
         self._refuse_diverged_weights()
         began, state = time.monotonic(), self.state
         reader = reader_of(self.network, self.vectors)
+        seconds = math.inf if state.stage["curve"] else _ONE_CURVE_SHARE * self.budget
+        figures = {}
+        for name, sample in self.samples.items():
+            readings = _read_for(seconds, reader, sample)
+            del sample[len(readings) :]
+            figures[name] = measure(readings, sample)
+        counts = {name: len(sample) for name, sample in self.samples.items()}
+        pace = (time.monotonic() - began) / sum(counts.values())
+        state.stage.update(curve_questions=counts, seconds_a_question=round(pace, 5))
+
         place = {"step": state.step, "questions_seen": state.questions_seen}
-        figures = {name: measure(read_all(reader, s), s) for name, s in self.samples.items()}
         timing = {"minutes": round(state.seconds / 60, 2), "progress": state.progress}
         state.stage["curve"].append(place | timing | figures)
         stage_number = len(state.record["stages"]) - 1
         state.snapshots.append({"stage": stage_number, **place, "examples": snapshot(reader)})
-        question_count = sum(map(len, self.samples.values()))
-        state.stage["seconds_a_question"] = round((time.monotonic() - began) / question_count, 5)
 
     def _save_model(self) -> None:
         state = self.state
@@ -104,3 +135,19 @@ class Journal:
     def _refuse_diverged_weights(self) -> None:
         if not all(weights.half().isfinite().all() for weights in self.network.parameters()):
             raise diverged(self.state.step)
+
+
+def _read_for(
+    seconds: float, reader: Reader, questions: Sequence[Question], fewest: int = 10
+) -> list[Reading]:
+    """Read from the start of the questions, in growing helpings, while the time lasts."""
+    if seconds == math.inf:
+        return read_all(reader, questions)
+    began, readings = time.monotonic(), read_all(reader, questions[:fewest])
+    while (done := len(readings)) < len(questions):
+        taken = max(time.monotonic() - began, 1e-9)
+        helping = int(min(2 * done, done * (seconds - taken) / taken))
+        if helping < 1:
+            break
+        readings += read_all(reader, questions[done : done + helping])
+    return readings

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,11 @@ from .journal import Journal
 from .loop import run_loop
 from .optimizers import build_optimizer
 from .rewording import Reworder
+from .run_folder import claim, folder_to_begin, folder_to_resume, put_in_place, write_failure
 from .sampling import Sampler, prepare_examples
+from .settings import WARM_UP_STEPS
 from .split import Split, split_by_article
-from .start import RUN_FILES, Start
+from .start import Start
 from .step import Teachers
 from .stored_states import store_states
 
@@ -35,11 +38,17 @@ def train(
     *,
     states: Path | None = None,
 ) -> dict[str, Any]:
-    """Returns the run's stage of the record, whose `finished` is false if it was stopped."""
+    """Returns the run's stage of the record, whose `finished` is false if it was stopped.
+
+    `states` is a file in which to keep a frozen encoder's states from run to run.
+    """
     settings, network, vectors, state, checkpoint = start
     clock_zero = time.monotonic() - state.seconds
     teachers = Teachers(settings.teachers, vectors, team.device) if settings.teachers else None
-    with Display(settings.minutes, shown=team.leads) as display:
+    with (
+        claim(output) if team.leads else nullcontext(),
+        Display(settings.minutes, shown=team.leads) as display,
+    ):
         split = _read_split(start, data, display)
         if checkpoint is None:
             _open_stage(start, data, split, team, command)
@@ -47,6 +56,8 @@ def train(
             raise TrainingError(f"{data} is not the file that {output} began on.")
         else:
             state.stage["resumed_with"].append(command)
+        if settings.bfloat16 and not team.has_bfloat16:
+            display.say("--bfloat16 needs a CPU with AVX-512 bfloat16, so this run is in float32.")
 
         share, reworder = (_MISMATCH_SHARE, Reworder(vectors)) if network.can_abstain else (0, None)
         examples = prepare_examples(split.train)
@@ -57,14 +68,12 @@ def train(
         if checkpoint is not None:
             restore(checkpoint, network, optimizer)
         team.vary_dropout()
-        journal = Journal(output, start, split, optimizer) if team.leads else None
 
-        def seconds_spent() -> float:
-            return time.monotonic() - clock_zero
-
+        folder = journal = None
         try:
-            if journal and checkpoint is None:
-                _clear(output)
+            if team.leads:
+                folder = folder_to_resume(output) if checkpoint else folder_to_begin(output)
+                journal = Journal(folder, start, split, optimizer)
             run_loop(
                 start,
                 sampler,
@@ -73,17 +82,26 @@ def train(
                 team,
                 journal,
                 display,
-                seconds_spent,
+                lambda: time.monotonic() - clock_zero,
                 should_stop,
             )
-            if journal:
-                journal.finish() if state.progress >= 1 else journal.save()
+            if journal and state.progress >= 1:
+                journal.finish()
+                put_in_place(journal.folder, output)
+            elif journal:
+                journal.save()
         except OSError as error:
-            raise TrainingError(
-                f"Cannot write to {output}: {error.strerror}. "
-                "Any earlier checkpoint is intact, and --resume goes on from it."
-            ) from error
+            raise write_failure(error, folder, output) from error
+        _report_shortfall(start, display)
     return state.stage
+
+
+def _report_shortfall(start: Start, display: Display) -> None:
+    stage, minutes = start.state.stage, start.settings.minutes
+    if "warning" in stage:
+        display.say(f"{stage['warning']} Give it a larger budget, or a lower --learning-rate.")
+    elif minutes and stage["finished"] and start.state.step < WARM_UP_STEPS:
+        display.say(f"The budget ran out at step {start.state.step}, too soon to learn much.")
 
 
 def _read_split(start: Start, data: Path, display: Display) -> Split:
@@ -111,7 +129,8 @@ def _open_stage(start: Start, data: Path, split: Split, team: Team, command: str
             "command": command,
             "resumed_with": [],
             "seed": start.settings.seed,
-            "settings": start.state.settings,
+            "settings": start.state.settings
+            | {"bfloat16": start.settings.bfloat16 and team.has_bfloat16},
             "data": {
                 "name": data.name,
                 "sha256": sha256_of(data),
@@ -123,9 +142,3 @@ def _open_stage(start: Start, data: Path, split: Split, team: Team, command: str
             "curve": [],
         }
     )
-
-
-def _clear(output: Path) -> None:
-    output.mkdir(parents=True, exist_ok=True)
-    for name in RUN_FILES:
-        (output / name).unlink(missing_ok=True)

@@ -14,7 +14,7 @@ from .optimizers import DEFAULT_LEARNING_RATES
 
 DEFAULT_EPOCHS = 3.0
 _FINE_TUNING_SHARE = 0.1
-_WARM_UP_STEPS = 30
+WARM_UP_STEPS = 30
 _DECAY_SHARE = 0.7
 _LAST_WINDOW = 400
 _VARIANTS = ("cosine", "bi_attention")
@@ -94,7 +94,7 @@ class Settings:
     def learning_rate_at(self, step: int, progress: float) -> float:
         """A short warm-up, a plateau, and a straight fall to zero."""
         default = DEFAULT_LEARNING_RATES[self.optimizer] * (_FINE_TUNING_SHARE if self.init else 1)
-        share = min(1, (step + 1) / _WARM_UP_STEPS, (1 - progress) / _DECAY_SHARE)
+        share = min(1, (step + 1) / WARM_UP_STEPS, (1 - progress) / _DECAY_SHARE)
         return share * (self.learning_rate or default)
 
     def window_at(self, progress: float) -> int:

@@ -12,12 +12,7 @@ from ..networks.base import Network
 from ..networks.config import Config, ContextConfig
 from ..networks.decoding import Calibration
 from ..networks.model_folder import (
-    CONFIG_FILE,
     FORMAT_VERSION,
-    RECORD_FILE,
-    SCORES_FILE,
-    SNAPSHOTS_FILE,
-    WEIGHTS_FILE,
     load_model,
     read_record,
     read_snapshots,
@@ -26,18 +21,11 @@ from ..networks.model_folder import (
 from ..networks.presets import build_network, config_from
 from ..text.encoder import load_encoder
 from ..text.vectors import VECTORS_FILE, WordVectors, bundled_vectors
-from .checkpoint import CHECKPOINT_FILE, RunState, load_checkpoint
+from .checkpoint import RunState, load_checkpoint
+from .run_folder import RUN_FILES as RUN_FILES
+from .run_folder import folder_to_resume
 from .settings import Settings
 
-RUN_FILES = (
-    CHECKPOINT_FILE,
-    CONFIG_FILE,
-    WEIGHTS_FILE,
-    RECORD_FILE,
-    SNAPSHOTS_FILE,
-    SCORES_FILE,
-    VECTORS_FILE,
-)
 _CHANGEABLE_ON_RESUME = {"minutes", "epochs", "learning_rate", "clip"}
 
 
@@ -81,7 +69,8 @@ def start_new(settings: Settings) -> Start:
 
 def start_again(folder: Path, given: dict[str, Any]) -> Start:
     """`given` holds the settings named on the command line; the rest come from the checkpoint."""
-    state, tensors = load_checkpoint(folder)
+    waiting = folder_to_resume(folder)
+    state, tensors = load_checkpoint(waiting)
     settings = Settings(**state.settings)
     for name in sorted(given.keys() - _CHANGEABLE_ON_RESUME):
         if given[name] != getattr(settings, name):
@@ -95,7 +84,7 @@ def start_again(folder: Path, given: dict[str, Any]) -> Start:
     # Only a file that is named now may run: a checkpoint may come from anyone.
     code = settings.code if "preset" in given else []
     network = build_network(config_from(state.network, code), code=code)
-    return Start(settings, network, load_model(folder, code=code).vectors, state, tensors)
+    return Start(settings, network, load_model(waiting, code=code).vectors, state, tensors)
 
 
 def _fit_encoder(config: Config, settings: Settings) -> Config:

@@ -12,7 +12,7 @@ import torch
 from ..errors import TrainingError
 from ..networks.base import Network
 from ..networks.bidaf_context import BiDAFContext
-from ..text.encoder import Encoder, Pieces, States
+from ..text.encoder import Encoder, States
 from .sampling import Excerpt
 
 # A byte a number, in steps of an eighth: normalised states seldom pass ±16.
@@ -32,6 +32,7 @@ class StoredStates:
     def __init__(self, encoder: Encoder, path: Path | None) -> None:
         """Without a path, SQLite uses a temporary file that goes with the process."""
         self.encoder = encoder
+        self.keys: dict[tuple[str, ...], bytes] = {}
         self.place = path or "the temporary folder"
         try:
             self.database = sqlite3.connect(path or "", timeout=_SECONDS_TO_WAIT)
@@ -44,36 +45,38 @@ class StoredStates:
 
     def states(self, texts: Sequence[Sequence[str]]) -> list[States]:
         """An excerpt gets the states that its words have in their whole passage."""
-        spelled = [self.encoder.spell(t.source if isinstance(t, Excerpt) else t) for t in texts]
-        keys = list(map(self._key, spelled))
+        wholes = [tuple(text.source if isinstance(text, Excerpt) else text) for text in texts]
+        keys = list(map(self._key, wholes))
         try:
-            stored = {key: self._fetch(key) for key in keys}
-            missing = {k: text for k, text in zip(keys, spelled, strict=True) if stored[k] is None}
+            stored = {key: numbers for key in keys if (numbers := self._fetch(key))}
+            missing = {k: words for k, words in zip(keys, wholes, strict=True) if k not in stored}
             stored.update(self._store(missing))
         except sqlite3.Error as error:
             raise self._failure(error) from error
         return [self._unpack(stored[key], text) for key, text in zip(keys, texts, strict=True)]
 
-    def _key(self, text: Pieces) -> bytes:
+    def _key(self, words: tuple[str, ...]) -> bytes:
         """By pieces, so that texts which the encoder cannot tell apart are stored once."""
-        identity = f"{self.encoder.sha256} {self.encoder.depth} {text}"
-        return hashlib.sha256(identity.encode()).digest()
+        if words not in self.keys:
+            identity = f"{self.encoder.sha256} {self.encoder.depth} {self.encoder.spell(words)}"
+            self.keys[words] = hashlib.sha256(identity.encode()).digest()
+        return self.keys[words]
 
     def _fetch(self, key: bytes) -> bytes | None:
         row = self.database.execute("SELECT numbers FROM states WHERE key = ?", [key]).fetchone()
         return row[0] if row else None
 
-    def _store(self, texts: dict[bytes, Pieces]) -> Iterable[tuple[bytes, bytes]]:
+    def _store(self, texts: dict[bytes, tuple[str, ...]]) -> Iterable[tuple[bytes, bytes]]:
+        encoded = self.encoder.encode(list(map(self.encoder.spell, texts.values())))
         rows = [
             (key, (states.float() * _STEPS).round().clamp(-127, 127).char().numpy().tobytes())
-            for key, states in zip(texts, self.encoder.encode(list(texts.values())), strict=True)
+            for key, states in zip(texts, encoded, strict=True)
         ]
         with self.database:
             self.database.executemany("INSERT OR IGNORE INTO states VALUES (?, ?)", rows)
         return rows
 
-    def _unpack(self, stored: bytes | None, text: Sequence[str]) -> States:
-        assert stored is not None
+    def _unpack(self, stored: bytes, text: Sequence[str]) -> States:
         numbers = np.frombuffer(stored, np.int8).reshape(-1, self.encoder.depth, self.encoder.size)
         chosen = numbers[text.positions] if isinstance(text, Excerpt) else numbers.copy()
         return torch.from_numpy(chosen).float().div_(_STEPS)
