@@ -33,7 +33,7 @@ PRESETS: dict[str, Config] = {
     "match-lstm-c": replace(_MATCH_LSTM, cosine=True),
     "match-lstm": _MATCH_LSTM,
     "bilinear": BilinearConfig("bilinear", hidden_size=88, dropout=0.1, decoder_layers=2),
-    "bidaf-context": ContextConfig("bidaf-context", hidden_size=80, dropout=0.12),
+    "bidaf-context": ContextConfig("bidaf-context", hidden_size=80, dropout=0.15),
 }
 
 
