@@ -1,14 +1,25 @@
 """Extractive question answering with attention that can be seen, edited and tested."""
 
 from .attention.maps import AttentionMap
+from .data.files import read_questions
 from .errors import SpanScopeError
+from .evaluation.evaluate import evaluate
 from .figures.presenter import FigurePresenter
 from .reader import Reader
 from .reading import Reading, Span
 from .support.moved import forward_old_paths
 from .text.tokens import Token
 
-__all__ = ["AttentionMap", "Reader", "Reading", "Span", "SpanScopeError", "Token"]
+__all__ = [
+    "AttentionMap",
+    "Reader",
+    "Reading",
+    "Span",
+    "SpanScopeError",
+    "Token",
+    "evaluate",
+    "read_questions",
+]
 
 Reading.presenter = FigurePresenter()
 forward_old_paths()

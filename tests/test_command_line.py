@@ -47,7 +47,7 @@ def test_without_answers_it_predicts_and_does_not_score(spanscope, tmp_path):
     data = tmp_path / "q.csv"
     data.write_text(f"passage,question\n{PASSAGE},{QUESTION}\n{PASSAGE},\n")
     predicted = spanscope("predict", data, "--output", tmp_path / "p.json")
-    assert "q.csv, line 3: The question is empty" in predicted.err
+    assert "q.csv, row 3: The question is empty" in predicted.err
     assert json.loads((tmp_path / "p.json").read_text()) == {"1": ANSWER}
     assert "no answers" in spanscope("evaluate", data, "--model", "bidaf").mistake
     assert "other than" in spanscope("predict", data, "--output", data).mistake

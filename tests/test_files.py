@@ -1,4 +1,5 @@
 import csv
+import gzip
 import io
 import json
 from contextlib import suppress
@@ -71,7 +72,7 @@ def test_any_text_survives_csv_and_json_lines(read, pairs, separator):
 
 
 KEYS = st.sampled_from(
-    ["data", "paragraphs", "qas", "context", "question", "answers", "text", "answer_start", "id"]
+    "data paragraphs qas context question questions answers text answer_start id columns".split()
 )
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.sampled_from(["", "Ann", TEXT]),
@@ -96,10 +97,10 @@ def test_unanswerable_differs_from_unlabelled(read):
     rows = ["Ann left.,Who?,Ann,", "Ann left.,Why?,,TRUE", "Ann left.,When?,,"]
     file = read("a.csv", "\n".join(["passage,question,answer,is_impossible", *rows]))
     assert [each.answers for each in file.questions] == [(("Ann", 0),), (), None]
-    assert [each.position for each in file.problems] == ["line 4"]
+    assert [each.position for each in file.problems] == ["row 4 ('When?')"]
 
 
-def test_every_bad_row_is_reported_with_its_line_and_cause(read):
+def test_every_bad_row_is_reported_with_its_spreadsheet_row_and_cause(read):
     rows = [
         '"Ann\nleft.",Who?,Ann',
         ",Who?,Ann",
@@ -110,11 +111,11 @@ def test_every_bad_row_is_reported_with_its_line_and_cause(read):
     ]
     file = read("a.csv", "\n".join(["Title", "passage,question,answer", *rows]))
     assert [(each.position, each.cause[:23]) for each in file.problems] == [
-        ("line 5", "The passage is empty. T"),
-        ("line 6", "The answer 'Bob' is not"),
-        ("line 7", "It has 4 cells and the "),
-        ("line 8", "A quotation mark is not"),
-        ("line 9", "The question is missing"),
+        ("row 4 ('Who?')", "The passage is empty. T"),
+        ("row 5 ('Who?')", "The answer 'Bob' is not"),
+        ("row 6 ('sadly.')", "It has 4 cells and the "),
+        ("row 7", "A quotation mark is not"),
+        ("row 8", "The question is missing"),
     ]
     assert (len(file.questions), len(file.answered)) == (2, 1)
 
@@ -124,17 +125,24 @@ def test_every_bad_row_is_reported_with_its_line_and_cause(read):
     [
         (
             "a.json",
-            f"{json.dumps(RECORD)}\n{json.dumps(RECORD)}",
+            f"{json.dumps(RECORD)}\n{json.dumps(RECORD | {'question': 'Why?'})}",
             "duplicate id 'a', at line 1 and line 2",
         ),
         ("a.json", '{"data": [', "line 1 is not valid JSON"),
         ("a.json", "[" * 100_000, "nested too deeply"),
-        ("a.json", '{"version": 1}', 'no "data" list'),
-        ("a.csv", "text,query\na,b", "no header row"),
+        ("a.json", '{"version": 1}', "hold the passage or the question. Columns found: 'version'"),
+        ("a.csv", "My quiz\nreview,query\na,b", "no header row.*found: 'review', 'query'"),
+        ("a.csv", "review;ask\na, b, c;d", "found: 'review', 'ask'"),
+        ("a.csv", "story,paragraph,query\na,b,c", "two passage.*'story', 'paragraph', 'query'"),
+        ("a.csv", "passage,question,question\na,b,c", "two question columns"),
         ("a.csv", "passage,context,question\na,b,c", "two passage columns"),
         ("a.csv", "passage,question\n", "no questions"),
-        ("a.csv", "passage,question\nZürich,Où?".encode("cp1252"), "save it again as UTF-8"),
-        ("a.xlsx", "", "must end in"),
+        ("a.xlsx", "", "is empty"),
+        ("a.xlsx", b"PK\x03\x04 xl/workbook.xml", "damaged or incomplete Excel"),
+        ("a.parquet", b"PAR1\x15\x04", "damaged or incomplete Parquet"),
+        ("a.csv.gz", gzip.compress(b"passage,question")[:-9], "damaged or incomplete gzip"),
+        ("a.xls", b"\xd0\xcf\x11\xe0", "old or password-protected"),
+        ("a.csv", b"\x00\x01\x02\x03", "not text"),
     ],
     ids=lambda value: str(value)[:20],
 )

@@ -1,27 +1,36 @@
 """What the commands share. Results go to standard output, and all else to standard error."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from rich import box
 from rich.console import Console
-from rich.progress import track
 from rich.table import Table
 
-from qa_models import Reader
 from qa_models.data.files import QuestionFile, read_questions
-from qa_models.data.questions import Question
-from qa_models.evaluation.intervals import Interval
-from qa_models.evaluation.predictions import Prediction, predict
+from qa_models.data.options import Columns as Columns
+from qa_models.data.options import NoAnswerText as NoAnswerText
+from qa_models.data.options import chosen_columns
+from qa_models.errors import InputError
+from qa_models.evaluation.display import format_interval as format_interval
+from qa_models.support.user_code import split_reference
 
 MODEL_HELP = "A bundled name, a model folder, or a Hugging Face id."
 Model = Annotated[str, typer.Option(help=MODEL_HELP)]
 Device = Annotated[str, typer.Option(help="auto, cpu, cuda or mps.")]
-Data = Annotated[Path, typer.Argument(help="Questions as SQuAD JSON, JSON Lines, CSV or TSV.")]
+Data = Annotated[Path, typer.Argument(help="Questions as JSON, CSV, .xlsx or Parquet.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+_MODEL_FILES = (
+    "*config.json",
+    "*.safetensors",
+    "record.json",
+    "snapshots.json",
+    "tokenizer*",
+    "vocab*",
+)
 
 
 def tell(message: str) -> None:
@@ -41,23 +50,24 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     Console(markup=False, emoji=False, highlight=False).print(table)
 
 
-def open_questions(path: Path) -> QuestionFile:
-    file = read_questions(path)
+def open_questions(
+    path: Path, column: Sequence[str] | None = None, no_answer_text: Sequence[str] | None = None
+) -> QuestionFile:
+    file = read_questions(path, columns=chosen_columns(column), no_answer_text=no_answer_text or ())
     for problem in file.problems:
         tell(f"{file.name}, {problem}")
+    for notice in file.notices:
+        tell(f"{file.name}: {notice}")
     return file
 
 
-def predict_with_progress(reader: Reader, questions: Sequence[Question]) -> list[Prediction]:
-    console = Console(stderr=True)
-    tell(f"Reading {len(questions):,} questions with {reader.name}.")
-    predictions = predict(reader, questions)
-    hidden = not console.is_terminal
-    return list(track(predictions, "", len(questions), console=console, disable=hidden))
-
-
-def format_interval(figures: Mapping[str, float] | None, digits: int = 2) -> str:
-    if figures is None:
-        return "–"
-    mean, low, high = (f"{figures[name]:.{digits}f}" for name in Interval._fields)
-    return f"{mean} ({low} to {high})"
+def refuse_overwriting(output: Path, *inputs: str | Path | None) -> None:
+    """An input may be a file, a model's folder, or a `FILE.py:NAME`."""
+    for source in inputs:
+        if source is None or not output.exists():
+            continue
+        reference = split_reference(source)
+        path = reference[0] if reference else Path(source)
+        files = [each for pattern in _MODEL_FILES for each in path.glob(pattern)] + [path]
+        if any(file.exists() and output.samefile(file) for file in files):
+            raise InputError(f"{output} is read by this command; write to a file other than that.")

@@ -1,106 +1,115 @@
-"""Read a user's file of questions, or of text, whatever its format."""
+"""Read a user's questions, or a passage, whatever the format."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
-from itertools import islice
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from ..errors import DataError
 from ..support import limits
+from .binary_rows import parquet_rows, workbook_rows
+from .collection import QuestionFile, collect
+from .contents import PARQUET, WORKBOOK, decode, kind_of, read_bytes, unpack
 from .json_rows import json_lines_rows, json_rows
-from .questions import Question
-from .rows import Problem, Row, check_row
+from .python_rows import python_rows
+from .roles import ROLES, Chosen, ColumnError, Roles
+from .rows import Problem, Row
 from .table_rows import table_rows
 
-FORMATS: dict[str, Callable[[str], Iterator[Row | Problem]]] = {
+__all__ = [
+    "ENDINGS",
+    "ROLES",
+    "ColumnError",
+    "QuestionFile",
+    "parse_passage",
+    "parse_questions",
+    "read_passage",
+    "read_questions",
+    "read_text",
+]
+
+FORMATS: dict[str, Callable[..., Iterator[Row | Problem]]] = {
     ".json": json_rows,
     ".jsonl": json_lines_rows,
     ".ndjson": json_lines_rows,
     ".csv": table_rows,
     ".tsv": table_rows,
-    ".txt": table_rows,
 }
-_LONGEST_UTF8_CHARACTER = 4
-
-
-@dataclass(frozen=True)
-class QuestionFile:
-    """`problems` names every row that could not be used in full."""
-
-    name: str
-    questions: list[Question]
-    problems: list[Problem]
-
-    @property
-    def answered(self) -> list[Question]:
-        """The questions that can be scored or trained on."""
-        return [question for question in self.questions if question.answers is not None]
+ENDINGS = (*FORMATS, ".txt", ".xlsx", ".parquet", ".gz")
+_PASSAGE_BYTES = 4 * limits.PASSAGE_CHARACTERS  # The longest character has four bytes.
+_JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 
 
 def read_text(path: Path, most_bytes: int = limits.FILE_BYTES) -> str:
-    try:
-        # A pipe or a device has no size to ask for.
-        size = path.stat().st_size or most_bytes
-        with path.open("rb") as file:
-            content = file.read(size + 1) if size <= most_bytes else b""
-        if max(size, len(content)) > most_bytes:
-            raise DataError(f"{path.name} is larger than the limit of {most_bytes / 1e6:g} MB.")
-        return content.decode("utf-8-sig")
-    except OSError as error:
-        raise DataError(f"Cannot read {path}: {error.strerror}.") from error
-    except UnicodeDecodeError as error:
-        raise DataError(f"{path.name} is not UTF-8 text; save it again as UTF-8.") from error
+    return decode(path.name, unpack(path.name, read_bytes(path, most_bytes), most_bytes))
 
 
 def read_passage(path: Path) -> str:
-    return read_text(path, limits.PASSAGE_CHARACTERS * _LONGEST_UTF8_CHARACTER)
+    return parse_passage(path.name, read_bytes(path, limits.FILE_BYTES, stream=_PASSAGE_BYTES))
 
 
-def read_questions(path: str | Path) -> QuestionFile:
-    """Read SQuAD JSON, JSON Lines, CSV or TSV, chosen by the file's ending."""
-    path = Path(path)
-    if path.suffix.lower() not in FORMATS:
-        raise DataError(f"{path.name}: a question file must end in {', '.join(FORMATS)}.")
-    text = read_text(path)
+def parse_passage(name: str, content: bytes) -> str:
+    # A large PDF should hear that it is a PDF.
+    content = content if kind_of(content) else unpack(name, content, _PASSAGE_BYTES)
+    return decode(name, content, "copy the passage out of it, or save it as plain text")
+
+
+def read_questions(
+    path: Any, *, columns: Chosen | None = None, no_answer_text: str | Sequence[str] = ()
+) -> QuestionFile:
+    """Read a file or, in place of its path, a DataFrame or records.
+
+    `columns` names those that cannot be guessed, as in `{"passage": "review"}`. A gold answer
+    equal to `no_answer_text` means that the passage has none.
+    """
+    if isinstance(path, str | os.PathLike):
+        path = Path(path).expanduser()
+        content = read_bytes(path, limits.FILE_BYTES)
+        return parse_questions(path.name, content, columns=columns, no_answer_text=no_answer_text)
+    if isinstance(path, QuestionFile) and not columns and not no_answer_text:
+        return path
+    roles = Roles(columns)
+    name = "DataFrame" if hasattr(path, "itertuples") else "records"
+    return _named(name, lambda: python_rows(path, roles), roles, no_answer_text)
+
+
+def parse_questions(
+    name: str,
+    content: bytes,
+    *,
+    columns: Chosen | None = None,
+    no_answer_text: str | Sequence[str] = (),
+) -> QuestionFile:
+    """`read_questions` for a file that is already in memory."""
+    roles = Roles(columns)
+    content = unpack(name, content, limits.FILE_BYTES)
+    kind = kind_of(content)
+    if kind == PARQUET:
+        return _named(name, lambda: parquet_rows(content, roles), roles, no_answer_text)
+    if kind == WORKBOOK:
+        notices: list[str] = []
+        file = _named(name, lambda: workbook_rows(content, roles, notices), roles, no_answer_text)
+        return replace(file, notices=(*notices, *file.notices))
+    text = decode(name, content, "give the questions as JSON, CSV, .xlsx or Parquet")
+    if not text.strip():
+        raise DataError(f"{name} is empty.")
+    by_content = json_rows if _JSON_START.match(text) else table_rows
+    rows = FORMATS.get(Path(name.lower().removesuffix(".gz")).suffix, by_content)
+    return _named(name, lambda: rows(text, roles=roles), roles, no_answer_text)
+
+
+def _named(
+    name: str,
+    rows: Callable[[], Iterator[Row | Problem]],
+    roles: Roles,
+    no_answer_text: str | Sequence[str] | None,
+) -> QuestionFile:
+    texts = [no_answer_text] if isinstance(no_answer_text, str) else no_answer_text or ()
     try:
-        return _collect(path.name, FORMATS[path.suffix.lower()](text))
+        return collect(name, rows(), roles, texts)
+    except ColumnError as error:
+        raise ColumnError(f"{name}: {error.cause}", error.columns, error.roles) from None
     except DataError as error:
-        raise DataError(f"{path.name}: {error}") from error
-
-
-def _collect(name: str, all_rows: Iterator[Row | Problem]) -> QuestionFile:
-    rows = list(islice(all_rows, limits.FILE_ROWS + 1))
-    if len(rows) > limits.FILE_ROWS:
-        raise DataError(f"it has more than the limit of {limits.FILE_ROWS:,} rows.")
-    stated_ids = {str(row.id).strip() for row in rows if isinstance(row, Row)}
-    questions, problems, unanswered = [], [], []
-    positions: dict[str, str] = {}
-    for number, row in enumerate(rows, start=1):
-        if isinstance(row, Problem):
-            problems.append(row)
-            continue
-        question, problem = check_row(
-            row, f"row-{number}" if str(number) in stated_ids else str(number)
-        )
-        if problem:
-            problems.append(problem)
-        if question:
-            if question.id in positions:
-                earlier = positions[question.id]
-                raise DataError(f"duplicate id {question.id!r}, at {earlier} and {row.position}.")
-            positions[question.id] = row.position
-            questions.append(question)
-            if row.answers is None and not row.impossible:
-                unanswered.append(row.position)
-    if not questions:
-        raise DataError(
-            f"no row can be used. {problems[0]}" if problems else "it has no questions."
-        )
-    says_impossible = any(isinstance(row, Row) and row.impossible for row in rows)
-    if not says_impossible and not any(question.answers for question in questions):
-        # A test set in SQuAD's layout has empty answer lists; they do not mean "unanswerable".
-        questions = [replace(question, answers=None) for question in questions]
-    else:
-        cause = "It has no answer. The row is predicted, not scored or trained on."
-        problems += [Problem(position, cause) for position in unanswered]
-    return QuestionFile(name, questions, problems)
+        raise DataError(f"{name}: {error}") from error

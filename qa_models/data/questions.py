@@ -1,6 +1,6 @@
 """A question as every file format gives it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 
@@ -24,3 +24,5 @@ class Question:
     question: str
     answers: tuple[GoldAnswer, ...] | None = None
     article: str = ""
+    offsets_given: bool = field(default=True, kw_only=True, compare=False, repr=False)
+    """If not, an answer may be meant at any place where the passage says it."""

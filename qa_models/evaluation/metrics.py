@@ -26,9 +26,10 @@ def score_answer(prediction: str | None, golds: Sequence[str]) -> Score:
     if prediction is None:
         return Score(0.0, 0.0)
     predicted = answer_words(prediction)
-    if not golds:
+    # As in SQuAD 2.0's scorer, a gold answer such as "." is no answer.
+    references = [words for words in map(answer_words, golds) if words]
+    if not references:
         return Score(float(not predicted), float(not predicted))
-    references = [answer_words(gold) for gold in golds]
     return Score(float(predicted in references), max(_f1(predicted, gold) for gold in references))
 
 

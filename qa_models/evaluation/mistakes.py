@@ -1,8 +1,11 @@
 """Sorting wrong answers by kind."""
 
+from bisect import bisect
+
+from ..data.answers import occurrences
 from ..data.questions import GoldAnswer, Question
 from ..text.sentences import sentence_ranges
-from ..text.tokens import tokenize, tokens_within
+from ..text.tokens import tokenize
 from .metrics import score_answer, score_question
 from .predictions import Prediction
 
@@ -32,12 +35,17 @@ def mistake_kind(question: Question, prediction: Prediction | None) -> str:
     if not question.answers:
         return "answered the unanswerable"
     gold = max(question.answers, key=lambda each: score_answer(prediction.text, [each.text]).f1)
-    start = prediction.start
-    if start is None:
-        start = _closest_occurrence(question.passage, prediction.text, gold.start)
-    if start is None:
-        return "not in the passage"
-    return _compare_spans(question.passage, GoldAnswer(prediction.text, start), gold)
+    passage, text = question.passage, prediction.text
+    places = [gold] if question.offsets_given else [gold, *occurrences(passage, gold.text)]
+    pairs = []
+    for place in places:
+        start = prediction.start
+        if start is None:
+            start = _closest_occurrence(passage, text, place.start)
+        if start is None:
+            return "not in the passage"
+        pairs.append((GoldAnswer(text, start), place))
+    return _compare_spans(passage, pairs)
 
 
 def _closest_occurrence(passage: str, text: str, near: int) -> int | None:
@@ -45,15 +53,19 @@ def _closest_occurrence(passage: str, text: str, near: int) -> int | None:
     return min((at for at in found if at >= 0), key=lambda at: abs(at - near), default=None)
 
 
-def _compare_spans(passage: str, guess: GoldAnswer, gold: GoldAnswer) -> str:
-    if guess.start <= gold.start and guess.end >= gold.end:
+def _compare_spans(passage: str, pairs: list[tuple[GoldAnswer, GoldAnswer]]) -> str:
+    """The mildest kind that any pair of a guess and a place of the gold answer allows."""
+    if any(guess.start <= gold.start and guess.end >= gold.end for guess, gold in pairs):
         return "too long"
-    if guess.start >= gold.start and guess.end <= gold.end:
+    if any(guess.start >= gold.start and guess.end <= gold.end for guess, gold in pairs):
         return "too short"
-    if guess.start < gold.end and gold.start < guess.end:
+    if any(guess.start < gold.end and gold.start < guess.end for guess, gold in pairs):
         return "overlapping"
     tokens = tokenize(passage)
-    spans = [set(tokens_within(tokens, span.start, span.end)) for span in (guess, gold)]
-    sentences = sentence_ranges([token.text for token in tokens])
-    together = any(all(span.intersection(each) for span in spans) for each in sentences)
+    starts = [tokens[each.start].start for each in sentence_ranges([t.text for t in tokens])]
+
+    def sentences(span: GoldAnswer) -> set[int]:
+        return set(range(bisect(starts, span.start), bisect(starts, span.end - 1) + 1))
+
+    together = any(sentences(guess) & sentences(gold) for guess, gold in pairs)
     return "wrong place in the right sentence" if together else "wrong sentence"

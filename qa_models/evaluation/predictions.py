@@ -1,34 +1,45 @@
-"""A model's answers to a file of questions, and the official file that holds them."""
+"""A model's answers to a file of questions, and the files that hold such answers."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..attention.edits import Edit
+from ..data.cells import as_text, is_blank
 from ..data.files import read_text
 from ..data.questions import Question
 from ..engines.base import Options
 from ..errors import DataError
 from ..reader import Reader
 
+_ID_KEYS = ("id", "qid", "question_id")
+_TEXT_KEYS = ("prediction_text", "prediction", "predicted_answer", "answer", "text")
+
 
 class Prediction(NamedTuple):
-    """`text` is empty for an abstention. A predictions file gives nothing but the text."""
+    """`text` is empty for an abstention. A predictions file may give nothing but the text."""
 
     text: str
     start: int | None = None
     probability: float | None = None
+    no_answer_probability: float | None = None
+    withheld: str = ""
+    """The best span of a model that abstained."""
+    notices: tuple[str, ...] = ()
 
 
 def predict(
-    reader: Reader, questions: Sequence[Question], edits: Sequence[Edit] = ()
+    reader: Reader, questions: Sequence[Question], edits: Sequence[Edit] = (), **choices: Any
 ) -> Iterator[Prediction]:
-    """In the questions' order, holding only a chunk of readings at a time."""
+    """In the questions' order, a chunk of readings at a time. `choices` are those of `ask`."""
     pairs = ((question.passage, question.question) for question in questions)
-    for reading in reader.read_each(pairs, Options(attention=False, edits=tuple(edits))):
-        span = reading.answer
-        yield Prediction(span.text, span.start, span.probability) if span else Prediction("")
+    for reading in reader.read_each(pairs, Options(False, tuple(edits), **choices)):
+        best, doubt = reading.candidates[0], reading.no_answer_probability
+        if reading.answer:
+            yield Prediction(best.text, best.start, best.probability, doubt, "", reading.notices)
+        else:
+            yield Prediction("", None, None, doubt, best.text, reading.notices)
 
 
 def official_form(
@@ -38,13 +49,68 @@ def official_form(
     return {question.id: prediction.text for question, prediction in pairs if prediction}
 
 
-def read_predictions(path: Path, questions: Sequence[Question]) -> list[Prediction | None]:
+def read_predictions(
+    path: Path, questions: Sequence[Question], *, no_answer_texts: Collection[str] = ()
+) -> list[Prediction | None]:
     """None stands for a question that the file leaves out."""
     text = read_text(path)
     try:
-        texts = json.loads(text)
+        try:
+            content = json.loads(text)
+        except json.JSONDecodeError as error:
+            if error.msg != "Extra data":
+                raise
+            content = [json.loads(line) for line in text.split("\n") if line.strip()]
     except (RecursionError, ValueError) as error:
         raise DataError(f"{path.name} is not valid JSON: {error}") from error
-    if not isinstance(texts, dict) or not all(isinstance(text, str) for text in texts.values()):
-        raise DataError(f"{path.name} must map each question's id to its answer's text.")
-    return [Prediction(texts[q.id]) if q.id in texts else None for q in questions]
+    return match_predictions(path.name, content, questions, no_answer_texts)
+
+
+def match_predictions(
+    name: str, content: Any, questions: Sequence[Question], no_answer_texts: Collection[str] = ()
+) -> list[Prediction | None]:
+    """From `{id: text}`, or from records with an id and a text as Hugging Face's metric takes."""
+    by_id: dict[str, Prediction] = {}
+    try:
+        for key, value in _entries(content):
+            prediction = _prediction(value)
+            if prediction.text.strip().lower() in no_answer_texts:
+                prediction = prediction._replace(text="")
+            if by_id.setdefault(as_text(key), prediction).text != prediction.text:
+                raise DataError(f"{name} has two different answers for the id {as_text(key)!r}.")
+    except TypeError as error:
+        raise DataError(
+            f"{name} must map each question's id to its answer's text, "
+            'or list records with an "id" and a "prediction_text".'
+        ) from error
+    return [by_id.get(each.id) or by_id.get(f"{each.id}.0") for each in questions]
+
+
+def _entries(content: Any) -> list[tuple[Any, Any]]:
+    if isinstance(content, Mapping):
+        if isinstance(content.get("predictions"), Mapping | list):
+            content = content["predictions"]
+        elif "id" in content and not content.keys().isdisjoint(_TEXT_KEYS):
+            content = [content]
+    if isinstance(content, Mapping):
+        return list(content.items())
+    return [(_field(record, _ID_KEYS), record) for record in content]
+
+
+def _prediction(value: Any) -> Prediction:
+    """Of a list of candidates, the first."""
+    doubt = value.get("no_answer_probability") if isinstance(value, Mapping) else None
+    while isinstance(value, Mapping | list):
+        value = _field(value, _TEXT_KEYS) if isinstance(value, Mapping) else next(iter(value), "")
+    if not isinstance(value, str | int | float | None):
+        raise TypeError
+    is_stated = isinstance(doubt, int | float) and not is_blank(doubt)
+    text = value if isinstance(value, str) else as_text(value)
+    return Prediction(text, no_answer_probability=doubt if is_stated else None)
+
+
+def _field(record: Any, names: Sequence[str]) -> Any:
+    for name in names:
+        if isinstance(record, Mapping) and name in record:
+            return record[name]
+    raise TypeError

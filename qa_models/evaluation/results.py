@@ -28,6 +28,7 @@ class Results:
     marks: dict[str, Columns]
     questions: Sequence[Question] = ()
     predictions: Mapping[str, Sequence[Prediction | None]] = field(default_factory=dict)
+    notices: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.traits["question_type"])
@@ -49,7 +50,7 @@ def mark_predictions(
 
 
 def _mark(question: Question, prediction: Prediction | None) -> tuple[float, ...]:
-    text, _, probability = prediction or (None, None, None)
+    text, probability = (prediction.text, prediction.probability) if prediction else (None, None)
     probability = np.nan if probability is None else probability
     if question.answers is None:
         return np.nan, np.nan, np.nan, probability, np.nan

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from .abstention import abstention_scores
 from .intervals import bootstrap
 from .mistakes import KINDS
 from .results import Results
@@ -27,9 +28,11 @@ def summarise(results: Results) -> dict[str, Any]:
         "name": results.name,
         "questions": len(results),
         "scored": int(scored.sum()),
+        "notices": list(results.notices),
         "models": {
             model: {metric: bootstrap(columns[metric])._asdict() for metric in METRICS}
             | {"calibration": calibration(columns), "mistakes": _mistakes(columns)}
+            | abstention_scores(results, model)
             for model, columns in marks.items()
         },
         "differences": [

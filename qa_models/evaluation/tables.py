@@ -10,6 +10,7 @@ import numpy as np
 
 from ..errors import InputError
 from .mistakes import KINDS
+from .predictions import Prediction
 from .results import Results
 from .slices import SLICINGS, groups
 from .summary import METRICS
@@ -73,6 +74,33 @@ def example_row(results: Results, row: int) -> dict[str, Any]:
         "gold": None if golds is None else list(dict.fromkeys(gold.text for gold in golds)),
         "models": answers,
     }
+
+
+def long_rows(results: Results) -> Iterator[dict[str, Any]]:
+    """A row for each question and model."""
+    for row, question in enumerate(results.questions):
+        example = example_row(results, row)
+        traits = {name: float(results.traits[name][row]) for name in results.traits}
+        del traits["question_type"]
+        for model, marks in results.marks.items():
+            prediction = results.predictions[model][row] or Prediction("")
+            yield {
+                "id": question.id,
+                "model": model,
+                "question": question.question,
+                "answer": prediction.text,
+                "gold": example["gold"],
+                **{metric: float(marks[metric][row]) for metric in METRICS},
+                "kind": example["models"][model]["kind"],
+                "probability": prediction.probability,
+                "no_answer_probability": prediction.no_answer_probability,
+                "start": prediction.start,
+                "answerable": None if question.answers is None else bool(question.answers),
+                "question_type": example["type"],
+                **traits,
+                "title": question.article,
+                "passage": question.passage,
+            }
 
 
 def _number(value: np.floating[Any]) -> float | None:

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from ..evaluation.predictions import official_form
+from ..evaluation.report_folder import fill_folder, predictions_name
 from ..evaluation.results import Results
 from ..evaluation.summary import summarise
 from ..evaluation.tables import examples_csv, slices_csv
-from ..support.storage import write_atomically
 from .dataset_charts import dataset_charts
 from .viewer import standalone_page
 
@@ -29,11 +29,7 @@ def write_report(results: Results, folder: Path, sources: Sequence[Path]) -> dic
         "examples.csv": examples_csv(results, range(len(results))),
     }
     for number, predictions in enumerate(results.predictions.values(), start=1):
-        name = "predictions.json" if number == 1 else f"predictions-{number}.json"
-        files[name] = json.dumps(official_form(results.questions, predictions), indent=1).encode()
-    for name, content in files.items():
-        if (folder / name).resolve() not in [source.resolve() for source in sources]:
-            write_atomically(folder / name, content)
-        else:
-            write_atomically(folder / f"report-{name}", content)
+        answers = official_form(results.questions, predictions)
+        files[predictions_name(number)] = json.dumps(answers, indent=1).encode()
+    fill_folder(folder, files, sources)
     return report["summary"]

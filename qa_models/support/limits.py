@@ -11,3 +11,5 @@ CANDIDATES = 100
 EDITS = 100
 FILE_BYTES = 250_000_000
 FILE_ROWS = 500_000
+# Of a table's columns, only this many are looked at.
+FILE_COLUMNS = 1_000

@@ -8,12 +8,11 @@ import regex
 
 from ..errors import InputError
 from ..support import limits
+from .language import is_foreign
 from .tokens import Token, tokenize
 
 _WORD_CHARACTER = regex.compile(r"[\p{L}\p{N}]")
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
-_LATIN_RUN = regex.compile(r"\p{Latin}+")
-_OTHER_SCRIPT_RUN = regex.compile(r"[\p{L}--\p{Latin}]+", regex.VERSION1)
 _LONGEST_TRAINING_PASSAGE = 800
 _ALWAYS_SHORT_ENOUGH = limits.TOKEN_PAIRS // limits.QUESTION_TOKENS
 
@@ -35,7 +34,7 @@ def _check_text(field: str, text: object, most_characters: int) -> None:
         raise InputError(f"The {field} is empty.")
     if not _WORD_CHARACTER.search(text):
         raise InputError(f"The {field} has no words, only symbols or invisible characters.")
-    if broken := _SURROGATE.search(text):
+    if not text.isascii() and (broken := _SURROGATE.search(text)):
         raise InputError(f"The {field} has a broken character at position {broken.start()}.")
 
 
@@ -71,7 +70,7 @@ def tokenize_pair(passage: str, question: str) -> TokenPair:
 def input_notices(passage: str, question: str, passage_tokens: Sequence[Token]) -> list[str]:
     notices = []
     unknown = sum(not token.known for token in passage_tokens)
-    if _is_mostly_other_script(passage) or _is_mostly_other_script(question):
+    if is_foreign(passage) or is_foreign(question):
         notices.append("The models read English only, so this answer means little.")
     elif unknown >= 5 and unknown > len(passage_tokens) / 5:
         notices.append(
@@ -84,10 +83,3 @@ def input_notices(passage: str, question: str, passage_tokens: Sequence[Token]) 
             "and make more mistakes on long passages."
         )
     return notices
-
-
-def _is_mostly_other_script(text: str) -> bool:
-    if text.isascii():
-        return False
-    other, latin = (sum(map(len, run.findall(text))) for run in (_OTHER_SCRIPT_RUN, _LATIN_RUN))
-    return other > latin

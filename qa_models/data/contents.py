@@ -1,0 +1,97 @@
+"""A file's bytes, unpacked within a limit, and the text that they spell."""
+
+import gzip
+import io
+import re
+import zlib
+from math import inf
+from pathlib import Path
+
+import charset_normalizer
+
+from ..errors import DataError
+from ..support import limits
+
+WORKBOOK, PARQUET = "an Excel workbook", "a Parquet table"
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_GZIP = b"\x1f\x8b"
+_KINDS = {
+    rb"%PDF-": "a PDF",
+    rb"\{\\rtf": "an RTF document",
+    rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype html|html[ >])": "a web page",
+    rb"PAR1[\x00-\x1f]": PARQUET,
+    rb"ARROW1\0|\xff{4}": "an Arrow table",
+    rb"\xd0\xcf\x11\xe0": "an old or password-protected Word or Excel file",
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": "a picture",
+    rb"\xfd7zXZ|BZh\d1AY|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a": "an archive other than gzip",
+    rb"(?s).{257}ustar[\0 ]": "a tar archive",
+    rb"\x80[\x02-\x05]": "a Python pickle",
+    rb"SQLite format 3\0": "an SQLite database",
+}
+_ZIP = b"PK\x03\x04"
+_ZIP_MEMBERS = {
+    b"word/document.xml": "a Word document",
+    b"ppt/presentation.xml": "a PowerPoint presentation",
+    b"xl/workbook.xml": WORKBOOK,
+    b"application/vnd.oasis.opendocument": "an OpenDocument file",
+    b"application/epub+zip": "an e-book",
+}
+
+
+def read_bytes(path: Path, most_bytes: int, stream: int | None = None) -> bytes:
+    """A pipe or a device has no size to ask for, so it is read to just past `stream` bytes."""
+    try:
+        size = path.stat().st_size or stream or most_bytes
+        _check_size(path.name, size, most_bytes)
+        with path.open("rb") as file:
+            return file.read(size + 1)
+    except OSError as error:
+        raise DataError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def unpack(name: str, content: bytes, most_bytes: int) -> bytes:
+    _check_size(name, len(content), most_bytes)
+    if not content.startswith(_GZIP):
+        return content
+    try:
+        content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(most_bytes + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise DataError(f"{name} is a damaged or incomplete gzip file.") from error
+    _check_size(f"{name}, unpacked,", len(content), most_bytes)
+    return content
+
+
+def _check_size(name: str, size: int, most_bytes: int) -> None:
+    if size > most_bytes:
+        raise DataError(f"{name} is larger than the limit of {most_bytes / 1e6:g} MB.")
+
+
+def check_unpacked_size(size: int) -> None:
+    _check_size("unpacked, it", size, limits.FILE_BYTES)
+
+
+def kind_of(content: bytes) -> str | None:
+    """What a file is, going by its signature, if it is not plain text."""
+    if content.startswith(_ZIP):
+        kinds = (kind for member, kind in _ZIP_MEMBERS.items() if member in content)
+        return next(kinds, "a zip archive")
+    return next((kind for sign, kind in _KINDS.items() if re.match(sign, content[:512])), None)
+
+
+def decode(name: str, content: bytes, advice: str = "save it as plain text") -> str:
+    if kind := kind_of(content):
+        raise DataError(f"{name} is {kind}; {advice}.")
+    matches = charset_normalizer.from_bytes(
+        content, cp_isolation=_ENCODINGS, threshold=inf, preemptive_behaviour=False
+    )
+    # Not `best()`, which takes some valid UTF-8, such as text with formulas, for Windows-1252.
+    texts = (
+        str(match)
+        for each in _ENCODINGS
+        for match in matches
+        if each in match.could_be_from_charset
+    )
+    text = next(texts, None)
+    if text is None or "\0" in text[:100]:
+        raise DataError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252; {advice}.")
+    return text

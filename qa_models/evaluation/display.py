@@ -1,0 +1,56 @@
+"""Scores as a small table, for a terminal or a notebook."""
+
+from collections.abc import Mapping, Sequence
+from html import escape
+from typing import Any
+
+from .intervals import Interval
+from .summary import METRICS
+
+Table = list[list[str]]
+"""Its first row holds the headings."""
+
+
+def format_interval(figures: Mapping[str, float] | None, digits: int = 2) -> str:
+    if figures is None:
+        return "–"
+    mean, low, high = (f"{figures[name]:.{digits}f}" for name in Interval._fields)
+    return f"{mean} ({low} to {high})"
+
+
+def score_table(summary: Mapping[str, Any], digits: int) -> Table:
+    if not summary["scored"]:
+        return [[f"{summary['questions']:,} questions were answered. None has a gold answer."]]
+
+    def row(label: str, scores: Mapping[str, Any]) -> list[str]:
+        return [label, *(format_interval(scores[metric], digits) for metric in METRICS)]
+
+    table = [[f"{summary['scored']:,} questions", "EM (95% interval)", "F1 (95% interval)"]]
+    for model, scores in summary["models"].items():
+        table.append(row(model, scores))
+        for part in ("answerable", "unanswerable"):
+            if part in scores:
+                table.append(row(f"  {scores[part]['count']:,} {part}", scores[part]))
+        if best := scores.get("best_threshold"):
+            cells = (f"{b['score']:.{digits}f} at {b['threshold']:.4g}" for b in best.values())
+            table.append(["  best threshold", *cells])
+    table += [row(f"{each['first']} − {each['second']}", each) for each in summary["differences"]]
+    return table
+
+
+def as_plain_text(table: Table, notes: Sequence[str] = ()) -> str:
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    lines = ("   ".join(map(str.ljust, row, widths)).rstrip() for row in table)
+    return "\n".join([*lines, *notes])
+
+
+def as_html(table: Table, notes: Sequence[str] = ()) -> str:
+    def row(cells: Sequence[str], tag: str) -> str:
+        opening = f'<{tag} style="text-align: left; white-space: pre-wrap">'
+        return f"<tr>{''.join(f'{opening}{escape(cell)}</{tag}>' for cell in cells)}</tr>"
+
+    body = "".join(row(cells, "td") for cells in table[1:])
+    below = "".join(f"<p>{escape(note)}</p>" for note in notes)
+    whole = f"<table><thead>{row(table[0], 'th')}</thead><tbody>{body}</tbody></table>{below}"
+    # These classes keep a notebook from setting a user's $…$ as mathematics.
+    return f'<div class="tex2jax_ignore mathjax_ignore">{whole}</div>'

@@ -1,0 +1,121 @@
+"""From questions and models to scores, in one call."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..attention.edits import Edit
+from ..data.files import read_questions
+from ..errors import InputError
+from ..networks.decoding import LONGEST_ANSWER
+from ..reader import DEFAULT_MODEL, Reader, add_reader
+from ..support.progress import Progress, shown
+from .display import Table, as_html, as_plain_text, score_table
+from .notices import long_gold_notices, merge_notices, missing_notices, reading_notices
+from .predictions import Prediction, match_predictions, predict, read_predictions
+from .results import Results, mark_predictions
+from .summary import summarise
+from .tables import long_rows
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Model = str | Path | Reader
+_QUESTIONS_BETWEEN_REPORTS = 64
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation(Results):
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        """Scores with their intervals, paired differences, slices and calibration."""
+        return summarise(self)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each question and model. Scores run from 0 to 100."""
+        import pandas as pd
+
+        frame = pd.DataFrame(long_rows(self))
+        numbers = ("exact_match", "f1", "probability", "no_answer_probability")
+        return frame.astype(dict.fromkeys(numbers, float) | {"start": "Int64"})
+
+    def _table(self) -> Table:
+        return score_table(self.summary, digits=1)
+
+    def __repr__(self) -> str:
+        return as_plain_text(self._table(), self.notices)
+
+    def _repr_html_(self) -> str:
+        return as_html(self._table(), self.notices)
+
+
+def evaluate(
+    questions: Any,
+    models: Model | Iterable[Model] | Mapping[str, Model] | None = None,
+    *,
+    predictions: Any = None,
+    edits: Sequence[Edit] = (),
+    device: str = "auto",
+    progress: Progress | None = None,
+) -> Evaluation:
+    """Score models, and `predictions` made elsewhere, on anything that `read_questions` takes."""
+    file = read_questions(questions)
+    answers: dict[str, Sequence[Prediction | None]] = {}
+    notices: dict[str, list[str]] = {}
+    if predictions is not None:
+        if isinstance(predictions, str | os.PathLike):
+            name, marks = Path(predictions).stem, file.no_answer_texts
+            answers[name] = read_predictions(Path(predictions), file, no_answer_texts=marks)
+        else:
+            name = "predictions"
+            answers[name] = match_predictions(name, predictions, file, file.no_answer_texts)
+        notices[name] = missing_notices(file, answers[name])
+    if models is None:
+        models = () if answers else DEFAULT_MODEL
+    readers = _readers(models, device)
+    if not readers and not answers:
+        raise InputError("Choose at least one model.")
+    if taken := answers.keys() & readers.keys():
+        raise InputError(f"The predictions and a model are both called {taken.pop()!r}.")
+    with shown(progress) as report:
+        for earlier, (name, reader) in enumerate(readers.items()):
+            coming = predict(reader, file, edits)
+            found = []
+            for done in range(len(file)):
+                if done % _QUESTIONS_BETWEEN_REPORTS == 0:
+                    share = (earlier + done / len(file)) / len(readers)
+                    report(f"{name}: {done:,} of {len(file):,} questions", share)
+                found.append(next(coming))
+            answers[name] = found
+            notices[name] = reading_notices(file, found) + long_gold_notices(file, LONGEST_ANSWER)
+        report("Scoring", 1)
+        results = mark_predictions(file.name, file.questions, answers)
+    said = [*file.notices, *merge_notices(notices)]
+    if file.problems and file is not questions:
+        said.append(f"{len(file.problems):,} rows were not used in full. {file.problems[0]}")
+    return Evaluation(file.name, results.traits, results.marks, file.questions, answers, (*said,))
+
+
+def _readers(
+    models: Model | Iterable[Model] | Mapping[str, Model], device: str
+) -> dict[str, Reader]:
+    def load(model: Model) -> Reader:
+        if not isinstance(model, Reader | str | os.PathLike):
+            raise InputError(
+                f"A model is a name, a folder or a Reader, not {type(model).__name__}."
+            )
+        # A copy, so that numbering a repeated name leaves the caller's reader alone.
+        return copy(model) if isinstance(model, Reader) else Reader.load(model, device)
+
+    if isinstance(models, Mapping):
+        return {str(name): load(model) for name, model in models.items()}
+    readers: dict[str, Reader] = {}
+    for model in (
+        [models] if isinstance(models, str) or not isinstance(models, Iterable) else models
+    ):
+        add_reader(readers, load(model))
+    return readers

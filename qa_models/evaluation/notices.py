@@ -1,0 +1,66 @@
+"""What single readings warn of, said once for a whole file."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from ..data.questions import Question
+from ..text.tokens import split_words
+from .predictions import Prediction
+
+
+def reading_notices(
+    questions: Sequence[Question], predictions: Sequence[Prediction | None]
+) -> list[str]:
+    """Notices that differ only in their numbers are one kind, shown by its first example."""
+    kinds: dict[str, list[tuple[str, str]]] = {}
+    for question, prediction in zip(questions, predictions, strict=True):
+        for notice in prediction.notices if prediction else ():
+            kinds.setdefault(re.sub(r"\d[\d,.]*", "", notice), []).append((question.id, notice))
+    notices = []
+    for cases in kinds.values():
+        first_id, notice = cases[0]
+        if len(cases) < len(questions) or any(each != notice for _, each in cases):
+            notice = f"{_count(len(cases), len(questions), first_id)}: {notice}"
+        notices.append(notice)
+    return notices
+
+
+def long_gold_notices(questions: Sequence[Question], longest: int) -> list[str]:
+    answerable = [question for question in questions if question.answers]
+    beyond = [
+        question
+        for question in answerable
+        if all(len(split_words(gold.text)) > longest for gold in question.answers or ())
+    ]
+    if not beyond:
+        return []
+    return [
+        f"{_count(len(beyond), len(answerable), beyond[0].id)}: The gold answer is longer than "
+        f"the {longest} tokens that the model may give. Raise max_answer_tokens "
+        "(--max-answer-tokens) to allow it."
+    ]
+
+
+def missing_notices(
+    questions: Sequence[Question], predictions: Sequence[Prediction | None]
+) -> list[str]:
+    missing = [each.id for each, found in zip(questions, predictions, strict=True) if not found]
+    if not missing:
+        return []
+    return [f"{len(missing):,} questions have no prediction, and score 0. One is {missing[0]!r}."]
+
+
+def _count(count: int, total: int, first_id: str) -> str:
+    return f"{count:,} of {total:,} questions ({'such as ' * (count > 1)}id {first_id[:60]!r})"
+
+
+def merge_notices(by_model: Mapping[str, Sequence[str]]) -> list[str]:
+    """A notice names its models unless it holds for all."""
+    models: dict[str, list[str]] = {}
+    for model, notices in by_model.items():
+        for notice in notices:
+            models.setdefault(notice, []).append(model)
+    return [
+        notice if len(its) == len(by_model) else f"With {', '.join(its)}: {notice}"
+        for notice, its in models.items()
+    ]

@@ -1,0 +1,180 @@
+"""`evaluate` in Python and on the command line."""
+
+import json
+import random
+import shutil
+
+import pytest
+
+from qa_models import SpanScopeError, evaluate, read_questions
+from qa_models.data.questions import GoldAnswer, Question
+from qa_models.evaluation.abstention import best_thresholds
+from qa_models.evaluation.metrics import score_predictions
+from qa_models.evaluation.predictions import Prediction
+from qa_models.text.language import is_foreign
+
+from .support import ANSWER, PASSAGE, QUESTION
+
+RECORDS = [
+    {"id": 1, "context": PASSAGE, "question": QUESTION, "answer": ANSWER},
+    {"id": 2, "context": PASSAGE, "question": "How deep is the sea?", "answer": "CANNOTANSWER"},
+]
+
+
+@pytest.fixture
+def data(tmp_path):
+    (tmp_path / "q.json").write_text(json.dumps(RECORDS))
+    return tmp_path / "q.json"
+
+
+def test_a_frame_has_a_row_for_each_question_and_model(load):
+    reader, stages = load("bidaf"), []
+    unlabelled = {"id": 3, "context": PASSAGE, "question": "When?"}
+    results = evaluate(
+        [*RECORDS, unlabelled], [reader, reader], progress=lambda *told: stages.append(told)
+    )
+    frame = results.to_frame().set_index(["id", "model"])
+    assert frame.loc["1", "bidaf-2"][["answer", "exact_match", "f1"]].tolist() == [ANSWER, 100, 100]
+    assert frame.loc["2", "bidaf"]["kind"] == "answered the unanswerable"
+    assert frame["f1"].isna().tolist() == [False] * 4 + [True] * 2
+    assert frame["f1"].mean() == results.summary["models"]["bidaf"]["f1"]["mean"] == 50
+    assert [share for _, share in stages] == [0, 0.5, 1]
+    assert reader.name == "bidaf"
+    assert "row 3 (id '3'): It has no answer" in results.notices[-1]
+
+
+def test_results_display_as_a_table_of_text(load):
+    results = evaluate(RECORDS, {"<b>": load("bidaf")})
+    assert "50.0 (0.0 to 100.0)" in repr(results)
+    assert "&lt;b&gt;" in results._repr_html_()
+    assert "<b>" not in results._repr_html_()
+
+
+@pytest.mark.parametrize("models", [[], [3], 3])
+def test_models_that_are_none_are_refused(models):
+    with pytest.raises(SpanScopeError, match="model"):
+        evaluate(RECORDS, models)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        json.dumps({"1": ANSWER, "2": "CANNOTANSWER"}),
+        json.dumps({"1": [{"text": ANSWER}, {"text": "mill"}], "2": None}),
+        json.dumps([{"id": 1, "prediction_text": ANSWER}, {"id": "2", "prediction_text": ""}]),
+        f'{{"id": 1, "answer": ["{ANSWER}"]}}\r\n{{"id": 2.0, "answer": []}}\r\n',
+    ],
+)
+def test_predictions_are_read_as_tools_write_them(data, content):
+    (path := data.with_name("p.json")).write_text(content)
+    assert evaluate(data, predictions=path).to_frame()["exact_match"].tolist() == [100, 100]
+
+
+def test_answerable_and_unanswerable_are_scored_apart(spanscope, data):
+    stated = [
+        {"id": 1, "prediction_text": ANSWER, "no_answer_probability": 0.2},
+        {"id": 2, "prediction_text": "mill", "no_answer_probability": 0.4},
+    ]
+    (path := data.with_name("p.json")).write_text(json.dumps(stated))
+    scores = spanscope("evaluate", data, "--predictions", path, "--json").json
+    names = ("f1", "HasAns_f1", "NoAns_f1", "NoAns_total", "best_f1", "best_exact_thresh")
+    assert [scores[name] for name in names] == [50, 100, 0, 1, 100, 0.2]
+    assert "100.000 at 0.2" in spanscope("evaluate", data, "--predictions", path).out
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_no_threshold_beats_the_best_one(seed):
+    draw = random.Random(seed)
+    questions = [
+        Question(str(n), "red fox", "Q?", draw.choice([(), (GoldAnswer("red fox", 0),)]))
+        for n in range(30)
+    ]
+    spans = [(draw.choice(["red fox", "fox", "hen"]), draw.randint(1, 9) / 10) for _ in questions]
+    predictions = [
+        Prediction("" if doubt > 0.5 else text, None, None, doubt, text) for text, doubt in spans
+    ]
+
+    def score_at(threshold):
+        texts = {str(n): text * (doubt <= threshold) for n, (text, doubt) in enumerate(spans)}
+        return score_predictions(questions, texts)._asdict()
+
+    for metric, best in best_thresholds(questions, predictions).items():
+        assert best["score"] == pytest.approx(score_at(best["threshold"])[metric])
+        assert best["score"] == pytest.approx(max(score_at(n / 10)[metric] for n in range(11)))
+
+
+def test_a_gold_that_normalises_to_nothing_does_not_reward_silence():
+    record = {"id": "a", "context": "To Paris.", "question": "Where?", "answers": [".", "Paris"]}
+    assert evaluate([record], predictions={"a": ""}).to_frame()["exact_match"].tolist() == [0]
+
+
+@pytest.mark.parametrize(("start", "kind"), [(None, "too long"), (0, "wrong sentence")])
+def test_a_gold_without_an_offset_may_be_any_occurrence(start, kind):
+    record = {"id": "a", "context": "Leeds is big. Ida went to Leeds by bus.", "question": "Where?"}
+    file = read_questions([record | {"answer": "Leeds", "answer_start": start}])
+    assert evaluate(file, predictions={"a": "Leeds by bus"}).to_frame()["kind"].tolist() == [kind]
+
+
+@pytest.mark.parametrize(
+    ("text", "foreign"),
+    [
+        ("Das Haus ist alt. Es steht in der Stadt.", True),
+        ("La casa es grande y tiene un patio.", True),
+        ("Qui a construit le pont?", True),
+        ("这座桥是谁建的？", True),
+        ("Who built the Arc de la Défense?", False),
+        ("Los Angeles, El Paso, Las Vegas", False),
+    ],
+)
+def test_other_languages_are_told_from_english(text, foreign):
+    assert is_foreign(text) is foreign
+
+
+def test_what_a_reading_warns_of_is_said_once_for_the_file(spanscope, tmp_path):
+    long = " ".join(["red and"] * 12)
+    rows = ["La casa es grande y tiene un patio.,Who?,casa"] * 2 + [f"It is {long}.,What?,{long}"]
+    (data := tmp_path / "q.csv").write_text("\n".join(["passage,question,answer", *rows]))
+    for command in (["evaluate"], ["predict", "--output", tmp_path / "p.json"]):
+        told = spanscope(*command, data, "--model", "bidaf").err
+        assert told.count("English") == 1
+        assert "2 of 3 questions (such as id '1'): The models read English" in told
+        assert "1 of 3 questions (id '3'): The gold answer is longer than the 20 tokens" in told
+
+
+def test_columns_are_named_on_the_command_line(spanscope, tmp_path):
+    data = tmp_path / "q.csv"
+    data.write_text(f"question,review,span\n{QUESTION},{PASSAGE},{ANSWER}\nWhy?,{PASSAGE},n/a")
+    run = "evaluate", data, "--model", "bidaf", "--json"
+    assert "found: 'question', 'review', 'span'" in spanscope(*run).mistake
+    assert "ROLE=NAME" in spanscope(*run, "--column", "review").mistake
+    run += "--column", "passage=review"
+    assert "'span' looks like answers" in spanscope(*run).err
+    run += "--column", "answer=span"
+    assert "say so with --no-answer-text" in spanscope(*run).err
+    scores = spanscope(*run, "--no-answer-text", "N/A").json
+    assert (scores["HasAns_total"], scores["NoAns_total"]) == (1, 1)
+
+
+def test_a_reused_report_folder_keeps_no_stale_predictions(spanscope, data):
+    folder = data.with_name("report")
+    run = "evaluate", data, "--report", folder
+    spanscope(*run, *["--model", "bidaf"] * 3)
+    (folder / "predictions-2024.json").write_text("mine")
+
+    def kept():
+        return {path.name.replace("predictions", "p") for path in folder.glob("*predictions*")}
+
+    spanscope(*run, "--predictions", folder / "predictions.json")
+    assert kept() == {"p.json", "report-p.json", "p-2024.json"}
+    spanscope(*run, "--model", "bidaf")
+    assert kept() == {"p.json", "p-2024.json"}
+
+
+def test_predictions_never_replace_the_questions_or_the_model(spanscope, data, tiny_run):
+    model = shutil.copytree(tiny_run, data.with_name("model"))
+    data.with_name("twin.json").hardlink_to(data)
+    for output in (data.with_name("twin.json"), model / "config.json"):
+        before = output.read_bytes()
+        refused = spanscope("predict", data, "--model", model, "--output", output)
+        assert "is read by this command" in refused.mistake
+        assert output.read_bytes() == before
