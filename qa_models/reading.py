@@ -17,6 +17,11 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+_MAP_FIELDS = (
+    *("name", "title", "direction", "looker", "looked_at", "layer", "head", "step"),
+    *("used_by_model", "description", "equation"),
+)
+
 
 @dataclass(frozen=True)
 class Span:
@@ -56,6 +61,8 @@ class Reading:
     layers: tuple[Layer, ...]
     notices: tuple[str, ...]
     edits: tuple[Edit, ...]
+    rounds: tuple[Span, ...] = ()
+    """Each round's guess, from a decoder that guesses more than once."""
 
     def map(self, name: str) -> AttentionMap:
         """The map with this name or, given a direction, its first map."""
@@ -66,9 +73,17 @@ class Reading:
             raise InputError(f"This reading has no map called {name!r}. It has: {known}.")
         return (by_name or by_direction)[0]
 
+    def describe_edits(self) -> list[str]:
+        directions = {found.name: found.direction for found in self.attention}
+        tokens = self.passage_tokens, self.question_tokens
+        return [e.describe(*tokens, direction=directions.get(e.target)) for e in self.edits]
+
     def to_dict(self) -> dict[str, Any]:
         return {
             "model": self.model,
+            "passage": self.passage,
+            "question": self.question,
+            "edits": [edit.to_dict() for edit in self.edits],
             "answer": asdict(self.answer) if self.answer else None,
             "no_answer_probability": self.no_answer_probability,
             "candidates": [asdict(span) for span in self.candidates],
@@ -77,17 +92,12 @@ class Reading:
             "start_probabilities": self.start_probabilities.tolist(),
             "end_probabilities": self.end_probabilities.tolist(),
             "attention": [
-                {
-                    "name": found.name,
-                    "direction": found.direction,
-                    "used_by_model": found.used_by_model,
-                    "description": found.description,
-                    "equation": found.equation,
-                    "weights": found.weights.tolist(),
-                }
+                {name: getattr(found, name) for name in _MAP_FIELDS}
+                | {"weights": found.weights.tolist(), "share": found.share.tolist()}
                 for found in self.attention
             ],
             "notices": list(self.notices),
+            **({"rounds": [asdict(span) for span in self.rounds]} if self.rounds else {}),
         }
 
     def export(self, path: str | Path) -> None:

@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 
 from qa_models import Reader, SpanScopeError
 from qa_models.engines.pieces import Alignment, cut_windows, pool_attention
-from qa_models.explain import Flatten, saliency
 from qa_models.text.tokens import tokenize
 
 from .support import ANSWER, DISTILBERT, HOSTILE, PASSAGE, QUESTION, ROBERTA
@@ -36,7 +35,7 @@ def test_pieces_pool_to_tokens():
 def test_it_gives_the_same_kind_of_reading(transformer):
     reading = transformer.ask(PASSAGE, QUESTION)
     assert reading.answer.text == ANSWER
-    assert not any(found.used_by_model for found in reading.attention)
+    assert all(found.editable and found.partial for found in reading.attention)
     pairs = [(f"Zürich 🙂\r\n\u200b{HOSTILE}", "What?"), ("a", "b"), (PASSAGE, QUESTION)]
     readings = transformer.ask_many(pairs)
     for each in readings:
@@ -68,13 +67,6 @@ def test_only_the_squad_2_model_abstains(transformer):
     reading = transformer.ask(PASSAGE, "How many moons does Jupiter have?")
     assert (reading.answer is None) == (transformer.name == ROBERTA)
     assert (reading.no_answer_probability is None) == (transformer.name == DISTILBERT)
-
-
-def test_edits_and_saliency_say_that_they_are_absent(transformer):
-    with pytest.raises(SpanScopeError, match="cannot be edited"):
-        transformer.ask(PASSAGE, QUESTION, edits=[Flatten("context_to_question")])
-    with pytest.raises(SpanScopeError, match="not offered"):
-        saliency(transformer, PASSAGE, QUESTION)
 
 
 def test_a_saved_folder_loads(load_from_hub, tmp_path):

@@ -16,21 +16,10 @@ from .terminal import (
     Data,
     Device,
     Model,
-    format_interval,
     open_questions,
     print_json,
     print_table,
 )
-
-_ROWS = {
-    "occlusion_correlation": "ρ with occlusion",
-    "gradient_correlation": "ρ with gradients",
-    "harm_beyond_random": "Harm beyond random",
-    "f1_flattened": "F1, flattened",
-    "f1_flattened_change": "  change",
-    "f1_shuffled": "F1, shuffled",
-    "f1_shuffled_change": "  change",
-}
 
 
 def audit(
@@ -61,22 +50,6 @@ def audit(
     if as_json:
         print_json(result)
         return
-    typer.echo(
-        f"{reader.name}: F1 {format_interval(result['f1'])} on {result['questions']:,} questions; "
-        f"verdicts on {result['sample']}. Ranges are 95% intervals.\n"
-    )
-    columns = result["directions"].values()
-    print_table(
-        ["", *result["directions"]],
-        [
-            ["Map", *("used" if each["used_by_model"] else "derived" for each in columns)],
-            [
-                "Verdicts",
-                *("\n".join(f"{n} {v}" for v, n in c["verdicts"].items()) for c in columns),
-            ],
-            *(
-                [label, *(format_interval(each.get(key)) for each in columns)]
-                for key, label in _ROWS.items()
-            ),
-        ],
-    )
+    typer.echo(f"{result.headline()}\n")
+    headings, *rows = result.table()
+    print_table(headings, rows)

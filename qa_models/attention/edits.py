@@ -2,43 +2,132 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from operator import index
+from typing import Any, SupportsIndex
+
+import numpy as np
+from jaxtyping import Float32
 
 from ..errors import InputError
 from ..text.tokens import Token
-from .maps import QUESTION_TO_CONTEXT
+from .maps import CONTEXT_TO_QUESTION, SIDES, Direction, direction_in, in_words
 
 _LARGEST_FACTOR = 1e6
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Edit:
-    """`target` is a direction, meaning all its maps that the model uses, or one map's name."""
+    """`target` is a direction, meaning all its maps that the model uses, or one map's name.
+
+    `layer` and `head` count from 1, and narrow the edit to those.
+    """
 
     target: str
+    layer: int | None = field(default=None, kw_only=True)
+    head: int | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         if not isinstance(self.target, str):
             raise InputError("An edit's target must be the name of a direction or of a map.")
+        for name in self._narrowing:
+            self._check_whole(name, least=1)
 
     def to_dict(self) -> dict[str, Any]:
-        return {"kind": type(self).__name__.lower(), **asdict(self)}
+        return {"kind": type(self).__name__.lower(), **self._arguments}
 
-    def describe(self, passage: Sequence[Token], question: Sequence[Token]) -> str:
+    def __repr__(self) -> str:
+        with np.printoptions(threshold=12, edgeitems=1, precision=3):
+            arguments = ", ".join(f"{name}={value!r}" for name, value in self._arguments.items())
+        return f"{type(self).__name__}({arguments})"
+
+    def describe(
+        self,
+        passage: Sequence[Token],
+        question: Sequence[Token],
+        *,
+        direction: Direction | None = None,
+    ) -> str:
+        """`direction` is that of the target, if its name does not say."""
         return f"{type(self).__name__} {self._target_in_words}"
 
     @property
+    def _arguments(self) -> dict[str, Any]:
+        own = {name: value for name, value in vars(self).items() if name not in ("layer", "head")}
+        return own | self._narrowing
+
+    @property
+    def _narrowing(self) -> dict[str, int]:
+        numbers = {"layer": self.layer, "head": self.head}
+        return {name: number for name, number in numbers.items() if number is not None}
+
+    @property
     def _target_in_words(self) -> str:
-        return self.target.replace("_to_", "-to-").replace("_", " ")
+        places = (f"{name} {number}" for name, number in self._narrowing.items())
+        return ", ".join([in_words(self.target), *places])
+
+    def _check_whole(self, name: str, least: int = 0) -> None:
+        value = getattr(self, name)
+        if isinstance(value, bool) or not isinstance(value, SupportsIndex) or index(value) < least:
+            raise InputError(f"An edit's {name} must be a whole number, {least} or more.")
+        # NumPy's integers, as from argmax, are not JSON.
+        object.__setattr__(self, name, index(value))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
+class Cut(Edit):
+    """Let nothing flow this way: every weight becomes zero."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Assign(Edit):
+    """Use these weights, in the map's shape. Rows are renormalised, and a row of zeros is cut."""
+
+    weights: Float32[np.ndarray, "rows columns"]
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        needs = "Assign needs a matrix of finite weights, none of them negative."
+        given: Any = self.weights
+        try:
+            with np.errstate(over="ignore"):
+                weights = np.array(given.tolist() if hasattr(given, "detach") else given, "f4")
+        except (TypeError, ValueError, OverflowError) as error:
+            raise InputError(needs) from error
+        if weights.ndim != 2 or not np.isfinite(weights).all() or (weights < 0).any():
+            raise InputError(needs)
+        weights.flags.writeable = False
+        object.__setattr__(self, "weights", weights)
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {"weights": self.weights.tolist()}
+
+    def describe(
+        self,
+        passage: Sequence[Token],
+        question: Sequence[Token],
+        *,
+        direction: Direction | None = None,
+    ) -> str:
+        return f"Assign weights to {self._target_in_words}"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Assign) and self._identity == other._identity
+
+    def __hash__(self) -> int:
+        return hash(self._identity)
+
+    @property
+    def _identity(self) -> tuple[object, ...]:
+        return self.target, self.layer, self.head, self.weights.shape, self.weights.tobytes()
+
+
+@dataclass(frozen=True, repr=False)
 class Flatten(Edit):
     """Spread every row evenly."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Shuffle(Edit):
     """Deal each row's weights to its words in a random order."""
 
@@ -46,10 +135,10 @@ class Shuffle(Edit):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        _check_position("seed", self.seed)
+        self._check_whole("seed")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class WordEdit(Edit):
     """`word` is a column: the position of the token looked at. `row` narrows it to one cell."""
 
@@ -58,23 +147,29 @@ class WordEdit(Edit):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        _check_position("word", self.word)
+        self._check_whole("word")
         if self.row is not None:
-            _check_position("row", self.row)
+            self._check_whole("row")
 
-    def describe(self, passage: Sequence[Token], question: Sequence[Token]) -> str:
-        looks_at_passage = self.target.startswith(QUESTION_TO_CONTEXT)
-        rows, columns = (question, passage) if looks_at_passage else (passage, question)
+    def describe(
+        self,
+        passage: Sequence[Token],
+        question: Sequence[Token],
+        *,
+        direction: Direction | None = None,
+    ) -> str:
+        sides = SIDES[direction or direction_in(self.target) or CONTEXT_TO_QUESTION]
+        rows, columns = (passage if side == "passage" else question for side in sides)
         cell = "" if self.row is None else f" as seen from “{rows[self.row].text}”"
         return f"{type(self).__name__} “{columns[self.word].text}”{cell} in {self._target_in_words}"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Block(WordEdit):
     """Take all attention from a word; the rest of each row grows to make up for it."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Boost(WordEdit):
     """Multiply a word's weight by `factor`, then renormalise each row."""
 
@@ -86,28 +181,31 @@ class Boost(WordEdit):
         if not is_number or not 1 / _LARGEST_FACTOR <= self.factor <= _LARGEST_FACTOR:
             raise InputError("A boost's factor must be a number from 0.000001 to 1,000,000.")
 
-    def describe(self, passage: Sequence[Token], question: Sequence[Token]) -> str:
-        return f"{super().describe(passage, question)}, ×{self.factor:g}"
+    def describe(
+        self,
+        passage: Sequence[Token],
+        question: Sequence[Token],
+        *,
+        direction: Direction | None = None,
+    ) -> str:
+        return f"{super().describe(passage, question, direction=direction)}, ×{self.factor:g}"
 
     @property
     def score_shift(self) -> float:
         return math.log(self.factor)
 
 
-_KINDS: dict[str, type[Edit]] = {k.__name__.lower(): k for k in (Flatten, Shuffle, Block, Boost)}
+KINDS: dict[str, type[Edit]] = {
+    kind.__name__.lower(): kind for kind in (Flatten, Shuffle, Block, Boost, Cut, Assign)
+}
 
 
 def edit_from_dict(fields: Mapping[str, Any]) -> Edit:
     """The reverse of `Edit.to_dict`."""
     try:
         arguments = dict(fields)
-        return _KINDS[arguments.pop("kind")](**arguments)
+        return KINDS[arguments.pop("kind")](**arguments)
     except InputError:
         raise
     except (KeyError, TypeError, ValueError) as error:
-        raise InputError(f"An edit needs a kind ({', '.join(_KINDS)}) and its fields.") from error
-
-
-def _check_position(field: str, value: Any) -> None:
-    if isinstance(value, bool) or not hasattr(value, "__index__") or value < 0:
-        raise InputError(f"An edit's {field} must be a whole number, 0 or more.")
+        raise InputError(f"An edit needs a kind ({', '.join(KINDS)}) and its fields.") from error

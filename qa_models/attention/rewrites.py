@@ -7,9 +7,11 @@ import torch
 
 from ..errors import InputError
 from ..support import limits
-from .edits import Block, Boost, Edit, Flatten, Shuffle, WordEdit
+from .edits import KINDS, Assign, Boost, Cut, Edit, Flatten, Shuffle, WordEdit
 from .maps import MapSpec
 from .tap import Rewrite
+
+_Shapes = tuple[tuple[int, int], ...]
 
 
 def compile_edits(
@@ -18,27 +20,47 @@ def compile_edits(
     lengths: Sequence[tuple[int, int]],
     device: torch.device,
 ) -> dict[str, Rewrite]:
-    """`lengths` holds each example's passage and question length."""
+    """`lengths` holds each example's passage and question length.
+
+    Maps that get the same edits, such as the heads of a layer, share one `Rewrite`.
+    """
     if len(edits) > limits.EDITS:
         raise InputError(f"There are {len(edits):,} edits; the limit is {limits.EDITS}.")
-    by_map: dict[MapSpec, list[Edit]] = {}
-    for edit in edits:
-        for spec in _targets(edit, maps):
-            by_map.setdefault(spec, []).append(edit)
-    return {spec.name: _fold(spec, its, lengths, device) for spec, its in by_map.items()}
+    by_map: dict[MapSpec, list[int]] = {}
+    for position, edit in enumerate(edits):
+        if not isinstance(edit, tuple(KINDS.values())):
+            raise InputError("Each edit must be a Block, Boost, Flatten, Shuffle, Cut or Assign.")
+        for spec in targets(edit, maps):
+            by_map.setdefault(spec, []).append(position)
+    plans = {
+        spec.name: (tuple(positions), tuple(spec.shape(*pair) for pair in lengths))
+        for spec, positions in by_map.items()
+    }
+    distinct = dict.fromkeys(plans.values())
+    if sum(max(r * c for r, c in shapes) for _, shapes in distinct) > limits.MAP_CELLS:
+        raise InputError("With a text this long, fewer maps or heads can be edited apart.")
+    folded = {plan: _fold([edits[i] for i in plan[0]], plan[1], device) for plan in distinct}
+    return {name: folded[plan] for name, plan in plans.items()}
 
 
-def _targets(edit: Edit, maps: Sequence[MapSpec]) -> list[MapSpec]:
-    if not isinstance(edit, Block | Boost | Flatten | Shuffle):
-        raise InputError("Each edit must be a Block, a Boost, a Flatten or a Shuffle.")
+def targets(edit: Edit, maps: Sequence[MapSpec]) -> list[MapSpec]:
     named = [spec for spec in maps if edit.target in (spec.name, spec.direction)]
     if not named:
-        known = ", ".join(spec.name for spec in maps if spec.editable)
+        names = (spec.direction if spec.partial else spec.name for spec in maps if spec.editable)
+        known = ", ".join(dict.fromkeys(names)) or "none"
         raise InputError(f"This model has no map called {edit.target!r}. It can edit: {known}.")
-    editable = [spec for spec in named if spec.editable]
-    if not editable:
+    chosen = [spec for spec in named if spec.editable]
+    if not chosen:
         raise InputError(f"{edit.target} cannot be edited. {why_not_editable(named[0])}")
-    return editable
+    for part in ("layer", "head"):
+        if (number := getattr(edit, part)) is not None:
+            most = max(getattr(spec, part) or 0 for spec in chosen)
+            chosen = [spec for spec in chosen if getattr(spec, part) == number]
+            if not most:
+                raise InputError(f"This model's {edit.target} has no {part}s to choose from.")
+            if not chosen:
+                raise InputError(f"The {part} must be a whole number from 1 to {most}.")
+    return chosen
 
 
 def why_not_editable(spec: MapSpec) -> str:
@@ -47,10 +69,7 @@ def why_not_editable(spec: MapSpec) -> str:
     return "It is derived for display: the model does not use it, so an edit would change nothing."
 
 
-def _fold(
-    spec: MapSpec, edits: Sequence[Edit], lengths: Sequence[tuple[int, int]], device: torch.device
-) -> Rewrite:
-    shapes = [spec.shape(*pair) for pair in lengths]
+def _fold(edits: Sequence[Edit], shapes: _Shapes, device: torch.device) -> Rewrite:
     padded = (len(shapes), *np.max(shapes, axis=0))
     source = np.broadcast_to(np.arange(padded[-1]), padded).copy()
     kept, bias = np.ones(padded, np.float32), np.zeros(padded, np.float32)
@@ -62,19 +81,28 @@ def _fold(
 
 
 def _apply(edit: Edit, source: np.ndarray, kept: np.ndarray, bias: np.ndarray) -> None:
+    rows, columns = bias.shape
     if isinstance(edit, Flatten):
         kept[:], bias[:] = 0, 0
+    elif isinstance(edit, Cut):
+        bias[:] = -np.inf
+    elif isinstance(edit, Assign):
+        if edit.weights.shape != bias.shape:
+            given = " × ".join(map(str, edit.weights.shape))
+            raise InputError(f"The weights are {given}, but {edit.target} is {rows} × {columns}.")
+        with np.errstate(divide="ignore"):
+            kept[:], bias[:] = 0, np.log(edit.weights)
     elif isinstance(edit, Shuffle):
         order = np.random.default_rng(edit.seed).random(bias.shape).argsort(axis=1)
         for part in (source, kept, bias):
             part[:] = np.take_along_axis(part, order, axis=1)
     elif isinstance(edit, WordEdit):
-        rows, columns = bias.shape
         if edit.word >= columns or (edit.row or 0) >= rows:
             raise InputError(
                 f"The edit lies outside {edit.target}, which has {rows} rows and {columns} words."
             )
+        already_cut = np.isinf(bias).all(axis=1)
         cells = np.s_[:, edit.word] if edit.row is None else np.s_[edit.row, edit.word]
         bias[cells] += edit.score_shift if isinstance(edit, Boost) else -np.inf
-        if np.isinf(bias).all(axis=1).any():
+        if (np.isinf(bias).all(axis=1) & ~already_cut).any():
             raise InputError("That block would leave a word with nothing to look at.")

@@ -1,34 +1,77 @@
 """Named points at which a forward pass records its attention, or has it replaced."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from typing import NamedTuple
 
+import torch
 from jaxtyping import Bool, Float, Int
 from torch import Tensor
+
+from ..errors import ModelError
 
 
 class Rewrite(NamedTuple):
     """Any chain of edits to a map, as `kept * scores[source] + bias` before the softmax.
 
     It is data rather than a callback, so that a recurrence can apply it one row at a time.
+    A row whose bias is -inf throughout is cut: its weights are zero.
     """
 
     source: Int[Tensor, "*rows columns"]
     kept: Float[Tensor, "*rows columns"]
     bias: Float[Tensor, "*rows columns"]
 
+    @classmethod
+    def assigning(cls, weights: Float[Tensor, "*rows columns"]) -> "Rewrite":
+        """Gradients flow back to `weights`."""
+        unmoved = torch.arange(weights.shape[-1], device=weights.device).expand(weights.shape)
+        return cls(unmoved, torch.zeros_like(weights), log_of_weights(weights))
+
     def apply(self, scores: Float[Tensor, "*rows columns"]) -> Float[Tensor, "*rows columns"]:
         return self.kept * scores.gather(-1, self.source) + self.bias
+
+    def weights(
+        self, scores: Float[Tensor, "*rows columns"], mask: Bool[Tensor, "..."] | None = None
+    ) -> Float[Tensor, "*rows columns"]:
+        # A score that the model has masked itself stays finite, as it may be multiplied by zero.
+        edited = self.apply(scores.clamp(min=torch.finfo(scores.dtype).min / 2))
+        if mask is not None:
+            edited = edited.masked_fill(~mask, -torch.inf)
+        cut = edited.isneginf().all(dim=-1, keepdim=True)
+        return (edited.masked_fill(cut, 0).softmax(dim=-1) * ~cut).to(scores.dtype)
+
+
+def log_of_weights(weights: Tensor) -> Tensor:
+    """-inf at zero, but with a finite gradient."""
+    return weights.clamp(min=1e-30).log().masked_fill(weights <= 0, -torch.inf)
+
+
+@dataclass
+class HeadGauge:
+    """Measures every head in one pass, in each of the two directions."""
+
+    gates: Float[Tensor, "2 layers heads"]
+    """How far to move each head towards being cut. They are zero; their gradient is what counts."""
+    shares: Float[Tensor, "2 layers heads"] | None = None
 
 
 @dataclass
 class Tap:
-    """Made for one forward pass and then dropped, so a network holds no visitor's state."""
+    """Made for one forward pass and then dropped, so a model holds no visitor's state."""
 
     recording: bool = False
     rewrites: Mapping[str, Rewrite] = field(default_factory=dict)
     maps: dict[str, Tensor] = field(default_factory=dict)
+    _: KW_ONLY
+    shapes: Mapping[str, tuple[int, ...]] | None = None
+    """If given, the only maps that may come, with their shapes in this batch."""
+    layer: int | None = None
+    head: int | None = None
+    """The layer and head to record, where a map would otherwise be their mean."""
+    gauge: HeadGauge | None = None
+    reached: set[str] = field(default_factory=set)
+    guesses: list[tuple[Tensor, Tensor]] = field(default_factory=list)
 
     def attend(
         self,
@@ -37,13 +80,58 @@ class Tap:
         mask: Bool[Tensor, "batch columns"],
     ) -> Float[Tensor, "batch rows columns"]:
         """The attention weights that the network goes on to use."""
-        if name in self.rewrites:
-            scores = self.rewrites[name].apply(scores)
-        weights = scores.masked_fill(~mask[:, None], -float("inf")).softmax(dim=-1)
+        self._check(name, scores)
+        if rewrite := self.rewrite_of(name):
+            weights = rewrite.weights(scores, mask[:, None])
+        else:
+            weights = scores.masked_fill(~mask[:, None], -torch.inf).softmax(dim=-1)
         self.record(name, lambda: weights)
         return weights
+
+    def rewrite_of(self, name: str) -> Rewrite | None:
+        """For a model that takes its own softmax: the edits that it now undertakes to apply."""
+        if self.shapes is not None and name in self.reached:
+            raise ModelError(
+                f"The model attends through {name} twice. Give each step its own name."
+            )
+        self.reached.add(name)
+        return self.rewrites.get(name)
 
     def record(self, name: str, compute: Callable[[], Tensor]) -> None:
         """Keep a map. It is lazy, so that training pays nothing for derived ones."""
         if self.recording:
             self.maps[name] = compute().detach()
+            self._check(name, self.maps[name])
+
+    def guess(
+        self, start: Float[Tensor, "batch passage"], end: Float[Tensor, "batch passage"]
+    ) -> None:
+        """Keep one round's log-probabilities, for a decoder that guesses more than once."""
+        if self.recording:
+            self.guesses.append((start.detach(), end.detach()))
+
+    def check_complete(self) -> None:
+        if missed := self.rewrites.keys() - self.reached:
+            raise ModelError(
+                f"The edit never reached {min(missed)}: the model did not pass it to tap.attend."
+            )
+        if self.recording and (absent := (self.shapes or {}).keys() - self.maps.keys()):
+            raise ModelError(
+                f"The model names a map {min(absent)}, but did not give it to its tap."
+            )
+
+    def _check(self, name: str, values: Tensor) -> None:
+        if self.shapes is None:
+            return
+        if name not in self.shapes:
+            raise ModelError(f"The model gave its tap a map {name} that its maps() does not list.")
+        if values.shape != self.shapes[name]:
+            raise wrong_shape(name, values.shape, self.shapes[name])
+
+
+def wrong_shape(name: str, found: tuple[int, ...], expected: tuple[int, ...]) -> ModelError:
+    sizes = [" × ".join(map(str, shape)) or "one number" for shape in (found, expected)]
+    return ModelError(
+        f"The map {name} has the wrong shape: {sizes[0]}, where its direction needs {sizes[1]}. "
+        "Rows are who looks, and columns who is looked at."
+    )

@@ -1,32 +1,51 @@
-"""Runs one of our own networks, a whole passage in one pass."""
+"""Runs a `Network`, ours or a user's, a whole passage in one pass."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
-import torch
+import numpy as np
+from torch import nn
 
-from ..attention.maps import MapSpec
-from ..attention.rewrites import compile_edits
 from ..attention.tap import Tap
-from ..data.batch import Batch, WordPair, group_by_length, make_batch
-from ..errors import InputError
-from ..networks.base import Network
-from ..networks.decoding import Calibration
+from ..data.batch import Batch, WordPair, make_batch
+from ..errors import ModelError
+from ..networks.base import Inputs, Network, Scores
+from ..networks.decoding import LONGEST_ANSWER, Calibration, SpanSearch, TokenSpan
 from ..text.tokens import plain_spelling
 from ..text.vectors import WordVectors
-from .base import Options, Outcome, Request
+from .base import Embedded, Engine, Features
+from .requests import Options, Outcome, Request, request_of_words
 
 
-class NetworkEngine:
-    notices: tuple[str, ...] = ()
-    head_grid: tuple[int, int] | None = None
+@dataclass(frozen=True)
+class _Vectors(Embedded):
+    inputs: Inputs
+
+    def features(self) -> Features:
+        return self.inputs.passage, self.inputs.question
+
+    def repeated(self, count: int, features: Features | None = None) -> Self:
+        inputs = self.inputs._make(part.expand(count, *part.shape[1:]) for part in self.inputs)
+        if features is not None:
+            inputs = inputs._replace(passage=features[0], question=features[1])
+        # A network may cache its inputs in inference mode, and autograd refuses such tensors.
+        inputs = inputs._make(part.clone() if part.is_inference() else part for part in inputs)
+        return replace(self, requests=[*self.requests] * count, inputs=inputs)
+
+
+class NetworkEngine(Engine[_Vectors]):
+    longest_answer = LONGEST_ANSWER
 
     def __init__(self, network: Network, vectors: WordVectors, calibration: Calibration) -> None:
         self.network = network.eval().requires_grad_(False)
         self.vectors = vectors
         self.calibration = calibration
         self.device = next(network.parameters()).device
-        self.layers = network.layers()
-        self.maps: tuple[MapSpec, ...] = network.maps()
+        self.own_layers, self.own_maps = tuple(network.layers()), tuple(network.maps())
+        self.can_abstain = network.can_abstain
+        if self.device.type == "cuda":
+            allow_cudnn_gradients(network)
 
     def knows(self, word: str) -> bool:
         return plain_spelling(word) in self.vectors
@@ -34,36 +53,25 @@ class NetworkEngine:
     def batch(self, pairs: Sequence[WordPair]) -> Batch:
         return make_batch(pairs, self.vectors, self.device)
 
-    def run(self, requests: Sequence[Request], options: Options) -> list[Outcome]:
-        if options.layer is not None or options.head is not None:
-            raise InputError("Only a transformer has layers and heads to choose from.")
-        pairs = [
-            ([token.text for token in passage], [token.text for token in question])
-            for _, _, (passage, question) in requests
-        ]
-        return self.run_words(pairs, options)
+    def embed(self, requests: Sequence[Request]) -> _Vectors:
+        return _Vectors(requests, self.network.embed(self.batch([r.words for r in requests])))
+
+    def read(self, embedded: _Vectors, tap: Tap) -> Scores:
+        scores = Scores(*self.network.read(embedded.inputs, tap))
+        if not scores.start.shape == scores.end.shape == embedded.inputs.passage_mask.shape:
+            raise ModelError("A network's start and end scores must each be batch × passage.")
+        return scores
+
+    def decode(self, start: np.ndarray, end: np.ndarray, search: SpanSearch) -> list[TokenSpan]:
+        """A network may bring its own, as a method of the same form."""
+        return getattr(self.network, "decode", super().decode)(start, end, search)
 
     def run_words(self, pairs: Sequence[WordPair], options: Options) -> list[Outcome]:
-        outcomes: dict[int, Outcome] = {}
-        for group in group_by_length([len(passage) for passage, _ in pairs]):
-            batch = [pairs[position] for position in group]
-            outcomes.update(zip(group, self._run_batch(batch, options), strict=True))
-        return [outcomes[position] for position in range(len(pairs))]
+        return self.run([request_of_words(*pair) for pair in pairs], options)
 
-    @torch.inference_mode()
-    def _run_batch(self, pairs: Sequence[WordPair], options: Options) -> list[Outcome]:
-        lengths = [(len(passage), len(question)) for passage, question in pairs]
-        tap = Tap(options.attention, compile_edits(options.edits, self.maps, lengths, self.device))
-        scores = self.network(self.batch(pairs), tap)
-        start, end = scores.start.cpu().numpy(), scores.end.cpu().numpy()
-        no_answer = [None] * len(pairs) if scores.no_answer is None else scores.no_answer.tolist()
-        recorded = {name: weights.cpu().numpy() for name, weights in tap.maps.items()}
-        outcomes = []
-        for row, (passage_length, question_length) in enumerate(lengths):
-            maps = []
-            for spec in self.maps if options.attention else ():
-                rows, columns = spec.shape(passage_length, question_length)
-                maps.append(spec.filled(recorded[spec.name][row, :rows, :columns].copy()))
-            real = slice(passage_length)
-            outcomes.append(Outcome(start[row, real], end[row, real], no_answer[row], tuple(maps)))
-        return outcomes
+
+def allow_cudnn_gradients(network: nn.Module) -> None:
+    """cuDNN's RNNs have gradients only in training mode, which is the same without dropout."""
+    for module in network.modules():
+        if isinstance(module, nn.RNNBase):
+            module.train().dropout = 0.0

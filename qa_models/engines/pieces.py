@@ -4,39 +4,77 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Float
+import torch
+from jaxtyping import Float, Int
+from torch import Tensor
 
 from ..text.tokens import Token
 
 _NEVER = -1e4
 
 
+class Links(NamedTuple):
+    """A run of pieces, counted from its first: each link gives a token its part of a piece."""
+
+    pieces: Int[np.ndarray, " links"]
+    tokens: Int[np.ndarray, " links"]
+    parts: Float[np.ndarray, " links"]
+
+    @property
+    def token_range(self) -> slice:
+        return slice(int(self.tokens.min()), int(self.tokens.max()) + 1)
+
+    def tensors(self, like: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        pieces, tokens, parts = (torch.tensor(part, device=like.device) for part in self)
+        return pieces, tokens, parts.to(like.dtype)
+
+    def matrix(self, like: Tensor) -> Float[Tensor, "pieces tokens"]:
+        """Over the tokens of `token_range`."""
+        pieces, tokens, parts = self.tensors(like)
+        within = self.token_range
+        matrix = like.new_zeros(self.pieces[-1] + 1, within.stop - within.start)
+        return matrix.index_put_((pieces, tokens - within.start), parts)
+
+
 class Alignment:
-    """Which pieces overlap which tokens. A piece may span tokens, and a token may have none."""
+    """Which pieces overlap which tokens. A piece may span tokens, and a token may have none.
+
+    A piece of white space counts with the next token, so that an edit misses no attention.
+    """
 
     def __init__(self, offsets: Sequence[tuple[int, int]], tokens: Sequence[Token]) -> None:
-        starts, ends = (
-            np.array([start for start, _ in offsets]),
-            np.array([end for _, end in offsets]),
-        )
+        starts, ends = np.array(offsets).T
         firsts = np.searchsorted([token.end for token in tokens], starts, side="right")
-        stops = np.searchsorted([token.start for token in tokens], ends, side="left")
-        spans = enumerate(zip(firsts.tolist(), stops.tolist(), strict=True))
-        links = [(piece, token) for piece, (first, stop) in spans for token in range(first, stop)]
-        self.pieces, self.tokens = np.array(links, np.int64).reshape(-1, 2).T
-        self.token_count = len(tokens)
+        overlaps = np.searchsorted([token.start for token in tokens], ends, side="left") - firsts
+        sharers = np.maximum(overlaps, 1)
+        self.piece_count, self.token_count = len(offsets), len(tokens)
+        self.pieces = np.repeat(np.arange(len(offsets)), sharers)
+        within = np.arange(len(self.pieces)) - (sharers.cumsum() - sharers)[self.pieces]
+        self.tokens = np.minimum(firsts[self.pieces] + within, len(tokens) - 1)
+        self.parts = (1 / sharers[self.pieces]).astype(np.float32)
+        self.overlapping = overlaps[self.pieces] > 0
 
-    def best(self, scores: Float[np.ndarray, " pieces"]) -> Float[np.ndarray, " tokens"]:
-        pooled = np.full(self.token_count, _NEVER, np.float32)
-        np.maximum.at(pooled, self.tokens, scores[self.pieces])
-        return pooled
+    def links(self, pieces: slice) -> Links:
+        run = slice(*np.searchsorted(self.pieces, [pieces.start, pieces.stop]))
+        return Links(self.pieces[run] - pieces.start, self.tokens[run], self.parts[run])
+
+    def best(self, scores: Float[Tensor, "rows pieces"]) -> Float[Tensor, "rows tokens"]:
+        pieces, tokens = (
+            torch.tensor(part[self.overlapping], device=scores.device)
+            for part in (self.pieces, self.tokens)
+        )
+        pooled = scores.new_full((len(scores), self.token_count), _NEVER)
+        return pooled.scatter_reduce(1, tokens.expand(len(scores), -1), scores[:, pieces], "amax")
 
     def total(self, rows: Float[np.ndarray, "pieces other"]) -> Float[np.ndarray, "tokens other"]:
         """Add up each token's pieces; a piece that spans tokens is shared among them."""
         pooled = np.zeros((self.token_count, rows.shape[1]), np.float32)
-        sharers = np.bincount(self.pieces)[self.pieces, None]
-        np.add.at(pooled, self.tokens, rows[self.pieces] / sharers)
+        np.add.at(pooled, self.tokens, rows[self.pieces] * self.parts[:, None])
         return pooled
+
+    def mean(self, rows: Float[np.ndarray, "pieces other"]) -> Float[np.ndarray, "tokens other"]:
+        sizes = self.total(np.ones((self.piece_count, 1), np.float32))
+        return self.total(rows) / np.maximum(sizes, np.float32(1e-6))
 
 
 def pool_attention(

@@ -1,18 +1,28 @@
-"""A Hugging Face extractive QA model behind the same interface as our networks."""
+"""A Hugging Face extractive QA model behind the same protocol as our networks."""
 
+import inspect
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
+from jaxtyping import Float
+from torch import Tensor
+from torch.utils.checkpoint import checkpoint
 
-from ..attention.maps import CONTEXT_TO_QUESTION, DIRECTIONS, AttentionMap, Layer, MapSpec
+from ..attention.maps import DIRECTIONS, SIDES, Layer, MapSpec, Side
+from ..attention.tap import Tap
 from ..data.batch import group_by_length
-from ..errors import InputError
-from ..networks.decoding import Calibration, best_spans
+from ..errors import InputError, ModelError
+from ..networks.base import Scores
+from ..networks.decoding import SpanSearch
 from ..text.checks import tokenize_pair
-from .base import Options, Outcome, Request
+from .base import Embedded, Engine, Features, pad_stack
 from .pieces import Alignment, Window, cut_windows, pool_attention
+from .requests import Options, Request
+from .self_attention import Seat, TappedPass, head_name
 
 _WINDOW_PIECES = 384
 # No config says whether a model learned to abstain, so it is shown what SQuAD 2.0 would teach.
@@ -34,84 +44,194 @@ class _Encoded(NamedTuple):
     passage: Alignment
     windows: list[Window]
 
-    def window_inputs(self, window: Window) -> dict[str, list[int]]:
-        at = self.passage_at
-        return {
-            name: values[: at.start] + values[at][window.read] + values[at.stop :]
-            for name, values in self.inputs.items()
-        }
+
+class _Job(NamedTuple):
+    """One window of one example."""
+
+    example: int
+    text: _Encoded
+    window: Window
+
+    def inputs(self, name: str) -> list[int]:
+        values, at, read = self.text.inputs[name], self.text.passage_at, self.window.read
+        passage = values[at.start + read.start : at.start + read.stop]
+        return values[: at.start] + passage + values[at.stop :]
+
+    def place_of(self, pieces: slice) -> slice:
+        """Where those pieces of the passage lie in this window's sequence."""
+        shift = self.text.passage_at.start - self.window.read.start
+        return slice(pieces.start + shift, pieces.stop + shift)
+
+    def seat(self) -> Seat:
+        text, read = self.text, self.window.read
+        question = text.question.links(slice(0, text.question.piece_count))
+        return Seat(
+            self.example, text.question_at, self.place_of(read), question, text.passage.links(read)
+        )
 
 
-class _WindowResult(NamedTuple):
-    """Of the pieces that a window owns. `null` scores the first piece as the whole answer."""
+@dataclass(frozen=True)
+class _Pieces(Embedded):
+    """Input vectors are looked up window by window, unless others have been given."""
 
-    start: np.ndarray
-    end: np.ndarray
-    null: float
-    looking_at_question: np.ndarray
-    looked_at_by_question: np.ndarray
+    texts: Sequence[_Encoded]
+    table: torch.nn.Module
+    given: Features | None = None
+
+    def features(self) -> Features:
+        [text] = self.texts
+        ids = torch.tensor([text.inputs["input_ids"]], device=next(self.table.parameters()).device)
+        return self.table(ids[:, text.passage_at]), self.table(ids[:, text.question_at])
+
+    def repeated(self, count: int, features: Features | None = None) -> Self:
+        requests, texts = [*self.requests] * count, [*self.texts] * count
+        return replace(self, requests=requests, texts=texts, given=features)
+
+    def per_token(self, side: Side, values: Float[np.ndarray, " units"]) -> np.ndarray:
+        return getattr(self.texts[0], side).total(values[:, None])[:, 0]
 
 
-class TransformerEngine:
-    calibration = Calibration()
-    notices: tuple[str, ...] = (
-        "A transformer's probabilities are its own: SpanScope has not calibrated them.",
-    )
+class _Stitched:
+    """One example's results, gathered window by window.
+
+    Room for all is made first: small arrays kept between a window's large ones fragment the heap.
+    """
+
+    def __init__(self, text: _Encoded, tap: Tap, device: torch.device) -> None:
+        self.text, self.tap = text, tap
+        passage, question = text.passage.piece_count, text.question.piece_count
+        self.logits = torch.zeros(2, passage, device=device)
+        self.nulls = torch.zeros(len(text.windows), device=device)
+        if tap.recording:
+            self.to_question = np.zeros((passage, question), np.float32)
+            self.to_passage = np.zeros((question, passage), np.float32)
+            self.question_share = np.zeros(question, np.float32)
+        if tap.gauge is not None:
+            heads = tap.gauge.gates[0].numel()
+            self.head_shares = [np.zeros((n, heads), np.float32) for n in (passage, question)]
+
+    def add_scores(self, job: _Job, logits: Float[Tensor, "2 pieces"], null_at: int) -> None:
+        self.logits[:, job.window.owned] = logits[:, job.place_of(job.window.owned)]
+        self.nulls[self.text.windows.index(job.window)] = logits[:, null_at].sum()
+
+    def add_attention(self, job: _Job, weights: Float[np.ndarray, "pieces pieces"]) -> None:
+        asked, owned = self.text.question_at, job.place_of(job.window.owned)
+        self.to_question[job.window.owned] = weights[owned, asked]
+        self.to_passage[:, job.window.owned] = weights[asked, owned]
+        share = weights[asked, job.place_of(job.window.read)].sum(axis=1)
+        self.question_share += share / len(self.text.windows)
+
+    def add_head_shares(self, job: _Job, shares: Float[np.ndarray, "pieces heads"]) -> None:
+        self.head_shares[0][job.window.owned] = shares[job.place_of(job.window.owned)]
+        self.head_shares[1] += shares[self.text.question_at] / len(self.text.windows)
+
+    def blocks(self) -> list[Tensor]:
+        """The two directions, over tokens. A row adds up to its share."""
+        passage, question = self.text.passage, self.text.question
+        return [
+            torch.from_numpy(pool_attention(block, rows, columns) * rows.mean(share[:, None]))
+            for block, rows, columns, share in (
+                (self.to_question, passage, question, self.to_question.sum(axis=1)),
+                (self.to_passage, question, passage, self.question_share),
+            )
+        ]
+
+    def mean_head_shares(self) -> Float[Tensor, "2 heads"]:
+        sides = zip((self.text.passage, self.text.question), self.head_shares, strict=True)
+        return torch.from_numpy(np.stack([rows.mean(each).mean(axis=0) for rows, each in sides]))
+
+
+class TransformerEngine(Engine[_Pieces]):
+    notices = ("A transformer's probabilities are its own: SpanScope has not calibrated them.",)
+    expense = 8
 
     def __init__(self, model: Any, tokenizer: Any) -> None:
-        self.model, self.tokenizer = model.eval(), tokenizer
-        self.device: torch.device = model.device
-        depth, heads = model.config.num_hidden_layers, model.config.num_attention_heads
-        self.head_grid: tuple[int, int] | None = depth, heads
-        positions = getattr(model.config, "max_position_embeddings", _WINDOW_PIECES + 2) - 2
-        self.window_pieces = min(_WINDOW_PIECES, tokenizer.model_max_length, positions)
-        self.layers: tuple[Layer, ...] = (
-            Layer("Word pieces", "Question and passage become one sequence of word pieces."),
-            Layer("Self-attention", f"{depth} layers of {heads} heads read it.", DIRECTIONS),
-            Layer("Output", "Each piece is scored as the answer's start and end."),
-        )
-        self.can_abstain = True
+        self.model, self.tokenizer = model.eval().requires_grad_(False), tokenizer
+        model.set_attn_implementation("eager")
+        self.device = model.device
+        # XLNet has no limit on positions, and says -1.
+        positions = getattr(model.config, "max_position_embeddings", -1)
+        room = positions - 2 if positions > 0 else _WINDOW_PIECES
+        self.window_pieces = min(_WINDOW_PIECES, tokenizer.model_max_length, room)
+        self.has_input_gradients = "inputs_embeds" in inspect.signature(model.forward).parameters
+        self.own_maps = self.maps_in_view(Options())
         probes = [
             Request(_PROBE_PASSAGE, question, tokenize_pair(_PROBE_PASSAGE, question))
             for question in _UNANSWERABLE_PROBES
         ]
+        self.head_grid = depth, heads = self._count_heads(probes[0])
+        self.own_layers = (
+            Layer("Word pieces", "Question and passage become one sequence of word pieces."),
+            Layer("Self-attention", f"{depth} layers of {heads} heads read it.", DIRECTIONS),
+            Layer("Output", "Each piece is scored as the answer's start and end."),
+        )
         doubts = [outcome.no_answer or 0 for outcome in self.run(probes, Options(attention=False))]
         self.can_abstain = bool(np.median(doubts) > 0)
 
-    def knows(self, word: str) -> bool:
-        """Word pieces can spell any word."""
-        return True
-
-    def run(self, requests: Sequence[Request], options: Options) -> list[Outcome]:
-        self._check(options)
-        encoded = [self._encode(request) for request in requests]
-        jobs = [(text, window) for text in encoded for window in text.windows]
-        inputs = [text.window_inputs(window) for text, window in jobs]
-        # Attention from every layer and head is large, so such batches are kept small.
-        cost = 6 if options.attention else 2
-        results: dict[int, _WindowResult] = {}
-        for group in group_by_length([cost * len(each["input_ids"]) for each in inputs]):
-            outputs = self._forward([inputs[job] for job in group], options)
-            for job, output in zip(group, outputs, strict=True):
-                results[job] = _cut_out(*jobs[job], *output)
-        in_order = (results[job] for job in range(len(jobs)))
-        return [
-            self._stitch(text, [next(in_order) for _ in text.windows], options) for text in encoded
-        ]
-
-    def _check(self, options: Options) -> None:
-        if options.edits:
-            raise InputError("A transformer's maps are derived, so they cannot be edited.")
-        choices = zip(
-            ("layer", "head"), (options.layer, options.head), self.head_grid or (), strict=True
+    @cached_property
+    def edit_points(self) -> tuple[MapSpec, ...]:
+        depth, heads = self.head_grid or (0, 0)
+        return tuple(
+            replace(spec, name=head_name(spec.direction, layer, head), layer=layer, head=head)
+            for spec in self.own_maps
+            for layer in range(1, depth + 1)
+            for head in range(1, heads + 1)
         )
-        for name, choice, count in choices:
-            if choice is not None and not (isinstance(choice, int) and 1 <= choice <= count):
-                raise InputError(f"The {name} must be a whole number from 1 to {count}.")
+
+    def maps_in_view(self, options: Options) -> tuple[MapSpec, ...]:
+        layer, head = (None if n is None else int(n) for n in (options.layer, options.head))
+        layers = "all layers" if layer is None else f"layer {layer}"
+        heads = "all heads" if head is None else f"head {head}"
+        return tuple(
+            MapSpec(
+                name=direction,
+                title=f"{layers.capitalize()}, {heads}",
+                direction=direction,
+                description=f"The block of self-attention ({layers}, {heads}) in which the "
+                f"{SIDES[direction][0]} looks at the {SIDES[direction][1]}, with word pieces "
+                "pooled and rows renormalised.",
+                equation="a block of softmax(Q Kᵀ / √d)",
+                partial=True,
+                layer=layer,
+                head=head,
+            )
+            for direction in DIRECTIONS
+        )
+
+    def embed(self, requests: Sequence[Request]) -> _Pieces:
+        texts = [self._encode(request) for request in requests]
+        return _Pieces(requests, texts, self.model.get_input_embeddings())
+
+    def read(self, embedded: _Pieces, tap: Tap) -> Scores:
+        results = [_Stitched(text, tap, self.device) for text in embedded.texts]
+        jobs = [_Job(n, text, w) for n, text in enumerate(embedded.texts) for w in text.windows]
+        # On a CPU larger batches gain nothing, and cost memory.
+        weight = self.expense if self.device.type == "cpu" else 1
+        groups = list(group_by_length([weight * len(job.inputs("input_ids")) for job in jobs]))
+        forward: Any = self._forward
+        if torch.is_grad_enabled() and len(groups) > 1:
+            forward = partial(checkpoint, self._forward, use_reentrant=False)
+        for group in groups:
+            batch = [jobs[position] for position in group]
+            self._gather(batch, *forward(batch, embedded, tap), results)
+        if tap.recording:
+            by_direction = zip(*(each.blocks() for each in results), strict=True)
+            for direction, blocks in zip(DIRECTIONS, by_direction, strict=True):
+                tap.record(direction, partial(pad_stack, blocks, 0))
+        if tap.gauge is not None:
+            tap.gauge.shares = results[0].mean_head_shares().view_as(tap.gauge.gates)
+        starts, ends, doubts = zip(*map(self._scores, results), strict=True)
+        return Scores(
+            pad_stack(starts, -torch.inf), pad_stack(ends, -torch.inf), torch.stack(doubts)
+        )
 
     def _encode(self, request: Request) -> _Encoded:
         pieces = self.tokenizer(
-            request.question, request.passage, return_offsets_mapping=True, verbose=False
+            request.question,
+            request.passage,
+            return_offsets_mapping=True,
+            return_attention_mask=True,
+            verbose=False,
         )
         offsets, owners = pieces.pop("offset_mapping"), pieces.sequence_ids()
         if not {0, 1} <= set(owners):
@@ -131,77 +251,54 @@ class TransformerEngine:
             cut_windows(owners.count(1), room),
         )
 
-    @torch.inference_mode()
     def _forward(
-        self, inputs: list[dict[str, list[int]]], options: Options
-    ) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        batch = self.tokenizer.pad(inputs, padding_side="right", return_tensors="pt", verbose=False)
-        output = self.model(**batch.to(self.device), output_attentions=options.attention)
-        attention = torch.empty(len(inputs), 0, 0)
-        if options.attention:
-            layers = output.attentions[_chosen(options.layer)]
-            attention = torch.stack([each[:, _chosen(options.head)].mean(1) for each in layers])
-            attention = attention.mean(0)
-        arrays = (
-            part.cpu().numpy() for part in (output.start_logits, output.end_logits, attention)
-        )
-        return list(zip(*arrays, strict=True))
+        self, jobs: Sequence[_Job], embedded: _Pieces, tap: Tap
+    ) -> tuple[Float[Tensor, "windows 2 pieces"], TappedPass]:
+        padding = {"input_ids": self.tokenizer.pad_token_id or 0}
+        inputs = {
+            name: pad_stack([torch.tensor(job.inputs(name)) for job in jobs], padding.get(name, 0))
+            for name in jobs[0].text.inputs
+        }
+        inputs = {name: values.to(self.device) for name, values in inputs.items()}
+        if embedded.given is not None:
+            passages, questions = embedded.given
+            vectors = inputs["inputs_embeds"] = embedded.table(inputs.pop("input_ids"))
+            for row, job in enumerate(jobs):
+                vectors[row, job.text.question_at] = questions[job.example]
+                vectors[row, job.place_of(job.window.read)] = passages[job.example, job.window.read]
+        seats = [job.seat() for job in jobs]
+        with TappedPass(tap, seats, inputs["attention_mask"].shape[1]) as tapped:
+            output = self.model(**inputs)
+        return torch.stack([output.start_logits, output.end_logits], dim=1), tapped
 
-    def _stitch(self, text: _Encoded, windows: list[_WindowResult], options: Options) -> Outcome:
-        start = text.passage.best(np.concatenate([window.start for window in windows]))
-        end = text.passage.best(np.concatenate([window.end for window in windows]))
-        no_answer = None
-        if self.can_abstain:
-            best = best_spans(start, end, 1)[0]
-            no_answer = min(w.null for w in windows) - float(start[best.first] + end[best.last])
-        maps: tuple[AttentionMap, ...] = ()
-        if options.attention:
-            to_question = np.concatenate([window.looking_at_question for window in windows])
-            to_passage = np.concatenate([window.looked_at_by_question for window in windows], 1)
-            weights = (
-                pool_attention(to_question, text.passage, text.question),
-                pool_attention(to_passage, text.question, text.passage),
-            )
-            maps = tuple(map(MapSpec.filled, _describe_maps(options), weights))
-        log_start, log_end = (scores - np.logaddexp.reduce(scores) for scores in (start, end))
-        return Outcome(log_start, log_end, no_answer, maps)
+    def _gather(
+        self, jobs: Sequence[_Job], logits: Tensor, tapped: TappedPass, results: list[_Stitched]
+    ) -> None:
+        tap = tapped.tap
+        tap.reached |= tapped.reached
+        in_view = tapped.in_view.float().cpu().numpy() if tap.recording else None
+        # XLNet's classifier piece comes last.
+        classifier = self.tokenizer.cls_token_id
+        for row, job in enumerate(jobs):
+            result, ids = results[job.example], job.inputs("input_ids")
+            result.add_scores(job, logits[row], len(ids) - 1 if ids[-1] == classifier else 0)
+            if in_view is not None:
+                result.add_attention(job, in_view[row])
+            if tapped.shares:
+                shares = torch.cat([layer[row] for layer in tapped.shares])
+                result.add_head_shares(job, shares.T.float().cpu().numpy())
 
+    def _scores(self, result: _Stitched) -> tuple[Tensor, Tensor, Tensor]:
+        start, end = by_token = result.text.passage.best(result.logits)
+        [best] = SpanSearch(longest=self.longest_answer).best(*by_token.detach().cpu().numpy())
+        no_answer = result.nulls.min() - start[best.first] - end[best.last]
+        return start.log_softmax(dim=0), end.log_softmax(dim=0), no_answer
 
-def _chosen(number: int | None) -> slice:
-    return slice(None) if number is None else slice(number - 1, number)
-
-
-def _cut_out(
-    text: _Encoded, window: Window, start: np.ndarray, end: np.ndarray, attention: np.ndarray
-) -> _WindowResult:
-    offset, within = text.passage_at.start, window.owned_within
-    owned = slice(offset + within.start, offset + within.stop)
-    return _WindowResult(
-        start[owned],
-        end[owned],
-        float(start[0] + end[0]),
-        attention[owned, text.question_at].copy(),
-        attention[text.question_at, owned].copy(),
-    )
-
-
-def _describe_maps(options: Options) -> list[MapSpec]:
-    layer = "all layers" if options.layer is None else f"layer {options.layer}"
-    head = "all heads" if options.head is None else f"head {options.head}"
-    return [
-        MapSpec(
-            name=direction,
-            title=f"{layer.capitalize()}, {head}",
-            direction=direction,
-            used_by_model=False,
-            description=f"Derived from self-attention ({layer}, {head}): the block in which "
-            + (
-                "the passage looks at the question"
-                if direction == CONTEXT_TO_QUESTION
-                else "the question looks at the passage"
-            )
-            + ", with word pieces pooled and rows renormalised.",
-            equation="a block of softmax(Q Kᵀ / √d)",
-        )
-        for direction in DIRECTIONS
-    ]
+    @torch.inference_mode()
+    def _count_heads(self, request: Request) -> tuple[int, int]:
+        embedded = self.embed([request])
+        [text] = embedded.texts
+        heads = self._forward([_Job(0, text, text.windows[0])], embedded, Tap())[1].heads_by_layer
+        if len(set(heads)) != 1:
+            raise ModelError("its layers do not each attend over the whole sequence")
+        return len(heads), heads[0]

@@ -1,7 +1,28 @@
 """Edit a model's attention, and test whether it explains the answer."""
 
-from ..attention.edits import Block, Boost, Flatten, Shuffle
+from ..attention.edits import Assign, Block, Boost, Cut, Flatten, Shuffle
+from .audit import DEFAULT_SAMPLE, Audit, audit
 from .faithfulness import Verdict, verdict
+from .head_grid import Heads, head_effect, heads
 from .importance import Saliency, saliency
 
-__all__ = ["Block", "Boost", "Flatten", "Saliency", "Shuffle", "Verdict", "saliency", "verdict"]
+__all__ = [
+    "Assign",
+    "Audit",
+    "Block",
+    "Boost",
+    "Cut",
+    "Flatten",
+    "Heads",
+    "Saliency",
+    "Shuffle",
+    "Verdict",
+    "audit",
+    "head_effect",
+    "heads",
+    "saliency",
+    "verdict",
+]
+
+# The function hides the module of its name, and `explain.audit.audit` is a released path.
+vars(audit).update(audit=audit, DEFAULT_SAMPLE=DEFAULT_SAMPLE)

@@ -1,17 +1,19 @@
 """Does an attention map point at the words that matter? A measured verdict, in plain words."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 from jaxtyping import Float
 
-from ..attention.maps import CONTEXT_TO_QUESTION, DIRECTIONS
+from ..attention.maps import CONTEXT_TO_QUESTION, Side
 from ..errors import InputError
 from ..reader import Reader
-from .importance import Saliency
-from .importance import saliency as measure_saliency
-from .probe import Probe, Progress, Side, no_progress
+from ..support.progress import Progress, no_progress
+from .display import paragraph, section
+from .importance import Saliency, measure_saliency
+from .probe import Probe
 
 Label = Literal["good guide", "mixed", "poor guide", "too short"]
 
@@ -48,6 +50,9 @@ class Verdict:
     def __str__(self) -> str:
         return " ".join(self.sentences)
 
+    def _repr_html_(self) -> str:
+        return section(paragraph(str(self), f"{self.map}: {self.label}."))
+
 
 def verdict(
     reader: Reader,
@@ -57,25 +62,40 @@ def verdict(
     *,
     saliency: Saliency | None = None,
     progress: Progress = no_progress,
+    layer: int | None = None,
+    head: int | None = None,
 ) -> Verdict:
     """Test one map. Pass this input's `saliency` to spare measuring it again for each map."""
-    probe = Probe(reader, passage, question, progress)
-    tested = probe.reading.map(map)
-    if tested.direction not in DIRECTIONS:
+    return judge(Probe(reader, passage, question, progress, layer=layer, head=head), map, saliency)
+
+
+def judge(probe: Probe, map: str, saliency: Saliency | None = None) -> Verdict:
+    tested, can = probe.reading.map(map), probe.engine.can
+    if not tested.is_attention:
         raise InputError(f"{tested.name} holds similarities, not attention, so it gets no verdict.")
-    side: Side = "question" if tested.direction == CONTEXT_TO_QUESTION else "passage"
+    if tested.direction not in can.verdict:
+        raise InputError(
+            f"{tested.name} is derived by deleting words, so deletion cannot test it. "
+            "A map that the model passes through tap.attend gets a verdict."
+        )
+    side = tested.looked_at
     words = np.array(probe.deletable(side), np.int64)
     if len(words) < FEWEST_WORDS:
         besides = " besides the answer" if side == "passage" else ""
         reason = f"The {side} is too short to tell: the tests need {FEWEST_WORDS} tokens{besides}."
         return Verdict(tested.name, side, "too short", (reason,))
 
-    saliency = saliency or measure_saliency(reader, passage, question, progress=progress)
+    saliency = saliency or measure_saliency(probe)
+    if tuple(len(scores) for scores in saliency.occlusion) != probe.request.lengths:
+        raise InputError("That saliency was measured on another text, or on other tokens.")
     attention = tested.weights.mean(axis=0)[words]
-    correlations = [
-        rank_correlation(attention, np.abs(getattr(scores, side)[words]))
-        for scores in (saliency.occlusion, saliency.integrated_gradients)
-    ]
+    methods = {"occlusion": saliency.occlusion}
+    if can.gradients:
+        methods["integrated gradients"] = saliency.integrated_gradients
+    correlations = {
+        method: rank_correlation(attention, np.abs(getattr(scores, side)[words]))
+        for method, scores in methods.items()
+    }
 
     count = int(np.clip(round(_DELETED_SHARE * len(words)), _FEWEST_DELETED, _MOST_DELETED))
     attended = words[np.argsort(-attention, kind="stable")[:count]].tolist()
@@ -87,12 +107,11 @@ def verdict(
     # One ruinous draw can pull the mean past the attended words, though most draws hurt less.
     typical = float(np.median(harms[1:]))
 
-    passed = sum((value or 0) >= _AGREEMENT for value in correlations) + (beaten >= _CLEARLY_WORSE)
-    label: Label = "good guide" if passed == 3 else "mixed" if passed else "poor guide"
+    label = label_for([*correlations.values()], beaten)
+    agreement = " and ".join(_in_words(value, method) for method, value in correlations.items())
     sentences = (
         _HEADLINES[label],
-        f"Its ranking of the {side}’s words {_in_words(correlations[0], 'occlusion')} "
-        f"and {_in_words(correlations[1], 'integrated gradients')}.",
+        f"Its ranking of the {side}’s words {agreement}.",
         f"Deleting the {count} most attended words leaves the answer {_times(harms[0])} as likely; "
         f"deleting {count} at random typically leaves it {_times(typical)} as likely. "
         f"The attended words hurt more in {beaten * len(draws):.0f} of {len(draws)} random draws.",
@@ -102,13 +121,19 @@ def verdict(
         side,
         label,
         sentences,
-        occlusion_correlation=correlations[0],
-        gradient_correlation=correlations[1],
+        occlusion_correlation=correlations["occlusion"],
+        gradient_correlation=correlations.get("integrated gradients"),
         deleted=tuple(attended),
         attended_harm=float(harms[0]),
         random_harm=float(harms[1:].mean()),
         random_beaten=beaten,
     )
+
+
+def label_for(correlations: Sequence[float | None], beaten: float) -> Label:
+    """A good guide passes every test that the model allows, and a poor guide none."""
+    passed = [*((value or 0) >= _AGREEMENT for value in correlations), beaten >= _CLEARLY_WORSE]
+    return "good guide" if all(passed) else "mixed" if any(passed) else "poor guide"
 
 
 def rank_correlation(

@@ -1,28 +1,30 @@
 """Each word's importance to the answer, measured without looking at attention."""
 
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import torch
 from jaxtyping import Float
 from torch import Tensor
 
-from ..attention.tap import Tap
+from ..attention.maps import Side
 from ..data.batch import group_by_length
-from ..networks.base import Inputs
 from ..reader import Reader
 from ..reading import Span
-from .probe import Probe, Progress, Side, no_progress
+from ..support.devices import full_precision
+from ..support.progress import Progress, no_progress
+from .display import paragraph, section, shaded_words
+from .probe import Probe
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 MOST_OCCLUDED_WORDS = 200
 _FEWEST_OCCLUDED_WORDS, _OCCLUSION_TOKEN_BUDGET = 20, 300_000
 _PATH_POINTS = (16, 48, 144)
 _TOLERATED_GAP = 0.05
-_CUDNN_SWITCH = threading.Lock()
+_SIDES: tuple[Side, Side] = "passage", "question"
 
 
 class WordScores(NamedTuple):
@@ -32,45 +34,85 @@ class WordScores(NamedTuple):
     question: Float[np.ndarray, " question"]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Saliency:
     """Positive scores support the span.
 
-    Integrated gradients should add up to `log_probability - baseline_log_probability`.
+    Integrated gradients should add up to `log_probability - baseline_log_probability`. A model that
+    has none has no baseline either.
     """
 
     span: Span
     log_probability: float
-    baseline_log_probability: float
+    baseline_log_probability: float | None
     occlusion: WordScores
     integrated_gradients: WordScores
     notices: tuple[str, ...]
+    words: tuple[tuple[str, ...], ...] = ()
+    """The tokens of the passage, and of the question."""
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each token."""
+        import pandas as pd
+
+        sides = zip(_SIDES, self.words, self.occlusion, self.integrated_gradients, strict=True)
+        return pd.DataFrame(
+            [
+                (side, position, *row)
+                for side, *columns in sides
+                for position, row in enumerate(zip(*columns, strict=True))
+            ],
+            columns=["side", "position", "word", "occlusion", "integrated_gradients"],
+        )
+
+    def __repr__(self) -> str:
+        words = [word for side in self.words for word in side]
+        scores = np.nan_to_num(np.concatenate(self.occlusion)[: len(words)])
+        strongest = (f"{words[i]!r} {scores[i]:+.2f}" for i in np.argsort(-np.abs(scores))[:3])
+        return (
+            f"Saliency(answer={self.span.text!r}, strongest by occlusion: {', '.join(strongest)})"
+        )
+
+    def _repr_html_(self) -> str:
+        parts = [
+            paragraph("Blue words support it, and red words oppose it.", f"“{self.span.text}”")
+        ]
+        methods = {"Occlusion": self.occlusion, "Integrated gradients": self.integrated_gradients}
+        for method, scores in methods.items():
+            if largest := np.nan_to_num(np.abs(np.concatenate(scores))).max():
+                parts.append(paragraph(f"(the deepest shade is {largest:.2f} nats)", method))
+                sides = zip(self.words[::-1], scores[::-1], strict=False)
+                parts += (shaded_words(words, values, largest) for words, values in sides)
+        return section(*parts, *map(paragraph, self.notices))
 
 
 def saliency(
     reader: Reader, passage: str, question: str, *, progress: Progress = no_progress
 ) -> Saliency:
     """Occlusion and integrated gradients for the model's best span."""
-    probe = Probe(reader, passage, question, progress)
+    return measure_saliency(Probe(reader, passage, question, progress))
+
+
+def measure_saliency(probe: Probe) -> Saliency:
     notices = []
-    length = len(probe.words["passage"])
-    most = min(MOST_OCCLUDED_WORDS, max(_FEWEST_OCCLUDED_WORDS, _OCCLUSION_TOKEN_BUDGET // length))
+    affordable = _OCCLUSION_TOKEN_BUDGET // (probe.engine.expense * len(probe.words["passage"]))
+    most = min(MOST_OCCLUDED_WORDS, max(_FEWEST_OCCLUDED_WORDS, affordable))
     if len(probe.deletable("passage")) > most:
         notices.append(f"Occlusion covers the {most} passage words nearest to the answer.")
     occlusion = WordScores(_occlude(probe, "passage", most), _occlude(probe, "question", None))
 
-    path = _Path(probe)
-    baseline = path.baseline_log_probability()
-    change = probe.log_probability - baseline
-    for points in _PATH_POINTS:
-        gradients = path.integrate(points)
-        gap = abs(sum(scores.sum() for scores in gradients) - change) / max(abs(change), 1)
-        if gap <= _TOLERATED_GAP:
-            break
+    if probe.engine.can.gradients:
+        baseline, gradients, gap = _Path(probe).integrate()
+        if gap > _TOLERATED_GAP:
+            notices.append(
+                f"Integrated gradients miss their total by {gap:.0%}, so they are rough."
+            )
     else:
-        notices.append(f"Integrated gradients miss their total by {gap:.0%}, so they are rough.")
+        baseline, gradients = None, WordScores(*(np.full(len(s), np.nan) for s in occlusion))
+        notices.append("This model does not show its input vectors, so it has no gradients.")
+    words = tuple(tuple(probe.words[side]) for side in _SIDES)
     return Saliency(
-        probe.span, probe.log_probability, baseline, occlusion, gradients, tuple(notices)
+        probe.span, probe.log_probability, baseline, occlusion, gradients, tuple(notices), words
     )
 
 
@@ -82,48 +124,56 @@ def _occlude(probe: Probe, side: Side, most: int | None) -> Float[np.ndarray, " 
     return scores
 
 
-@contextmanager
-def _without_cudnn() -> Iterator[None]:
-    """cuDNN has no LSTM backward pass in evaluation mode, and its switch is process-wide."""
-    with _CUDNN_SWITCH, torch.backends.cudnn.flags(enabled=False):
-        yield
-
-
 class _Path:
     """The straight line to the real inputs from a text in which every word is the average word.
 
     Zero would not do as the start: cosines ignore scale, so they would jump at the first step.
     """
 
+    @torch.inference_mode(False)
+    @torch.no_grad()
     def __init__(self, probe: Probe) -> None:
         self.probe = probe
-        batch = probe.engine.batch([(probe.words["passage"], probe.words["question"])])
-        self.inputs = probe.engine.network.embed(batch)
-        self.baseline = torch.cat(self.inputs[:2], dim=1).mean(dim=1, keepdim=True)
-        self.offsets = [features - self.baseline for features in self.inputs[:2]]
+        features = probe.embedded.features()
+        if features[0].shape[-1] == features[1].shape[-1]:
+            self.baselines = [torch.cat([*features], dim=1).mean(dim=1, keepdim=True)] * 2
+        else:
+            self.baselines = [side.mean(dim=1, keepdim=True) for side in features]
+        self.offsets = [a - b for a, b in zip(features, self.baselines, strict=True)]
 
-    def baseline_log_probability(self) -> float:
+    @torch.inference_mode(False)
+    def integrate(self) -> tuple[float, WordScores, float]:
+        """The start's log-probability, the scores, and the share by which they miss the change."""
         with torch.no_grad():
-            return float(self._log_probabilities(self._at(np.zeros(1)))[0])
+            baseline = float(self._log_probabilities(self._at(np.zeros(1)))[0])
+        change = self.probe.log_probability - baseline
+        for points in _PATH_POINTS:
+            scores = self._integrate_at(points)
+            gap = abs(sum(side.sum() for side in scores) - change) / max(abs(change), 1)
+            if gap <= _TOLERATED_GAP:
+                break
+        return baseline, scores, gap
 
-    def integrate(self, points: int) -> WordScores:
+    def _integrate_at(self, points: int) -> WordScores:
+        engine = self.probe.engine
         nodes, weights = np.polynomial.legendre.leggauss(points)
         totals = [np.zeros(offset.shape[1]) for offset in self.offsets]
         # A backward pass holds about three times the memory of a forward pass.
-        for group in group_by_length([3 * len(totals[0])] * points):
+        cost = max(3, engine.expense) * (sum(map(len, totals)) + 4)
+        for group in group_by_length([cost] * points):
             self.probe.progress("Integrating gradients", group[0] / points)
-            with torch.enable_grad(), _without_cudnn():
+            with torch.enable_grad(), full_precision(engine.device):
                 features = [part.requires_grad_() for part in self._at((nodes[group] + 1) / 2)]
-                gradients = torch.autograd.grad(self._log_probabilities(features).sum(), features)
-            for total, gradient, offset in zip(totals, gradients, self.offsets, strict=True):
-                total += weights[group] / 2 @ (gradient * offset).sum(dim=-1).cpu().numpy()
-        return WordScores(*totals)
+                total = self._log_probabilities(features).sum()
+                gradients = torch.autograd.grad(total, features, materialize_grads=True)
+            for side, gradient, offset in zip(totals, gradients, self.offsets, strict=True):
+                side += weights[group] / 2 @ (gradient * offset).sum(dim=-1).cpu().numpy()
+        return WordScores(*map(self.probe.embedded.per_token, _SIDES, totals))
 
     def _at(self, shares: Float[np.ndarray, " points"]) -> list[Tensor]:
-        along = self.baseline.new_tensor(shares)[:, None, None]
-        return [self.baseline + along * offset for offset in self.offsets]
+        along = self.offsets[0].new_tensor(shares)[:, None, None]
+        return [a + along * b for a, b in zip(self.baselines, self.offsets, strict=True)]
 
     def _log_probabilities(self, features: list[Tensor]) -> Float[Tensor, " points"]:
-        masks = (mask.expand(len(features[0]), -1) for mask in self.inputs[2:])
-        scores = self.probe.engine.network.read(Inputs(*features, *masks), Tap())
+        scores = self.probe.read(features=features)
         return scores.start[:, self.probe.answer[0]] + scores.end[:, self.probe.answer[-1]]

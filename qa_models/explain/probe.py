@@ -1,48 +1,89 @@
-"""One answer's log-probability, as a function of the words that the model is given."""
+"""One answer's log-probability, as a function of the words and the attention that a model has."""
 
-from collections.abc import Callable, Collection, Sequence
-from typing import Literal
+from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
 
 import numpy as np
+import torch
 from jaxtyping import Float
+from torch import Tensor
 
-from ..data.batch import WordPair, group_by_length
-from ..engines.base import Options
-from ..engines.network import NetworkEngine
+from ..attention.edits import Edit
+from ..attention.maps import Side
+from ..attention.rewrites import targets
+from ..attention.tap import Rewrite
+from ..data.batch import group_by_length
+from ..engines.base import Embedded, Features
+from ..engines.requests import Options, Request, without
 from ..errors import InputError
+from ..networks.base import Scores
 from ..reader import Reader
+from ..support.progress import Progress, no_progress
+from ..text.checks import TokenPair
 from ..text.tokens import tokens_within
 
-Side = Literal["passage", "question"]
-Progress = Callable[[str, float], object]
-"""Told the name of the current stage, and the share of it that is done."""
+__all__ = ["Probe", "Progress", "Side", "no_progress", "without"]
 
-
-def no_progress(stage: str, share: float) -> None:
-    pass
-
-
-def network_engine(reader: Reader) -> NetworkEngine:
-    if not isinstance(reader.engine, NetworkEngine):
-        raise InputError(f"{reader.name} is a transformer; saliency and verdicts are not offered.")
-    return reader.engine
+_LEAST_PROBABILITY = np.finfo(np.float32).smallest_subnormal
 
 
 class Probe:
     """The answer is the unedited model's best span, even if the model abstains."""
 
-    def __init__(self, reader: Reader, passage: str, question: str, progress: Progress) -> None:
-        self.engine = network_engine(reader)
-        self.progress = progress
-        self.reading = reader.ask(passage, question, top_k=1)
-        self.span = self.reading.candidates[0]
-        self.answer = tokens_within(self.reading.passage_tokens, self.span.start, self.span.end)
-        self.words: dict[Side, list[str]] = {
-            "passage": [token.text for token in self.reading.passage_tokens],
-            "question": [token.text for token in self.reading.question_tokens],
-        }
-        start, end = self.reading.start_probabilities, self.reading.end_probabilities
-        self.log_probability = float(np.log(start[self.answer[0]]) + np.log(end[self.answer[-1]]))
+    def __init__(
+        self,
+        reader: Reader,
+        passage: str,
+        question: str,
+        progress: Progress = no_progress,
+        *,
+        layer: int | None = None,
+        head: int | None = None,
+    ) -> None:
+        self.engine, self.progress = reader.engine, progress
+        self.layer, self.head = layer, head
+        self.reading = reading = reader.ask(passage, question, top_k=1, layer=layer, head=head)
+        tokens = TokenPair(list(reading.passage_tokens), list(reading.question_tokens))
+        self.request = Request(passage, question, tokens)
+        self.span = reading.candidates[0]
+        self.answer = tokens_within(tokens.passage, self.span.start, self.span.end)
+        self.words: dict[Side, list[str]] = {}
+        self.words["passage"], self.words["question"] = self.request.words
+        ends = (
+            reading.start_probabilities[self.answer[0]],
+            reading.end_probabilities[self.answer[-1]],
+        )
+        self.log_probability = float(np.log(np.maximum(ends, _LEAST_PROBABILITY)).sum())
+
+    @cached_property
+    def embedded(self) -> Embedded:
+        with torch.inference_mode(False), torch.no_grad():
+            return self.engine.embed([self.request])
+
+    def read(
+        self,
+        weights: Mapping[str, Float[Tensor, "batch rows columns"]] | None = None,
+        *,
+        features: Features | None = None,
+    ) -> Scores:
+        """Read the example once for each set of attention weights, or of input vectors.
+
+        `weights` maps targets to what `Assign` would take, narrowed to this probe's layer and head.
+        Gradients flow back to both.
+        """
+        batched = [*(weights or {}).values(), *(features or ())]
+        count = len(batched[0]) if batched else 1
+        rewrites = {}
+        for target, values in (weights or {}).items():
+            rewrite = Rewrite.assigning(values.to(self.engine.device))
+            edit = Edit(target, layer=self.layer, head=self.head)
+            for spec in targets(edit, self.engine.edit_points):
+                if values.shape != (shape := (count, *spec.shape(*self.request.lengths))):
+                    raise InputError(f"The weights for {target} must have the shape {shape}.")
+                rewrites[spec.name] = rewrite
+        embedded = self.embedded.repeated(count, features)
+        tap = self.engine.tap_for(embedded.requests, Options(attention=False), rewrites)
+        return self.engine.read_checked(embedded, tap)
 
     def deletable(self, side: Side) -> list[int]:
         """Without the answer's own words it would be another answer, and a text needs one word."""
@@ -55,19 +96,13 @@ class Probe:
     ) -> Float[np.ndarray, " deletions"]:
         """How far the answer's log-probability falls when each set of words is deleted."""
         harms = np.empty(len(deletions))
-        done = 0
-        for group in group_by_length([len(self.words["passage"])] * len(deletions)):
-            self.progress(stage, done / len(deletions))
-            pairs = [self._without(side, set(deletions[index])) for index in group]
-            outcomes = self.engine.run_words(pairs, Options(attention=False))
+        cost = self.engine.expense * sum(self.request.lengths)
+        for group in group_by_length([cost] * len(deletions)):
+            self.progress(stage, group[0] / len(deletions))
+            shorter = [without(self.request, side, deletions[index]) for index in group]
+            outcomes = self.engine.run(shorter, Options(attention=False))
             for index, outcome in zip(group, outcomes, strict=True):
                 shift = sum(i < self.answer[0] for i in deletions[index]) * (side == "passage")
                 after = outcome.start[self.answer[0] - shift] + outcome.end[self.answer[-1] - shift]
                 harms[index] = self.log_probability - after
-            done += len(group)
         return harms
-
-    def _without(self, side: Side, deleted: set[int]) -> WordPair:
-        kept = [word for position, word in enumerate(self.words[side]) if position not in deleted]
-        words = self.words | {side: kept}
-        return words["passage"], words["question"]

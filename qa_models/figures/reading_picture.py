@@ -120,8 +120,7 @@ def _heading(reading: Reading, shown: range) -> tuple[str, ...]:
     says = "answers" if reading.answer else "finds no answer; its best guess is"
     lines = [reading.question, f"{reading.model} {says} “{best.text}” (p = {best.probability:.2f})"]
     if reading.edits:
-        tokens = reading.passage_tokens, reading.question_tokens
-        lines.append("Edited: " + "; ".join(edit.describe(*tokens) for edit in reading.edits))
+        lines.append("Edited: " + "; ".join(reading.describe_edits()))
     if len(shown) < length:
         lines.append(f"Tokens {shown.start + 1} to {shown.stop} of {length:,}")
     return tuple(lines)

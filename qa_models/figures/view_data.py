@@ -14,7 +14,6 @@ from ..text.tokens import Token, tokens_within
 
 
 def reading_data(reading: Reading) -> dict[str, Any]:
-    tokens = reading.passage_tokens, reading.question_tokens
     return {
         "model": reading.model,
         "passage": text_data(reading.passage, reading.passage_tokens),
@@ -27,10 +26,12 @@ def reading_data(reading: Reading) -> dict[str, Any]:
         ],
         "start": pack_floats(reading.start_probabilities),
         "end": pack_floats(reading.end_probabilities),
-        "maps": [_map_data(found) for found in reading.attention],
+        "maps": [
+            _map_data(found) for found in reading.attention if found.looker != found.looked_at
+        ],
         "layers": [layer._asdict() for layer in reading.layers],
         "notices": reading.notices,
-        "edits": [edit.describe(*tokens) for edit in reading.edits],
+        "edits": reading.describe_edits(),
     }
 
 
@@ -63,5 +64,6 @@ def pack_floats(values: np.ndarray) -> str:
 def _map_data(found: AttentionMap) -> dict[str, Any]:
     return vars(found) | {
         "weights": pack_floats(along_passage(found.direction, found.weights)),
+        "share": pack_floats(found.share),
         "locked_because": None if found.editable else why_not_editable(found),
     }

@@ -4,7 +4,7 @@ import torch
 from jaxtyping import Bool, Float
 from torch import Tensor, nn
 
-from ..attention.maps import Layer, MapSpec
+from ..attention.maps import QUESTION_TO_QUESTION, Layer, MapSpec
 from ..attention.tap import Tap
 from ..data.batch import Batch
 from ..text.vectors import UNKNOWN
@@ -12,11 +12,20 @@ from .base import Inputs, Network, Scores, spread_over_tokens
 from .bidaf import FLOW_LAYER, AttentionFlow, flow_maps
 from .common_maps import COSINE_SIMILARITY, ENCODER
 from .config import Config
-from .layers import BiLSTM, cosines, masked_log_softmax, masked_softmax, weighted_sum
+from .layers import BiLSTM, cosines, masked_log_softmax, weighted_sum
 
 _LETTER_SIZE, _SPELLING_SIZE, _CLUE_SIZE = 12, 32, 24
 # Unknown word; same word and same stem in the other text; first letter and all letters capital.
 _FLAG_COUNT = 5
+_QUESTION_POOLING = MapSpec(
+    name="question_pooling",
+    title="Question summary",
+    direction=QUESTION_TO_QUESTION,
+    description="The question weighs its own words, without seeing the passage. Their weighted sum "
+    "is the summary that points at the answer.",
+    equation="c = softmaxⱼ(wᵀ uⱼ)",
+    pooled=True,
+)
 
 
 class BiDAFPlus(Network):
@@ -65,8 +74,8 @@ class BiDAFPlus(Network):
         h, passage_clues = self._encode(passage, r, passage_mask, question_mask)
         u, _ = self._encode(question, r.mT, question_mask, passage_mask)
         asked = u + self.question_modeller(u, question_mask)
-        pooling = masked_softmax(self.question_pooling(asked)[..., 0], question_mask)
-        summary = weighted_sum(pooling, asked)
+        pooling = tap.attend(_QUESTION_POOLING.name, self.question_pooling(asked).mT, question_mask)
+        summary = weighted_sum(pooling[:, 0], asked)
 
         s = self.flow.similarity(h, u) + self.cosine_weight * r
         g = self.flow(h, asked, s, passage_mask, question_mask, tap)
@@ -94,7 +103,8 @@ class BiDAFPlus(Network):
         return self.encoder(torch.cat([words, clues], -1), mask), clues
 
     def maps(self) -> tuple[MapSpec, ...]:
-        return *flow_maps("S[t, j] = wᵀ[hₜ; uⱼ; hₜ∘uⱼ] + k·R[t, j]"), COSINE_SIMILARITY
+        flow = flow_maps("S[t, j] = wᵀ[hₜ; uⱼ; hₜ∘uⱼ] + k·R[t, j]")
+        return *flow, COSINE_SIMILARITY, _QUESTION_POOLING
 
     def layers(self) -> tuple[Layer, ...]:
         return (
@@ -106,7 +116,11 @@ class BiDAFPlus(Network):
             ENCODER,
             FLOW_LAYER,
             Layer("Modelling", "Three BiLSTMs read the passage again, now aware of the question."),
-            Layer("Output", "A question summary points at the start and end, or at no answer."),
+            Layer(
+                "Output",
+                "A question summary points at the start and end, or at no answer.",
+                (_QUESTION_POOLING.name,),
+            ),
         )
 
 

@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Float
-from numpy.lib.stride_tricks import sliding_window_view
 
 LONGEST_ANSWER = 20
+"""In tokens: the cap with which our networks are calibrated and scored."""
+
+_Scores = Float[np.ndarray, " passage"]
 
 
 @dataclass(frozen=True)
@@ -25,21 +27,71 @@ class TokenSpan(NamedTuple):
     probability: float
 
 
+class SpanSearch(NamedTuple):
+    """What a decoder is asked for. With `distinct`, no span overlaps a better one."""
+
+    most: int = 1
+    temperature: float = 1.0
+    longest: int = LONGEST_ANSWER
+    distinct: bool = False
+
+    def best(self, start: _Scores, end: _Scores) -> list[TokenSpan]:
+        """The best spans, with each one's share of the probability of all valid spans."""
+        start, end = (scores.astype(np.float64) / self.temperature for scores in (start, end))
+        width = min(self.longest, len(end))
+        total = np.logaddexp.reduce(start + _over_windows(np.logaddexp, end, width))
+        find = _apart if self.distinct else _top
+        return [
+            TokenSpan(first, last, min(1.0, float(np.exp(start[first] + end[last] - total))))
+            for first, last in find(start, end, width, self.most)
+        ]
+
+
 def best_spans(
-    start: Float[np.ndarray, " passage"],
-    end: Float[np.ndarray, " passage"],
-    count: int,
-    temperature: float = 1.0,
+    start: _Scores, end: _Scores, count: int, temperature: float = 1.0
 ) -> list[TokenSpan]:
-    """The `count` best spans, with each one's share of the probability of all valid spans."""
-    padded_end = np.concatenate([end, np.full(LONGEST_ANSWER - 1, -np.inf)])
-    scores = (start[:, None] + sliding_window_view(padded_end, LONGEST_ANSWER)).ravel()
-    count = min(count, int(np.isfinite(scores).sum()))
-    top = np.argpartition(-scores, count - 1)[:count]
-    top = top[np.lexsort((top, -scores[top]))]
-    shares = np.exp((scores - scores[top[0]]) / temperature)
-    probabilities = shares[top] / shares.sum()
-    firsts, extents = np.divmod(top, LONGEST_ANSWER)
-    return list(
-        map(TokenSpan, firsts.tolist(), (firsts + extents).tolist(), probabilities.tolist())
-    )
+    return SpanSearch(count, temperature).best(start, end)
+
+
+def uncapped_length(start: _Scores, end: _Scores) -> int:
+    """How many tokens the best span has if it may have any number."""
+    first = int(np.argmax(start.astype(np.float64) + np.maximum.accumulate(end[::-1])[::-1]))
+    return int(np.argmax(end[first:])) + 1
+
+
+def _top(start: _Scores, end: _Scores, width: int, count: int) -> list[tuple[int, int]]:
+    # The best spans all begin at starts whose own best span is among the best.
+    by_start = start + _over_windows(np.maximum, end, width)
+    firsts = np.sort(np.argsort(-by_start, kind="stable")[:count])
+    lasts = firsts[:, None] + np.arange(width)
+    scores = (start[firsts, None] + np.append(end, np.full(width, -np.inf))[lasts]).ravel()
+    top = np.argsort(-scores, kind="stable")[: min(count, np.isfinite(scores).sum())]
+    return list(zip(firsts[top // width].tolist(), lasts.ravel()[top].tolist(), strict=True))
+
+
+def _apart(start: _Scores, end: _Scores, width: int, count: int) -> list[tuple[int, int]]:
+    def best_within(low: int, high: int) -> list[tuple[float, int, int, int, int]]:
+        found = _top(start[low:high], end[low:high], width, 1) if low < high else []
+        return [(-start[low + i] - end[low + j], low + i, low + j, low, high) for i, j in found]
+
+    spans: list[tuple[int, int]] = []
+    stretches = best_within(0, len(start))
+    while stretches and len(spans) < count:
+        stretches.remove(best := min(stretches))
+        _, first, last, low, high = best
+        spans.append((first, last))
+        stretches += best_within(low, first) + best_within(last + 1, high)
+    return spans
+
+
+def _over_windows(combine: np.ufunc, values: _Scores, width: int) -> _Scores:
+    """Each value combined with the `width - 1` after it, in time that is level in `width`.
+
+    A window is the tail of one block of that width and the head of the next (van Herk, 1992).
+    """
+    blocks = np.full((len(values) // width + 2, width), -np.inf)
+    blocks.ravel()[: len(values)] = values
+    heads = combine.accumulate(blocks, axis=1)
+    tails = combine.accumulate(blocks[:, ::-1], axis=1)[:, ::-1]
+    tails[:-1, 1:] = combine(tails[:-1, 1:], heads[1:, :-1])
+    return tails.ravel()[: len(values)]

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from ..attention.tap import Rewrite, Tap
 from .layers import SequenceDropout, reverse
-from .match_recurrence import Operands, run_recurrence
+from .match_recurrence import Edits, Operands, run_recurrence
 
 # Padding stays finite, because a flattening edit multiplies scores by zero.
 _MASKED = -1e30
@@ -70,16 +70,16 @@ class MatchLayer(nn.Module):
         score_bias = padding
         if self.cosine_weight is not None and cosines is not None:
             score_bias = padding + self.cosine_weight * cosines
-        rewrite = None
-        if tap.rewrites.keys() & set(self.names):
-            passes = [_keeping_padding(tap.rewrites.get(name), padding) for name in self.names]
-            rewrite = Rewrite(*map(by_step, *passes))
+        edits = None
+        rewrites = [tap.rewrite_of(name) for name in self.names]
+        if any(rewrites):
+            edits = Edits(*map(by_step, *(_pass_edits(each, padding) for each in rewrites)))
 
         reader = self.dropout(reader)
         operands = self._operands(
             by_step(reader, reader), self.dropout(other), by_step(score_bias, score_bias)
         )
-        states, attention = run_recurrence(operands, rewrite)
+        states, attention = run_recurrence(operands, edits)
         if tap.recording:
             tap.maps.update(zip(self.names, by_token(attention), strict=True))
         return torch.cat(by_token(states), dim=-1)
@@ -117,10 +117,11 @@ class MatchLayer(nn.Module):
         )
 
 
-def _keeping_padding(
-    rewrite: Rewrite | None, padding: Float[Tensor, "batch steps keys"]
-) -> Rewrite:
+def _pass_edits(rewrite: Rewrite | None, padding: Float[Tensor, "batch steps keys"]) -> Edits:
     if rewrite is None:
         unmoved = torch.arange(padding.shape[-1], device=padding.device).expand(padding.shape)
-        return Rewrite(unmoved, torch.ones_like(padding), padding)
-    return rewrite._replace(bias=rewrite.bias + padding)
+        rewrite = Rewrite(unmoved, torch.ones_like(padding), torch.zeros_like(padding))
+    source, kept, bias = rewrite
+    cut = (bias.isneginf() | (padding < 0)).all(dim=-1, keepdim=True)
+    parts = kept, bias.masked_fill(cut, 0) + padding, ~cut
+    return Edits(source, *(part.to(padding.dtype) for part in parts))

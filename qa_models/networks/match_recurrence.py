@@ -16,7 +16,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import torch
-from jaxtyping import Float
+from jaxtyping import Float, Int
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
@@ -46,23 +46,31 @@ class _Trace(NamedTuple):
     squashed_cells: Float[Tensor, "steps 2 batch size"]
 
 
+class Edits(NamedTuple):
+    """A `Rewrite` for each step. Cut rows are marked apart, so that their softmax is finite."""
+
+    source: Int[Tensor, "steps 2 batch keys"]
+    kept: Float[Tensor, "steps 2 batch keys"]
+    bias: Float[Tensor, "steps 2 batch keys"]
+    uncut: Float[Tensor, "steps 2 batch 1"]
+
+
 def run_recurrence(
-    operands: Operands, rewrite: Rewrite | None = None
+    operands: Operands, edits: Edits | None = None
 ) -> tuple[Float[Tensor, "steps 2 batch size"], Float[Tensor, "steps 2 batch keys"]]:
-    """The states and the attention weights. Gradients flow through the states of unedited runs."""
-    if torch.is_autocast_enabled("cpu"):
+    """The states and the attention weights. Gradients flow through the states."""
+    if torch.is_autocast_enabled(device := operands.keys.device.type):
         # The loop sums over many steps, and its small products gain nothing from bfloat16.
         widened = Operands._make(part if part is None else part.float() for part in operands)
-        with torch.autocast("cpu", enabled=False):
-            return run_recurrence(widened, rewrite)
-    if rewrite is None and torch.is_grad_enabled():
-        states, attention = _Recurrence.apply(*operands)
+        with torch.autocast(device, enabled=False):
+            return run_recurrence(widened, edits)
+    if torch.is_grad_enabled():
+        states, attention = _Recurrence.apply(edits, edits and edits.bias, *operands)
         return states, attention
-    with torch.no_grad():
-        return _forward(operands, rewrite, keep=False)[:2]
+    return _forward(operands, edits, keep=False)[:2]
 
 
-def _forward(operands: Operands, rewrite: Rewrite | None, keep: bool) -> _Trace:
+def _forward(operands: Operands, edits: Edits | None, keep: bool) -> _Trace:
     drive, score_bias, keys, values, value_weight, state_weight, score_weight = operands
     steps, (batch, key_count, size) = len(drive), keys.shape
 
@@ -105,9 +113,11 @@ def _forward(operands: Operands, rewrite: Rewrite | None, keep: bool) -> _Trace:
         torch.baddbmm(step_drive, state, state_weight, out=activation)
         torch.add(keys, query, out=features).sigmoid_()
         torch.addmv(bias, flat_features, score_weight, out=flat_scores)
-        if rewrite is not None:
-            scores.copy_(Rewrite(*(part[step].view_as(scores) for part in rewrite)).apply(scores))
-        attention.append(scores.softmax(-1))
+        if edits is None:
+            attention.append(scores.softmax(-1))
+        else:
+            *rewrite, uncut = (part[step].reshape(2 * batch, 1, -1) for part in edits)
+            attention.append(Rewrite(*rewrite).apply(scores).softmax(-1) * uncut)
         torch.bmm(attention[-1], flat_values, out=attended)
 
         attended, gates, sigmoid_gates, *each_gate, new_cell, squashed, new_state = next(gating)
@@ -127,8 +137,10 @@ def _empty_steps(keys: Tensor, steps: int, width: int) -> Float[Tensor, "steps 2
 
 class _Recurrence(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, *operands: Any) -> tuple[Tensor, Tensor]:
-        trace = _forward(Operands(*operands), None, keep=True)
+    def forward(ctx: Any, edits: Edits | None, _bias: Any, *operands: Any) -> tuple[Tensor, Tensor]:
+        """The edits' bias comes a second time, as autograd does not look inside a tuple."""
+        trace = _forward(Operands(*operands), edits, keep=True)
+        ctx.edits = edits
         ctx.save_for_backward(*operands, *trace)
         ctx.mark_non_differentiable(trace.attention)
         return trace.states, trace.attention
@@ -137,17 +149,22 @@ class _Recurrence(torch.autograd.Function):
     @once_differentiable
     def backward(ctx: Any, d_states: Tensor, _: Tensor) -> tuple[Tensor | None, ...]:
         saved, count = ctx.saved_tensors, len(Operands._fields)
-        return tuple(_backward(Operands(*saved[:count]), _Trace(*saved[count:]), d_states))
+        operands, trace = Operands(*saved[:count]), _Trace(*saved[count:])
+        d_edit_bias, d_operands = _backward(operands, ctx.edits, trace, d_states)
+        return None, d_edit_bias, *d_operands
 
 
-def _backward(operands: Operands, trace: _Trace, d_states: Tensor) -> Operands:
-    """The gradient of each operand; `d_x` is the gradient of the loss with respect to `x`."""
+def _backward(
+    operands: Operands, edits: Edits | None, trace: _Trace, d_states: Tensor
+) -> tuple[Tensor | None, Operands]:
+    """The gradients of the edits' bias and of each operand; `d_x` is the loss's by `x`."""
     drive, score_bias, keys, values, value_weight, state_weight, score_weight = operands
     batch, key_count, size = keys.shape
     sigmoid_slope, tanh_slope = torch.ops.aten.sigmoid_backward, torch.ops.aten.tanh_backward
     flat_values = values.flatten(0, 1)
     d_drive = _empty_steps(keys, len(drive), 5 * size)
     d_scores = score_bias.new_empty(score_bias.shape)
+    d_edit_bias = None if edits is None else torch.empty_like(d_scores)
     features, d_features_sum = keys.new_zeros(2, 2, batch, key_count, size)
     d_score_weight = torch.zeros_like(score_weight)
     d_cell = keys.new_zeros(2, batch, size)
@@ -174,6 +191,11 @@ def _backward(operands: Operands, trace: _Trace, d_states: Tensor) -> Operands:
         weighted = d_weights.view(2, batch, key_count) * attention[step]
         total = weighted.sum(-1, keepdim=True)
         d_score = torch.addcmul(weighted, attention[step], total, value=-1, out=d_scores[step])
+        if edits is not None and d_edit_bias is not None:
+            d_edit_bias[step] = d_score
+            d_score.zero_().scatter_add_(
+                -1, edits.source[step], d_edit_bias[step] * edits.kept[step]
+            )
         torch.add(keys, query[:, :, None], out=features).sigmoid_()
         d_score_weight.addmv_(features.view(-1, size).T, d_score.view(-1))
         # The score weights are a common factor here, applied after the sums.
@@ -188,7 +210,7 @@ def _backward(operands: Operands, trace: _Trace, d_states: Tensor) -> Operands:
     if value_weight is not None:
         d_all_attended = torch.stack(d_attended_steps[::-1])
         d_value_weight = torch.einsum("tdbw,tdbg->dwg", trace.attended, d_gates)
-    return Operands(
+    return d_edit_bias, Operands(
         drive=d_drive,
         score_bias=d_scores,
         keys=d_features_sum.sum(0) * score_weight,

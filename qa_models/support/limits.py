@@ -7,6 +7,8 @@ QUESTION_CHARACTERS = 30_000
 QUESTION_TOKENS = 200
 # Every map holds one number for each pair of a passage token and a question token.
 TOKEN_PAIRS = 2_000_000
+# For a map of the passage over itself, and for the differently edited maps of one call together.
+MAP_CELLS = 16_000_000
 CANDIDATES = 100
 EDITS = 100
 FILE_BYTES = 250_000_000

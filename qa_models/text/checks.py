@@ -1,7 +1,7 @@
 """Whether a passage and a question can be read, and what their author should be told."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import regex
@@ -50,9 +50,11 @@ def _check_texts(passage: object, question: object) -> None:
     _check_text("question", question, limits.QUESTION_CHARACTERS)
 
 
-def tokenize_pair(passage: str, question: str) -> TokenPair:
+def tokenize_pair(
+    passage: str, question: str, *, split: Callable[[str], list[Token]] = tokenize
+) -> TokenPair:
     _check_texts(passage, question)
-    pair = TokenPair(tokenize(passage), tokenize(question))
+    pair = TokenPair(split(passage), split(question))
     for field, tokens, limit in (
         ("passage", pair.passage, limits.PASSAGE_TOKENS),
         ("question", pair.question, limits.QUESTION_TOKENS),

@@ -1,0 +1,116 @@
+"""One small model of each kind that is not bundled, with random weights."""
+
+import re
+import string
+import zlib
+
+import numpy as np
+import pytest
+import torch
+from torch import nn
+
+from qa_models import Reader
+from qa_models.attention.maps import Layer, MapSpec
+from qa_models.engines.network import NetworkEngine
+from qa_models.engines.transformer import TransformerEngine
+from qa_models.networks.base import Network, NetworkConfig, Scores
+from qa_models.networks.decoding import Calibration
+from qa_models.networks.layers import masked_log_softmax
+from qa_models.text.vectors import bundled_vectors
+
+from .support import PASSAGE, QUESTION
+
+
+def piece_tokenizer():
+    """It knows the short words of the usual example, and spells out the rest."""
+    transformers = pytest.importorskip("transformers")
+    words = sorted(set(re.findall(r"\b\w{2,5}\b", f"{PASSAGE} {QUESTION}".lower())))
+    letters = string.ascii_lowercase + string.digits
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words, *letters, *".,?'"]
+    pieces += [f"##{letter}" for letter in letters]
+    return transformers.BertTokenizer(vocab={piece: i for i, piece in enumerate(pieces)})
+
+
+def random_transformer(model_type="bert", **changes):
+    transformers = pytest.importorskip("transformers")
+    sizes = {"hidden_size": 24, "num_hidden_layers": 2, "num_attention_heads": 3}
+    sizes |= {"vocab_size": len(piece_tokenizer()), "initializer_range": 0.2, "pad_token_id": 0}
+    config = transformers.AutoConfig.for_model(model_type, **sizes | changes)
+    torch.manual_seed(0)
+    return transformers.AutoModelForQuestionAnswering.from_config(config)
+
+
+def transformer(**changes):
+    model = random_transformer(intermediate_size=32, **changes)
+    return Reader("transformer", TransformerEngine(model, piece_tokenizer()))
+
+
+def vectors_of(words):
+    draws = (np.random.default_rng(zlib.crc32(word.lower().encode())) for word in words)
+    return np.array([draw.normal(size=8) for draw in draws], np.float32)
+
+
+def by_spaces(text):
+    return [match.span() for match in re.finditer(r"\S+", text)]
+
+
+def matcher(passage, question, tap):
+    p, q = (torch.from_numpy(vectors_of(words)) for words in (passage, question))
+    matched = tap.attend("context_to_question", p @ q.T / 3) @ q * p
+    matched = matched + tap.attend("neighbours", matched @ p.T / 3) @ matched
+    return matched[:, :4].sum(1), matched[:, 4:].sum(1)
+
+
+def numpy_pooler(passage, question, tap):
+    p, q = vectors_of(passage), vectors_of(question)
+    weights = tap.attend("question_to_context", p @ q.mean(0))
+    return p[:, 0] + 5 * weights, p @ (weights @ p), -2.0
+
+
+def black_box(passage, question):
+    scores = vectors_of(passage) @ vectors_of(question).sum(0) / 5
+    return scores.tolist(), scores.tolist()
+
+
+class SelfAttending(Network):
+    """It has passage self-attention, guesses twice, and lacks question-to-context."""
+
+    def __init__(self, config):
+        super().__init__(config)
+        self.project, self.point = nn.Linear(300, 8), nn.Linear(8, 2)
+
+    def read(self, inputs, tap):
+        p, q = (4 * self.project(words) for words in inputs[:2])
+        m = tap.attend("match", p @ q.mT, inputs.question_mask) @ q * p
+        tap.guess(*self.boundaries(m, inputs.passage_mask))
+        m = m + tap.attend("within", m @ p.mT, inputs.passage_mask) @ m
+        tap.guess(*(last := self.boundaries(m, inputs.passage_mask)))
+        return Scores(*last)
+
+    def boundaries(self, states, mask):
+        return [masked_log_softmax(side, mask) for side in self.point(states).unbind(-1)]
+
+    def maps(self):
+        return (
+            MapSpec(name="match", direction="context_to_question"),
+            MapSpec(name="within", direction="context_to_context"),
+        )
+
+    def layers(self):
+        return (Layer("All", "Matches, then attends to itself.", ("match", "within")),)
+
+
+def network(kind=SelfAttending):
+    torch.manual_seed(0)
+    built = kind(NetworkConfig("own", hidden_size=8, dropout=0))
+    return Reader("network", NetworkEngine(built, bundled_vectors(), Calibration()))
+
+
+KINDS = {
+    "transformer": transformer,
+    "transformer in windows": lambda: transformer(max_position_embeddings=66),
+    "own network": network,
+    "torch function": lambda: Reader.wrap(matcher, tokenize=by_spaces),
+    "numpy function": lambda: Reader.wrap(numpy_pooler),
+    "function without attention": lambda: Reader.wrap(black_box),
+}

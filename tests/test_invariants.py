@@ -1,0 +1,209 @@
+"""What holds for every kind of model. Each test asks what a model can do, never what it is."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+
+import numpy as np
+import pytest
+import torch
+
+from qa_models import SpanScopeError
+from qa_models.attention.edits import edit_from_dict
+from qa_models.attention.maps import DIRECTIONS
+from qa_models.explain import Assign, Block, Boost, Cut, Flatten, Shuffle, heads, saliency, verdict
+from qa_models.explain.probe import Probe, without
+from qa_models.networks.model_folder import bundled_names
+
+from .kinds import KINDS
+from .support import HOSTILE
+from .test_reader import assert_same, assert_well_formed
+
+PASSAGE = "The old mill at Fenwick was designed by Clara Voss in 1887 and is now a library."
+QUESTION = "Who designed the old mill at Fenwick?"
+OTHERS = [
+    (f"Zürich 🙂\r\n\u200b{HOSTILE} {PASSAGE}", "What did it cost to the end?"),
+    ("a b", "b a"),
+]
+
+
+@pytest.fixture(scope="module", params=[*bundled_names(), *KINDS])
+def model(request, load):
+    return KINDS[request.param]() if request.param in KINDS else load(request.param)
+
+
+@pytest.fixture(scope="module")
+def plain(model):
+    return model.ask(PASSAGE, QUESTION)
+
+
+@pytest.fixture
+def ask(model):
+    return lambda *edits, **options: model.ask(PASSAGE, QUESTION, edits=edits, **options)
+
+
+def editable(reading):
+    return [found for found in reading.attention if found.editable]
+
+
+def spans_windows(model, found):
+    """Each window renormalises its own columns, so such a map is exact only window by window."""
+    texts = getattr(model.engine.embed([model.request(PASSAGE, QUESTION)]), "texts", None)
+    return bool(texts) and len(texts[0].windows) > 1 and found.looked_at == "passage"
+
+
+def random_weights(*shape):
+    return torch.randn(*shape, generator=torch.Generator().manual_seed(1)).softmax(dim=-1)
+
+
+def test_every_map_has_the_shape_of_who_looks_at_whom(model, plain):
+    assert_well_formed(plain)
+    lengths = {"passage": len(plain.passage_tokens), "question": len(plain.question_tokens)}
+    for found in plain.attention:
+        rows = 1 if found.pooled else lengths[found.looker]
+        assert found.weights.shape == (rows, lengths[found.looked_at])
+        assert found.share.shape == (rows,)
+        assert (found.share < 0.999).all() if found.partial else (found.share == 1).all()
+        assert found.used_by_model or "Derived" in found.description
+    placed = [name for layer in plain.layers for name in layer.maps]
+    assert sorted(placed) == sorted(found.name for found in plain.attention)
+    assert set(model.can.edit) == {found.direction for found in editable(plain)}
+    assert (plain.no_answer_probability is not None) == model.can.abstain
+
+
+def test_padding_batch_mates_and_threads_change_nothing(model):
+    edits = [Shuffle(direction) for direction in model.can.edit]
+    pairs = [*OTHERS, (PASSAGE, QUESTION)]
+    with ThreadPoolExecutor(3) as pool:
+        alone = list(pool.map(lambda pair: model.ask(*pair, edits=edits), pairs))
+    for batched, single in zip(model.ask_many(pairs, edits=edits), alone, strict=True):
+        assert_well_formed(batched)
+        assert_same(batched, single, 1e-3)
+
+
+def test_an_empty_edit_changes_nothing(plain, ask):
+    assert_same(ask(*(Boost(found.name, 0, factor=1) for found in editable(plain))), plain)
+
+
+def test_an_edit_shows_in_its_map_and_moves_the_scores(model, plain, ask):
+    for found in editable(plain):
+        name, given = found.name, random_weights(*found.weights.shape).numpy()
+        edits = Flatten(name), Assign(name, 3 * given), Block(name, 1), Cut(name)
+        flat, assigned, blocked, cut = readings = [ask(edit) for edit in edits]
+        if not spans_windows(model, found):
+            np.testing.assert_allclose(flat.map(name).weights, 1 / given.shape[1], atol=1e-5)
+            np.testing.assert_allclose(assigned.map(name).weights, given, atol=1e-5)
+        assert blocked.map(name).weights[:, 1].max() < 1e-9
+        assert not cut.map(name).weights.any() and not cut.map(name).share.any()
+        for reading in readings:
+            assert not np.array_equal(reading.start_probabilities, plain.start_probabilities)
+            assert reading.start_probabilities.sum() == pytest.approx(1, abs=1e-3)
+            assert len(reading.describe_edits()) == 1
+    assert_same(ask(), plain, 0)
+
+
+def test_a_readings_json_replays_it(model, plain, ask):
+    edits = [Assign(m.name, random_weights(*m.weights.shape)) for m in editable(plain)[:1]]
+    edits += [Cut(direction) for direction in model.can.edit[1:]]
+    reading = ask(*edits)
+    sent = json.loads(json.dumps(reading.to_dict(), allow_nan=False))
+    assert [*map(edit_from_dict, sent["edits"])] == edits
+    again = model.ask(sent["passage"], sent["question"], edits=map(edit_from_dict, sent["edits"]))
+    assert_same(again, reading, 0)
+
+
+def test_what_a_model_cannot_do_is_refused_in_a_line(model, ask):
+    for direction in set(DIRECTIONS) - set(model.can.edit):
+        with pytest.raises(SpanScopeError, match="derived"):
+            ask(Cut(direction))
+    for direction in set(DIRECTIONS) - set(model.can.verdict):
+        with pytest.raises(SpanScopeError, match="deletion cannot test it"):
+            verdict(model, PASSAGE, QUESTION, direction)
+    for direction in model.can.edit:
+        with pytest.raises(SpanScopeError, match="from 1 to" if model.can.heads else "no layers"):
+            ask(Cut(direction, layer=99))
+        with pytest.raises(SpanScopeError, match="weights are 2 × 99"):
+            ask(Assign(direction, np.ones((2, 99))))
+    if not model.can.heads:
+        with pytest.raises(SpanScopeError, match="no layers and heads"):
+            heads(model, PASSAGE, QUESTION)
+
+
+def test_a_batch_of_weights_reads_as_assign_does(model, plain, ask):
+    probe = Probe(model, PASSAGE, QUESTION)
+    np.testing.assert_allclose(probe.read().end[0].exp(), plain.end_probabilities, atol=1e-5)
+    for found in editable(plain):
+        weights = random_weights(2, *found.weights.shape)
+        replayed = ask(Assign(found.name, weights[1])).end_probabilities
+        np.testing.assert_allclose(
+            probe.read({found.name: weights}).end[1].exp(), replayed, atol=1e-4
+        )
+
+
+def test_gradients_through_an_edit_agree_with_finite_differences(model, plain):
+    probe = Probe(model, PASSAGE, QUESTION)
+    for found in editable(plain) if model.can.steer else ():
+
+        def score(logits, name=found.name):
+            return probe.read({name: logits.softmax(dim=-1)}).start[:, 0]
+
+        logits = random_weights(1, *found.weights.shape).log().requires_grad_()
+        [slope] = torch.autograd.grad(score(logits).sum(), logits)
+        step = 0.03 * slope / slope.norm()
+        above, below = score(torch.cat([logits + step, logits - step]).detach())
+        assert slope.norm() > 0
+        assert float(above - below) / 0.06 == pytest.approx(float(slope.norm()), rel=0.05, abs=2e-4)
+
+
+def test_saliency_equals_deletion_adds_up_and_feeds_a_verdict(model, plain):
+    measured = saliency(model, PASSAGE, QUESTION)
+    probe = Probe(model, PASSAGE, QUESTION)
+    shorter = model.ask(PASSAGE, QUESTION.replace("old ", ""))
+    after = (
+        shorter.start_probabilities[probe.answer[0]] * shorter.end_probabilities[probe.answer[-1]]
+    )
+    harm = measured.log_probability - np.log(after)
+    assert measured.occlusion.question[3] == pytest.approx(harm, abs=1e-3)
+    total = sum(side.sum() for side in measured.integrated_gradients)
+    if model.can.gradients:
+        change = measured.log_probability - measured.baseline_log_probability
+        assert total == pytest.approx(change, rel=0.05, abs=0.05)
+    else:
+        assert np.isnan(total) and "no gradients" in measured.notices[0]
+    assert len(measured.to_frame()) == len(plain.passage_tokens) + len(plain.question_tokens)
+    for direction in model.can.verdict:
+        judged = verdict(model, PASSAGE, QUESTION, direction, saliency=measured)
+        assert judged.side == plain.map(direction).looked_at
+        assert judged.label == "too short" or ("gradients" in str(judged)) == model.can.gradients
+
+
+def test_deleting_tokens_gives_a_text_of_the_others(model):
+    request = model.request(*OTHERS[0])
+    shorter = without(request, "passage", [0, 4, 5, request.lengths[0] - 1])
+    assert shorter.words[0] == request.words[0][1:4] + request.words[0][6:-1]
+    assert all(shorter.passage[t.start : t.end] == t.text for t in shorter.tokens.passage)
+
+
+def test_the_cap_holds_and_says_when_it_changed_the_answer(ask):
+    free, capped = (ask(max_answer_tokens=cap, no_answer_threshold=1) for cap in (10**9, 1))
+    words = {token.text for token in capped.passage_tokens}
+    assert all(span.text in words for span in capped.candidates)
+    assert not any("cap of" in notice for notice in free.notices)
+    changed = free.answer.text != capped.answer.text
+    assert any("cap of 1 " in notice for notice in capped.notices) == changed
+
+
+def test_distinct_candidates_do_not_overlap(plain, ask):
+    spans = ask(distinct=True).candidates
+    assert spans[0] == plain.candidates[0]
+    ordered = sorted(spans, key=lambda span: span.start)
+    assert all(left.end <= right.start for left, right in pairwise(ordered))
+
+
+def test_the_threshold_decides_abstention(ask):
+    never, always = ask(no_answer_threshold=1), ask(no_answer_threshold=0)
+    assert never.answer is not None
+    if always.no_answer_probability is None:
+        assert "cannot abstain" in " ".join(always.notices)
+    else:
+        assert always.answer is None
