@@ -29,7 +29,7 @@ benchmark: .venv/.test
 
 .venv/.run: requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install -r requirements.txt -e .
+	$(BIN)/python -m pip install -r requirements.txt -e '.[transformers]'
 	touch $@
 
 .venv/.test: .venv/.run

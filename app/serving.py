@@ -2,6 +2,7 @@
 
 import os
 import sys
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,6 +13,8 @@ from qa_models.errors import InputError
 if TYPE_CHECKING:
     import gradio as gr
 
+FETCHING_THREAD = "fetching encoders"
+
 
 def serve(
     models: Sequence[str | Path | Reader] = (),
@@ -20,12 +23,14 @@ def serve(
     port: int | None = None,
     login: str | None = None,
     device: str = "auto",
+    code: Sequence[str | Path] = (),
     block: bool = True,
 ) -> "gr.Blocks":
     """Serve the page and `/answer`, with `models` beside the bundled ones.
 
-    `login` is "USER:PASSWORD". With `block=False`, as in a notebook, it returns once the server
-    is listening; the result has `local_url` and `close()`.
+    `login` is "USER:PASSWORD", and `code` holds the files that define folders' own networks.
+    With `block=False`, as in a notebook, it returns once the server is listening; the result has
+    `local_url` and `close()`.
     """
     host = host or os.environ.get("GRADIO_SERVER_NAME") or "127.0.0.1"
     user, _, password = (login or "").partition(":")
@@ -36,14 +41,18 @@ def serve(
     from .web.server import launch
     from .web.shelf import Shelf
 
-    shelf = Shelf.load([models] if isinstance(models, str | Path | Reader) else models, device)
+    models = [models] if isinstance(models, str | Path | Reader) else models
+    shelf = Shelf.load(models, device, code=[code] if isinstance(code, str | Path) else code)
     for failure in shelf.failures:
         print(f"Left out: {' '.join(failure.split())}", file=sys.stderr)
     server = launch(shelf, host, port, (user, password) if login else None)
     print(f"Running on {server.local_url} with {len(shelf.names)} models on the {shelf.device}.")
     if urls := network_urls(host, server.server_port):
         print(f"Others on your network can open {' or '.join(urls)}")
+    if shelf.notice:
+        print(shelf.notice)
     sys.stdout.flush()
+    threading.Thread(target=shelf.fetch_awaited, name=FETCHING_THREAD, daemon=True).start()
     if block:
         server.block_thread()
     return server

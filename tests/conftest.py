@@ -92,6 +92,9 @@ def server(tmp_path_factory, tiny_run):
     offline = {
         "SPANSCOPE_SQUAD_URL": f"http://127.0.0.1:{free_port()}",
         "SPANSCOPE_CACHE": str(folder),
+        # With no encoder to be had, it opens on bidaf-plus on every machine.
+        "HF_HUB_OFFLINE": "1",
+        "HF_HUB_CACHE": str(folder / "hub"),
     }
     with serving(folder, "--model", run, "--model", folder / "absent", **offline) as server:
         yield SimpleNamespace(**server._asdict(), folder=folder, run=run)

@@ -1,13 +1,17 @@
+import copy
 import json
+import shutil
+import sys
+import threading
 
 import pytest
 
-from qa_models import Reader
+from qa_models import Reader, SpanScopeError
 from qa_models.networks.model_folder import BUNDLED_MODELS, bundled_names
 from spanscope_app.web.model_cards import bundled_card, short_name
 from spanscope_app.web.shelf import Shelf
 
-from .support import DISTILBERT, FIXTURES
+from .support import ANSWER, DISTILBERT, FIXTURES, PASSAGE, QUESTION
 
 
 @pytest.fixture
@@ -56,3 +60,107 @@ def test_no_fault_in_an_extra_model_stops_the_rest(only_bidaf, monkeypatch, load
     shelf = Shelf.load(["faulty"], "cpu")
     assert shelf.names == ["bidaf"]
     assert shelf.failures == [f"Cannot load faulty: {fault!r}"]
+
+
+def test_a_wrapped_function_that_cannot_run_is_left_out(only_bidaf):
+    shelf = Shelf.load([Reader.wrap(lambda passage, question, tap: 1 / 0)], "cpu")
+    assert shelf.names == ["bidaf"]
+    assert "ZeroDivisionError" in shelf.failures[0]
+
+
+def test_neither_a_folder_nor_a_visitor_runs_a_file(only_bidaf, tmp_path, monkeypatch):
+    ours = shutil.copytree(FIXTURES / "format-1" / "run", tmp_path / "ours")
+    config = json.loads((ours / "config.json").read_text())
+    config["network"]["architecture"] = "mine.py:Mine"
+    (ours / "config.json").write_text(json.dumps(config))
+    (hub := tmp_path / "hub").mkdir()
+    classes = {"AutoConfig": "mine.Config", "AutoModelForQuestionAnswering": "mine.Mine"}
+    (hub / "config.json").write_text(json.dumps({"model_type": "mine", "auto_map": classes}))
+    mark = tmp_path / "ran"
+    for folder in (tmp_path, ours, hub):
+        (folder / "mine.py").write_text(f"open({str(mark)!r}, 'w').close()")
+    monkeypatch.chdir(tmp_path)
+
+    shelf = Shelf.load([ours, hub], "cpu")
+    assert "pass --code mine.py" in shelf.failures[0]
+    assert shelf.names == ["bidaf"]
+    with pytest.raises(SpanScopeError, match="has no model"):
+        shelf.ask("mine.py:reader", PASSAGE, QUESTION)
+    assert not mark.exists()
+    Shelf.load([ours], "cpu", code=["mine.py"])
+    assert mark.exists()
+
+
+class Hub:
+    """Stands for the encoder's download, which ends when the test says so."""
+
+    def __init__(self):
+        self.is_cached, self.fault, self.may_end = False, None, threading.Event()
+
+    def fetch(self, name):
+        assert self.may_end.wait(60)
+        if self.fault:
+            raise self.fault
+        self.is_cached = True
+
+
+@pytest.fixture
+def hub(monkeypatch, tmp_path, load):
+    """With a `bidaf-context` that needs an encoder, and then answers as `bidaf-plus` does."""
+    hub, plus = Hub(), load("bidaf-plus")
+    for name, network in (("bidaf-plus", {}), ("bidaf-context", {"encoder": "some/encoder"})):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "config.json").write_text(json.dumps({"network": network}))
+
+    def load_by_name(name, device):
+        reader = copy.copy(plus)
+        reader.name = name
+        return reader
+
+    monkeypatch.setattr(Reader, "load", load_by_name)
+    for name, value in {
+        "BUNDLED_MODELS": tmp_path,
+        "bundled_names": lambda: ["bidaf-plus", "bidaf-context"],
+        "encoder_is_ready": lambda name: hub.is_cached,
+        "fetch_encoder": hub.fetch,
+    }.items():
+        monkeypatch.setattr(f"spanscope_app.web.shelf.{name}", value)
+    return hub
+
+
+def test_with_its_encoder_at_hand_the_page_opens_on_the_best_reader(hub):
+    hub.is_cached = True
+    shelf = Shelf.load([], "cpu")
+    assert (shelf.opening, shelf.default, shelf.notice) == ("bidaf-context", "bidaf-plus", None)
+    assert shelf.catalogue()["models"][0]["name"] == "bidaf-context"
+
+
+def test_a_download_delays_no_answer_and_later_pages_open_on_its_reader(hub):
+    shelf = Shelf.load([], "cpu")
+    colours = shelf.colours
+    fetching = threading.Thread(target=shelf.fetch_awaited)
+    fetching.start()
+    assert (shelf.opening, shelf.loading) == ("bidaf-plus", True)
+    assert shelf.ask(shelf.opening, PASSAGE, QUESTION).answer.text == ANSWER
+    with pytest.raises(SpanScopeError, match="being downloaded"):
+        shelf.reader("bidaf-context")
+    hub.may_end.set()
+    fetching.join()
+    assert (shelf.opening, shelf.default) == ("bidaf-context", "bidaf-plus")
+    assert (shelf.notice, shelf.loading, shelf.colours) == (None, False, colours)
+
+
+def test_offline_one_line_says_how_to_get_the_best_reader(hub):
+    hub.fault = SpanScopeError("No network.")
+    hub.may_end.set()
+    shelf = Shelf.load([], "cpu")
+    shelf.fetch_awaited()
+    assert (shelf.opening, shelf.loading) == ("bidaf-plus", False)
+    assert "huggingface.co" in shelf.notice
+
+
+def test_without_the_extra_one_line_says_how_to_install_it(hub, monkeypatch):
+    monkeypatch.setitem(sys.modules, "transformers", None)
+    shelf = Shelf.load([], "cpu")
+    assert (shelf.opening, shelf.loading) == ("bidaf-plus", False)
+    assert "pip install '.[transformers]'" in shelf.notice

@@ -1,5 +1,8 @@
 """`spanscope serve`."""
 
+import os
+import threading
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -19,12 +22,18 @@ def serve(
         ),
     ] = None,
     model: Annotated[
-        list[str] | None, Option(help="A model folder or Hugging Face id to offer as well.")
+        list[str] | None, Option(help="A folder, Hugging Face id or FILE.py:READER to offer too.")
     ] = None,
     login: Annotated[
         str | None, Option(envvar="SPANSCOPE_LOGIN", help="Ask visitors for this USER:PASSWORD.")
     ] = None,
     device: Device = "auto",
+    code: Annotated[
+        list[Path] | None, Option(help="A Python file that defines a folder's network class.")
+    ] = None,
 ) -> None:
     """Serve the web page and the /answer endpoint."""
-    serving.serve(model or (), host=host, port=port, login=login, device=device)
+    serving.serve(model or (), host=host, port=port, login=login, device=device, code=code or ())
+    # After Ctrl+C, Python would wait for the hub's threads to finish their download.
+    if any(thread.name == serving.FETCHING_THREAD for thread in threading.enumerate()):
+        os._exit(0)

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from qa_models.errors import ModelError
-from qa_models.networks.model_folder import CONFIG_FILE, SCORES_FILE, read_json
+from qa_models.networks.model_folder import CONFIG_FILE, read_json, read_scores
 
 _BIDAF, _MATCH_LSTM, _BASELINE = "BiDAF", "Match-LSTM", "Baseline"
 _TRANSFORMERS, _YOURS = "Transformers", "Your models"
@@ -41,8 +41,8 @@ def own_card(name: str, folder: Path | None, is_transformer: bool) -> Card:
         return Card(name, _TRANSFORMERS, f"Self-attention over both texts, from {source}")
     if folder is None:
         return Card(name, _YOURS, "Your own code")
-    architecture = _stored(folder / CONFIG_FILE).get("network", {}).get("architecture")
-    return Card(name, _YOURS, f"A {architecture} network that you trained", _dev_f1(folder))
+    architecture = read_json(folder / CONFIG_FILE)["network"]["architecture"]
+    return Card(name, _YOURS, f"Your own run of {architecture}", _dev_f1(folder))
 
 
 def short_name(name: str, names: Collection[str]) -> str:
@@ -59,12 +59,7 @@ def short_name(name: str, names: Collection[str]) -> str:
 
 
 def _dev_f1(folder: Path) -> float | None:
-    f1 = _stored(folder / SCORES_FILE).get("f1")
-    return f1 if isinstance(f1, int | float) and 0 <= f1 <= 100 else None
-
-
-def _stored(path: Path) -> dict[str, Any]:
     try:
-        return read_json(path)
+        return read_scores(folder)["f1"]
     except ModelError:
-        return {}
+        return None

@@ -1,23 +1,39 @@
 """The models that a server offers. Visitors can name these and nothing else."""
 
 import copy
-from collections.abc import Sequence
+import importlib.util
+import sys
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
 from qa_models import Reader, Reading
 from qa_models.errors import InputError, ModelError, SpanScopeError
-from qa_models.networks.model_folder import BUNDLED_MODELS, RECORD_FILE, bundled_names, find_folder
+from qa_models.figures.charts import colours_of
+from qa_models.networks.model_folder import (
+    BUNDLED_MODELS,
+    CONFIG_FILE,
+    RECORD_FILE,
+    bundled_names,
+    read_json,
+)
 from qa_models.reader import DEFAULT_MODEL
 from qa_models.support.devices import choose_device, describe_device
+from qa_models.text.encoder import encoder_is_ready, fetch_encoder
 
 from .model_cards import GROUPS, Card, bundled_card, own_card, short_name
 
 Model = str | Path | Reader
 BEST_MODEL = "bidaf-context"
+_NEEDS_EXTRA = (
+    "For a better reader, {}, run pip install '.[transformers]' in the checkout and restart."
+)
+_DOWNLOADING = "A better reader, {}, is being downloaded, and will join the list of models."
+_NOT_DOWNLOADED = "For a better reader, {}, restart SpanScope while it can reach huggingface.co."
 QUESTIONS_AT_ONCE = 4
 # Each thread that runs a network keeps buffers of its own, and Gradio takes turns among forty.
 _READING_THREADS = ThreadPoolExecutor(QUESTIONS_AT_ONCE, "reading")
@@ -27,7 +43,8 @@ _READING_THREADS = ThreadPoolExecutor(QUESTIONS_AT_ONCE, "reading")
 class Shelf:
     """`readers` are the models that are ready, and `extras` names the host's own among them.
 
-    `runs` holds the folders with a training record. `notice` says how to get a better reader.
+    `runs` holds the folders with a training record. While a bundled model is missing or
+    `loading`, `notice` says how to get it.
     """
 
     device: str
@@ -38,10 +55,16 @@ class Shelf:
     notice: str | None = None
     loading: bool = False
     _cards: dict[str, Card] = field(default_factory=dict)
+    _awaited: list[Callable[[], None]] = field(default_factory=list)
 
     @classmethod
-    def load(cls, extra_models: Sequence[Model], device: str) -> "Shelf":
-        """A model that fails to load is noted and left out, so that the others still serve."""
+    def load(
+        cls, extra_models: Sequence[Model], device: str, *, code: Sequence[str | Path] = ()
+    ) -> "Shelf":
+        """A model that fails to load is noted and left out, so that the others still serve.
+
+        Only a file in `code`, or one named as in `mine.py:reader`, is ever run.
+        """
         shelf = cls(describe_device(choose_device(device)))
         bundled = bundled_names()
         for model in dict.fromkeys([*bundled, *extra_models]):
@@ -49,7 +72,7 @@ class Shelf:
                 if isinstance(model, str) and model in bundled:
                     shelf._add_bundled(model, device)
                 else:
-                    shelf._add_extra(model, device)
+                    shelf._add_extra(model, device, code)
             except SpanScopeError as error:
                 shelf.failures.append(str(error))
             # A host's own file may raise anything, or exit.
@@ -59,21 +82,45 @@ class Shelf:
             raise ModelError(f"No model could be loaded. {' '.join(shelf.failures[:1])}")
         return shelf
 
+    def fetch_awaited(self) -> None:
+        """Download what bundled models lack, while other threads serve. Each joins when ready."""
+        while self._awaited:
+            self._awaited.pop(0)()
+        self.loading = False
+
     def _add_bundled(self, name: str, device: str) -> None:
         folder = BUNDLED_MODELS / name
-        self._add(Reader.load(name, device), bundled_card(name, folder), folder)
-
-    def _add_extra(self, model: Model, device: str) -> None:
-        if isinstance(model, Reader):
-            reader, folder = copy.copy(model), None
+        encoder = read_json(folder / CONFIG_FILE).get("network", {}).get("encoder")
+        if encoder and importlib.util.find_spec("transformers") is None:
+            self.notice = _NEEDS_EXTRA.format(name)
+        elif encoder and not encoder_is_ready(encoder):
+            self.notice, self.loading = _DOWNLOADING.format(name), True
+            self._awaited.append(partial(self._download, name, encoder, device))
         else:
-            reader, folder = Reader.load(model, device), find_folder(model)
+            self._add(Reader.load(name, device), bundled_card(name, folder), folder)
+
+    def _download(self, name: str, encoder: str, device: str) -> None:
+        try:
+            fetch_encoder(encoder)
+            self._add_bundled(name, device)
+        except Exception as error:  # Nobody else would hear of it, on this thread.
+            self.notice = _NOT_DOWNLOADED.format(name)
+            print(f"Left out {name}: {error}", file=sys.stderr, flush=True)
+        else:
+            self.notice = None
+            print(f"{name} is ready, and the page now opens on it.", flush=True)
+
+    def _add_extra(self, model: Model, device: str, code: Sequence[str | Path]) -> None:
+        reader = (
+            copy.copy(model) if isinstance(model, Reader) else Reader.load(model, device, code=code)
+        )
+        # This tries a wrapped function, so that one which cannot run fails here.
+        is_transformer = reader.can.heads is not None
         # A user's run may well be called `bidaf`.
         names = chain([reader.name], (f"{reader.name}-{number}" for number in count(2)))
         taken = {*bundled_names(), *self.readers}
         reader.name = next(name for name in names if name not in taken)
-        card = own_card(reader.name, folder, reader.engine.head_grid is not None)
-        self._add(reader, card, folder)
+        self._add(reader, own_card(reader.name, reader.folder, is_transformer), reader.folder)
         self.extras.append(reader.name)
 
     def _add(self, reader: Reader, card: Card, folder: Path | None) -> None:
@@ -103,18 +150,26 @@ class Shelf:
         rivals = self.extras or [name for name in self.names if name == "match-lstm-cb"]
         return list(dict.fromkeys([self.opening, *(rivals or self.names[:2])]))
 
+    @property
+    def colours(self) -> dict[str, str]:
+        """Each model's colour in every chart, whichever others are shown or ready."""
+        return colours_of(list(dict.fromkeys([*bundled_names(), *self.names])))
+
     def catalogue(self) -> dict[str, Any]:
         """What a page needs to know of the models that are ready now, in the picker's order."""
-        loading, names = self.loading, self.names
+        loading, names, colours = self.loading, self.names, self.colours
         cards = [self._cards.get(name) or own_card(name, None, False) for name in names]
         cards.sort(key=lambda card: (GROUPS.index(card.group), card.name != BEST_MODEL))
         return {
             "models": [
-                card._asdict() | {"short_name": short_name(card.name, names)} for card in cards
+                card._asdict()
+                | {"short_name": short_name(card.name, names), "colour": colours[card.name]}
+                for card in cards
             ],
             "opening": self.opening,
             "first_choices": self.first_choices,
             "runs": list(self.runs),
+            "extras": self.extras,
             "notice": self.notice,
             "loading": loading,
             "device": self.device,
@@ -122,6 +177,8 @@ class Shelf:
 
     def reader(self, name: object) -> Reader:
         if not isinstance(name, str) or name not in self.readers:
+            if name == BEST_MODEL and self.notice:
+                raise InputError(self.notice)
             offered = ", ".join(self.readers)
             raise InputError(f"This server has no model {str(name)[:60]!r}. It has {offered}.")
         return self.readers[name]

@@ -7,8 +7,12 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart, and a grey.
-_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#b5a800", "#888888")
+# First Okabe and Ito's colours, which colour-blind readers can tell apart.
+_COLOURS = (
+    *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#b5a800"),
+    *("#8f5bd9", "#c2185b", "#9c6b4f", "#3fb8af", "#888888"),
+)
+GREY = "#8795a8"
 
 
 def colours_of(models: Sequence[str]) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """The charts of a dataset. A bar's `meta` and `customdata` say which examples it counts."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import plotly.graph_objects as go
@@ -8,14 +9,14 @@ from ..evaluation.mistakes import KINDS
 from ..evaluation.slices import SLICINGS
 from ..evaluation.summary import METRICS
 from ..evaluation.tables import MISTAKE
-from .charts import chart, colours_of, literal, make_figure
-
-_GREY = "#8795a8"
+from .charts import GREY, chart, colours_of, literal, make_figure
 
 
-def dataset_charts(summary: dict[str, Any]) -> list[dict[str, Any]]:
+def dataset_charts(
+    summary: dict[str, Any], *, colours: Mapping[str, str] | None = None
+) -> list[dict[str, Any]]:
     models = summary["models"]
-    colours = colours_of(list(models))
+    colours = {model: (colours or colours_of(list(models)))[model] for model in models}
     charts = [
         chart(
             f"by_{trait}",
@@ -47,7 +48,7 @@ def _scores_figure(
             x=[f"{each['group']} ({each['count']:,})" for each in groups],
             y=[each["models"][model][metric] for each in groups],
             marker_color=colour,
-            meta={"trait": trait},
+            meta={"trait": trait, "scored": True},
             customdata=[each["group"] for each in groups],
             hovertemplate="%{x}: %{y:.1f}",
         )
@@ -61,7 +62,7 @@ def _scores_figure(
 
 def _calibration_figure(models: dict[str, Any], colours: dict[str, str]) -> go.Figure:
     lines = [go.Scatter(x=[0, 1], y=[0, 1], name="perfect", mode="lines", line_dash="dot")]
-    lines[0].line.color = _GREY
+    lines[0].line.color = GREY
     for model, scores in models.items():
         if scores["calibration"]:
             bins = scores["calibration"]["bins"]
@@ -102,7 +103,7 @@ def _distribution_figure(trait: str, counts: dict[str, int]) -> go.Figure:
     bar = go.Bar(
         x=list(counts),
         y=list(counts.values()),
-        marker_color=_GREY,
+        marker_color=GREY,
         meta={"trait": trait},
         customdata=list(counts),
         hovertemplate="%{x}: %{y:,} questions<extra></extra>",

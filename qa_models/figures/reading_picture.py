@@ -52,11 +52,11 @@ def reading_picture(
 
 
 def _is_square(found: AttentionMap) -> bool:
-    return str(found.direction) == "context_to_context" and not found.pooled
+    return found.looker == found.looked_at == "passage" and not found.pooled
 
 
 def _is_within_question(found: AttentionMap) -> bool:
-    return str(found.direction) == "question_to_question"
+    return found.looker == found.looked_at == "question"
 
 
 def _around(answer: range, room: int, length: int) -> range:
@@ -107,11 +107,13 @@ def _staff(
 def _title(reading: Reading, found: AttentionMap) -> str:
     name = found.direction.replace("_", "-").capitalize()
     is_one_of_several = sum(each.direction == found.direction for each in reading.attention) > 1
-    if is_one_of_several or found.title.startswith(("All", "Layer")):
+    if is_one_of_several or found.partial:
         name += f", {found.title[:1].lower()}{found.title[1:]}"
     facts = ["used" if found.used_by_model else "derived"]
     if found.direction != "similarity" and found.weights.any():
         facts.append(f"{'columns' if found.direction in _PASSAGE_IN_ROWS else 'rows'} sum to 1")
+    if found.partial:
+        facts.append(f"{100 * found.share.mean():.2g}% of the attention")
     return f"{name} ({'; '.join(facts)})"
 
 

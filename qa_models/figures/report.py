@@ -1,7 +1,7 @@
 """A dataset's figures and tables, for the page and as files."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +14,9 @@ from .dataset_charts import dataset_charts
 from .viewer import standalone_page
 
 
-def report_data(results: Results) -> dict[str, Any]:
+def report_data(results: Results, *, colours: Mapping[str, str] | None = None) -> dict[str, Any]:
     summary = summarise(results)
-    return {"summary": summary, "charts": dataset_charts(summary)}
+    return {"summary": summary, "charts": dataset_charts(summary, colours=colours)}
 
 
 def write_report(results: Results, folder: Path, sources: Sequence[Path]) -> dict[str, Any]:
