@@ -7,6 +7,7 @@ from itertools import chain, count
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
@@ -28,6 +29,8 @@ from .text.tokens import Token
 
 DEFAULT_MODEL = "bidaf-plus"
 _TOKENS_PER_CHUNK = 75_000
+# Beside the readings and not in them, so that they stay plain data that can be copied or pickled.
+_ORIGINS: "WeakKeyDictionary[Reading, tuple[Reader, Options]]" = WeakKeyDictionary()
 
 
 class Reader:
@@ -140,7 +143,10 @@ class Reader:
         search = SpanSearch(top_k, self.engine.calibration.temperature, longest, options.distinct)
         for requests in self._chunks(pairs):
             for request, outcome in zip(requests, self.engine.run(requests, options), strict=True):
-                yield self._interpret(request, outcome, options, search)
+                reading = self._interpret(request, outcome, options, search)
+                if options.attention:
+                    _ORIGINS[reading] = self, options
+                yield reading
 
     def request(self, passage: str, question: str) -> Request:
         """The two texts, checked, with this model's tokens."""
@@ -217,6 +223,11 @@ class Reader:
 
     def __repr__(self) -> str:
         return f"Reader({self.name!r}, device={str(self.device)!r})"
+
+
+def origin_of(reading: Reading) -> tuple[Reader, Options] | None:
+    """What made a reading that has maps, so that a viewer can ask again with an edit."""
+    return _ORIGINS.get(reading)
 
 
 def _reader_in_file(reference: str) -> Reader:
