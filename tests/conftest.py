@@ -14,6 +14,8 @@ from spanscope_app.cli import main
 
 from .support import EXAMPLES_FILE, capped, train_tiny
 
+# No result may depend on the machine, in this process or in those that it starts.
+os.environ["SPANSCOPE_DEVICE"] = "cpu"
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
 

@@ -222,7 +222,7 @@ def test_inference_imports_neither_training_nor_the_page():
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 def test_cuda_agrees_with_the_cpu_and_its_saliency_repeats(reader):
-    on_cpu = Reader.load(reader.name, "cpu")
+    on_cpu, reader = reader, Reader.load(reader.name, "cuda")
     assert reader.device.type == "cuda"
     assert_same(reader.ask(PASSAGE, QUESTION), on_cpu.ask(PASSAGE, QUESTION), 5e-3)
     twice = [saliency(reader, PASSAGE, QUESTION).integrated_gradients.passage for _ in range(2)]

@@ -13,9 +13,12 @@ from qa_models.reader import DEFAULT_MODEL
 
 from .terminal import (
     AsJson,
+    Code,
+    Columns,
     Data,
     Device,
     Model,
+    NoAnswerText,
     open_questions,
     print_json,
     print_table,
@@ -33,10 +36,14 @@ def audit(
     ] = None,
     as_json: AsJson = False,
     device: Device = "auto",
+    *,
+    code: Code = None,
+    column: Columns = None,
+    no_answer_text: NoAnswerText = None,
 ) -> None:
     """Test over a dataset whether a model's attention is faithful."""
-    questions = open_questions(data).questions
-    reader = Reader.load(model, device)
+    questions = open_questions(data, column, no_answer_text).questions
+    reader = Reader.load(model, device, code=code)
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task("", total=1)

@@ -20,6 +20,7 @@ from qa_models.support.storage import write_json
 from .terminal import (
     MODEL_HELP,
     AsJson,
+    Code,
     Columns,
     Data,
     Device,
@@ -39,15 +40,16 @@ def predict(
     model: Model = DEFAULT_MODEL,
     device: Device = "auto",
     *,
+    code: Code = None,
     column: Columns = None,
     no_answer_text: NoAnswerText = None,
 ) -> None:
     """Answer every question in a file."""
     if output.is_dir():
         raise InputError(f"--output must be a file, not the folder {output}.")
-    refuse_overwriting(output, data, model)
+    refuse_overwriting(output, data, model, *code or ())
     file = open_questions(data, column, no_answer_text)
-    reader = Reader.load(model, device)
+    reader = Reader.load(model, device, code=code)
     output.parent.mkdir(parents=True, exist_ok=True)
     results = _run(file, [reader])
     write_json(output, _first_answers(results))
@@ -62,6 +64,7 @@ def evaluate(
     report: Annotated[Path | None, Option(help="A folder for charts and tables.")] = None,
     device: Device = "auto",
     *,
+    code: Code = None,
     column: Columns = None,
     no_answer_text: NoAnswerText = None,
 ) -> None:
@@ -75,7 +78,7 @@ def evaluate(
             f"{file.name} has no answers to score against; use spanscope predict, "
             f"or name one of its columns ({columns}) with --column answer=NAME."
         )
-    readers = [Reader.load(source, device) for source in model or ()]
+    readers = [Reader.load(source, device, code=code) for source in model or ()]
     if report is not None:
         report.mkdir(parents=True, exist_ok=True)
     results = _run(file, readers, predictions=predictions)

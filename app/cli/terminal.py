@@ -18,8 +18,11 @@ from qa_models.errors import InputError
 from qa_models.evaluation.display import format_interval as format_interval
 from qa_models.support.user_code import split_reference
 
-MODEL_HELP = "A bundled name, a model folder, or a Hugging Face id."
+MODEL_HELP = "A bundled name, a model folder, a Hugging Face id, or FILE.py:READER."
 Model = Annotated[str, typer.Option(help=MODEL_HELP)]
+Code = Annotated[
+    list[Path] | None, typer.Option(help="A Python file that defines a model folder's network.")
+]
 Device = Annotated[str, typer.Option(help="auto, cpu, cuda or mps.")]
 Data = Annotated[Path, typer.Argument(help="Questions as JSON, CSV, .xlsx or Parquet.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]

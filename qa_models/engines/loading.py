@@ -35,7 +35,8 @@ def load_engine(
     if "model_type" in read_json(folder / CONFIG_FILE):
         return name, _load_transformer(str(folder), device)
     stored = load_model(folder, code=code)
-    return name, NetworkEngine(stored.network.to(device), stored.vectors, stored.calibration)
+    network = stored.network.to(device)
+    return name, NetworkEngine(network, stored.vectors, stored.calibration, notices=stored.notices)
 
 
 def _is_hub_id(model: str | Path) -> bool:

@@ -37,7 +37,16 @@ class _Vectors(Embedded):
 class NetworkEngine(Engine[_Vectors]):
     longest_answer = LONGEST_ANSWER
 
-    def __init__(self, network: Network, vectors: WordVectors, calibration: Calibration) -> None:
+    def __init__(
+        self,
+        network: Network,
+        vectors: WordVectors,
+        calibration: Calibration,
+        *,
+        notices: tuple[str, ...] = (),
+    ) -> None:
+        network.prepare()
+        self.notices = notices
         self.network = network.eval().requires_grad_(False)
         self.vectors = vectors
         self.calibration = calibration
@@ -63,8 +72,7 @@ class NetworkEngine(Engine[_Vectors]):
         return scores
 
     def decode(self, start: np.ndarray, end: np.ndarray, search: SpanSearch) -> list[TokenSpan]:
-        """A network may bring its own, as a method of the same form."""
-        return getattr(self.network, "decode", super().decode)(start, end, search)
+        return self.network.decode(start, end, search)
 
     def run_words(self, pairs: Sequence[WordPair], options: Options) -> list[Outcome]:
         return self.run([request_of_words(*pair) for pair in pairs], options)

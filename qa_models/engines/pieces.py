@@ -1,4 +1,4 @@
-"""Lining a transformer's word pieces up with our tokens, and cutting a passage into windows."""
+"""Lining a transformer's word pieces up with our tokens."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,6 +9,9 @@ from jaxtyping import Float, Int
 from torch import Tensor
 
 from ..text.tokens import Token
+from ..text.windows import Window, cut_windows
+
+__all__ = ["Alignment", "Links", "Window", "cut_windows", "pool_attention"]
 
 _NEVER = -1e4
 
@@ -82,29 +85,3 @@ def pool_attention(
 ) -> Float[np.ndarray, "row_tokens column_tokens"]:
     pooled = rows.total(columns.total(weights.T).T) + np.float32(1e-20)
     return pooled / pooled.sum(axis=1, keepdims=True)
-
-
-class Window(NamedTuple):
-    """The pieces that are read together, and those of them that no other window sees better."""
-
-    read: slice
-    owned: slice
-
-    @property
-    def owned_within(self) -> slice:
-        return slice(self.owned.start - self.read.start, self.owned.stop - self.read.start)
-
-
-def cut_windows(piece_count: int, room: int) -> list[Window]:
-    margin = room // 5
-    starts = range(0, max(piece_count - 2 * margin, 1), room - 2 * margin)
-    return [
-        Window(
-            slice(start, min(start + room, piece_count)),
-            slice(
-                start + margin if start else 0,
-                piece_count if start == starts[-1] else start + room - margin,
-            ),
-        )
-        for start in starts
-    ]

@@ -1,7 +1,7 @@
 """Each word's importance to the answer, measured without looking at attention."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import torch
@@ -50,6 +50,23 @@ class Saliency:
     notices: tuple[str, ...]
     words: tuple[tuple[str, ...], ...] = ()
     """The tokens of the passage, and of the question."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """For JSON: a word that was not measured has None."""
+        methods = {"occlusion": self.occlusion, "integrated_gradients": self.integrated_gradients}
+        return {
+            "span": asdict(self.span),
+            "log_probability": self.log_probability,
+            "baseline_log_probability": self.baseline_log_probability,
+            **{
+                method: {
+                    side: [None if np.isnan(score) else score for score in values.tolist()]
+                    for side, values in scores._asdict().items()
+                }
+                for method, scores in methods.items()
+            },
+            "notices": list(self.notices),
+        }
 
     def to_frame(self) -> "pd.DataFrame":
         """A row for each token."""

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import ClassVar, NamedTuple
 
+import numpy as np
 from jaxtyping import Bool, Float, Int
 from torch import Tensor, nn
 from torch.nn import functional
@@ -12,6 +13,7 @@ from ..attention.tap import Tap
 from ..data.batch import Batch
 from .config import Config
 from .config import NetworkConfig as NetworkConfig
+from .decoding import SpanSearch, TokenSpan
 
 NO_ANSWER = -1
 
@@ -68,6 +70,10 @@ class Network(nn.Module, ABC):
     def loss(self, scores: Scores, targets: Targets) -> Float[Tensor, " batch"]:
         """What training minimises for each question."""
         return answer_loss(scores, targets)
+
+    def decode(self, start: np.ndarray, end: np.ndarray, search: SpanSearch) -> list[TokenSpan]:
+        """One example's candidates, best first, from its log-probabilities."""
+        return search.best(start, end)
 
     @abstractmethod
     def maps(self) -> tuple[MapSpec, ...]:

@@ -1,5 +1,6 @@
 """Choosing where a network runs."""
 
+import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,7 +11,9 @@ from ..errors import InputError
 
 
 def choose_device(name: str = "auto") -> torch.device:
-    """`auto` takes CUDA, then Apple's MPS, and otherwise the CPU."""
+    """`auto` takes `SPANSCOPE_DEVICE` if set, or else CUDA, then Apple's MPS, then the CPU."""
+    if name == "auto":
+        name = os.environ.get("SPANSCOPE_DEVICE") or name
     available = {"cuda": torch.cuda.is_available(), "mps": torch.mps.is_available(), "cpu": True}
     present = [kind for kind, is_present in available.items() if is_present]
     kind, _, index = (present[0] if name == "auto" else name).partition(":")
