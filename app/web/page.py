@@ -1,66 +1,83 @@
-"""The whole page: its tabs, and the ways between them."""
+"""The whole page. Its script holds the state and draws every tab; Python answers its calls."""
 
-import re
+import json
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import gradio as gr
 
 from qa_models import SpanScopeError
-from qa_models.data.questions import Question
+from qa_models.figures.viewer import linked, plotly_script, viewer_script, viewer_styles
 
 from .bridge import channel, listen, message, sent
-from .compare_tab import CompareTab
+from .calls import server_function
 from .dataset_tab import DatasetTab, Desk
-from .inquiry import Inquiry
-from .read_tab import ReadTab
+from .reading_calls import reading_calls
 from .shelf import Shelf
 from .training_tab import TrainingTab
 
-_HEADER = (
-    "<h1>SpanScope</h1><p>See how a reader finds its answer, and test whether its attention "
-    "tells the truth.</p><span>Running on {{value}}</span>"
-)
-_SECONDS_UNTIL_STRAY_UPLOADS_GO = 600
-_SHARE_LINK = re.compile(r"#v\d+\.")
+_STATIC = Path(__file__).parent / "static"
+_MAIN = Path(__file__).parent / "js" / "main.js"
+_START = """const script = new Blob([%s], { type: "text/javascript" });
+import(URL.createObjectURL(script)).then((main) => main.default(element.firstElementChild, %d));"""
 
 
 def build_page(shelf: Shelf) -> gr.Blocks:
-    sweep = _SECONDS_UNTIL_STRAY_UPLOADS_GO, _SECONDS_UNTIL_STRAY_UPLOADS_GO
-    with gr.Blocks(
-        title="SpanScope", analytics_enabled=False, fill_width=True, delete_cache=sweep
-    ) as page:
-        gr.HTML(shelf.device, html_template=_HEADER, apply_default_css=False, elem_id="masthead")
-        downloads, alerts = channel("download"), channel("alert")
-        with gr.Tabs() as tabs:
-            with gr.Tab("Read", id="read"):
-                read = ReadTab(shelf, downloads)
-            with gr.Tab("Compare", id="compare"):
-                compare = CompareTab(shelf, read.inputs)
-            with gr.Tab("Dataset", id="dataset"):
-                dataset = DatasetTab(shelf, downloads)
-            if shelf.runs:
-                with gr.Tab("Training", id="training"):
-                    TrainingTab(shelf)
-
-        def go_to(inquiry: Inquiry, labelled: Question | None = None) -> dict[Any, Any]:
-            name, tab = ("compare", compare) if inquiry.tab == "compare" else ("read", read)
-            return {tabs: gr.Tabs(selected=name), **tab.open(inquiry, labelled)}
-
-        def open_row(desk: Desk, event: gr.EventData) -> dict[Any, Any]:
-            try:
-                return go_to(*dataset.chosen_row(desk, sent(event)))
-            except SpanScopeError as error:
-                return {alerts: message({"error": str(error)})}
-
-        def open_link(fragment: str) -> Any:
-            try:
-                is_link = _SHARE_LINK.match(str(fragment))
-                return go_to(Inquiry.from_link(fragment)) if is_link else gr.skip()
-            except SpanScopeError as error:
-                return {read.view: message({"error": str(error)})}
-
-        destinations = [tabs, alerts, *read.outputs, *compare.outputs]
-        listen([dataset.view.open_row], open_row, [dataset.desk], destinations)
-        fragment = gr.Textbox(visible=False)
-        listen([page.load], open_link, [fragment], destinations, js="() => location.hash")
+    calls = reading_calls(shelf)
+    with gr.Blocks(title="SpanScope", analytics_enabled=False, fill_width=True) as page:
+        _host(server_function(calls))
+        _gradio_tabs(shelf)
     return page
+
+
+def head() -> str:
+    """Styles go here because Gradio rewrites the selectors of those given to it as `css`."""
+    styles = viewer_styles() + "".join(
+        path.read_text("utf-8") for path in sorted(_STATIC.glob("*.css"))
+    )
+    scripts = [viewer_script(), *(p.read_text("utf-8") for p in sorted(_STATIC.glob("*.js")))]
+    script = "\n".join(scripts)
+    return f"<style>{styles}</style><script>(() => {{{script}}})()</script>"
+
+
+def _host(call: Callable[[Any], Any]) -> None:
+    """The template is fixed, since Gradio would evaluate `${...}` in any text that entered it."""
+    gr.set_static_paths([plotly_script()])
+    host = gr.HTML(
+        html_template="<div></div>",
+        apply_default_css=False,
+        elem_id="spanscope",
+        # Gradio waits for this to load before it runs the script.
+        head=f'<script src="gradio_api/file={quote(plotly_script().as_posix())}"></script>',
+        server_functions=[call],
+    )
+    host.js_on_load = _START % (json.dumps(linked(_MAIN)), host._id)
+
+
+def _gradio_tabs(shelf: Shelf) -> None:
+    downloads, alerts, opened = channel("download"), channel("alert"), channel("open")
+    with gr.Column(elem_id="dataset-column"):
+        dataset = DatasetTab(shelf, downloads)
+    if shelf.runs:
+        with gr.Column(elem_id="training-column"):
+            TrainingTab(shelf)
+
+    def open_row(desk: Desk, event: gr.EventData) -> dict[Any, Any]:
+        try:
+            inquiry, row = dataset.chosen_row(desk, sent(event))
+        except SpanScopeError as error:
+            return {alerts: message({"error": str(error)})}
+        gold = row.answers[0]._asdict() if row.answers else {"text": None}
+        changes = {
+            "tab": inquiry.tab,
+            "passage": row.passage,
+            "question": row.question,
+            "expected": None if row.answers is None else gold,
+            "model": inquiry.models[0],
+            "compared": inquiry.models,
+        }
+        return {opened: message({"changes": changes})}
+
+    listen([dataset.view.open_row], open_row, [dataset.desk], [alerts, opened])

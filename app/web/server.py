@@ -1,23 +1,18 @@
 """Serving the page, with everything it needs coming from this machine."""
 
-from pathlib import Path
-
 import gradio as gr
 from fastapi import Depends
 from starlette.middleware import Middleware
 from starlette.routing import Route
 
 from qa_models.errors import InputError
-from qa_models.figures.viewer import viewer_script, viewer_styles
 
 from .endpoint import add_endpoint, prepare_call
 from .forgetting import forgetting
 from .guards import LARGEST_UPLOAD_BYTES, close_unused_routes, limit_requests, log_out
-from .page import build_page
+from .page import build_page, head
 from .shelf import Shelf
 
-_STATIC = Path(__file__).parent / "static"
-_SCRIPTS = ("bridge", "editing", "verifying", "sharing", "lab", "compare", "dataset", "training")
 _WAITING_REQUESTS = 200
 # Gradio keeps a record for each visitor, and every API call without a session is a visitor.
 _VISITORS_REMEMBERED = 300
@@ -62,7 +57,7 @@ def launch(shelf: Shelf, host: str, port: int | None, login: tuple[str, str] | N
             state_session_capacity=_VISITORS_REMEMBERED,
             app_kwargs=amendments,
             theme=_THEME,
-            head=_head(),
+            head=head(),
         )
     except OSError as error:
         where = f"{host}:{port}" if port else host
@@ -70,11 +65,3 @@ def launch(shelf: Shelf, host: str, port: int | None, login: tuple[str, str] | N
             f"Cannot listen on {where}: the port is taken, or the host is wrong."
         ) from error
     return page
-
-
-def _head() -> str:
-    """Styles go here because Gradio rewrites the selectors of those given to it as `css`."""
-    scripts = [viewer_script(), *((_STATIC / f"{name}.js").read_text("utf-8") for name in _SCRIPTS)]
-    styles = viewer_styles() + (_STATIC / "page.css").read_text("utf-8")
-    script = "\n".join(scripts)
-    return f"<style>{styles}</style><script>(() => {{{script}}})()</script>"

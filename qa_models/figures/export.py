@@ -3,31 +3,87 @@
 import base64
 import html
 import json
+from typing import Any
 
 from ..errors import InputError
 from ..reading import Reading
+from .picture import Picture
 from .reading_picture import reading_picture
-from .view_data import reading_data
-from .viewer import standalone_page
+from .scene import Pane, Scene
+from .shown import picture_of
+from .state import State
+from .view import scene_data, state_of
+from .viewer import MODULES, standalone_page
 
 EXPORT_FORMATS = ("svg", "pdf", "png", "html", "json")
 
 
 def export_bytes(reading: Reading, kind: str) -> bytes:
-    if kind not in EXPORT_FORMATS:
-        raise InputError(f"An export must end in .{', .'.join(EXPORT_FORMATS)}.")
+    _check(kind)
     if kind == "json":
         return json.dumps(reading.to_dict(), ensure_ascii=False).encode()
     if kind == "html":
-        data = {"reading": reading_data(reading)}
-        return standalone_page(f"SpanScope: {reading.model}", "ReadingView", data).encode()
-    return _figure_bytes(reading, kind)
+        return _page(state_of(reading), Scene((Pane(reading.model, reading),)))
+    return _printed(reading_picture(reading), kind)
 
 
-def _figure_bytes(reading: Reading, kind: str) -> bytes:
+def scene_bytes(state: State, scene: Scene, kind: str) -> bytes:
+    """What the viewer shows in this state."""
+    _check(kind)
+    if kind == "json":
+        return json.dumps(_scene_dict(state, scene), ensure_ascii=False).encode()
+    if kind == "html":
+        return _page(state, scene)
+    return _printed(picture_of(state, scene), kind)
+
+
+def _check(kind: str) -> None:
+    if kind not in EXPORT_FORMATS:
+        raise InputError(f"An export must end in .{', .'.join(EXPORT_FORMATS)}.")
+
+
+def _scene_dict(state: State, scene: Scene) -> dict[str, Any]:
+    """One reading is the whole record, as in `Reading.to_dict`; several are listed by name."""
+    [first, *others] = scene.panes
+    if others or state.tab == "compare":
+        record: dict[str, Any] = {
+            "readings": {pane.name: pane.reading.to_dict() for pane in scene.panes}
+        }
+    else:
+        record = first.reading.to_dict()
+    if first.before:
+        record["before"] = first.before.to_dict()
+    if state.challenge and state.tab != "compare":
+        record["challenge"] = state.to_dict()["challenge"]
+    record["shown"] = [
+        {
+            "title": staff.title,
+            "rows": staff.rows,
+            "columns": sheet.words,
+            "values": staff.values.tolist(),
+            "scale": [-staff.top if staff.diverging else 0, staff.top],
+        }
+        for sheet in picture_of(state, scene).sheets
+        for staff in sheet.staves
+    ]
+    return record
+
+
+def _page(state: State, scene: Scene) -> bytes:
+    is_comparison = state.tab == "compare"
+    unseen = {} if is_comparison else {"second_question": "", "second_passage": ""}
+    data = {
+        "state": state.changed(dataset={}, training={}, verified=False, **unseen).to_dict(),
+        "view": scene_data(scene, is_comparison, {}),
+    }
+    models = ", ".join(dict.fromkeys(pane.reading.model for pane in scene.panes))
+    return standalone_page(f"SpanScope: {models}", MODULES / "exported.js", data).encode()
+
+
+def _printed(picture: Picture, kind: str) -> bytes:
     from .paper import picture_bytes  # Matplotlib is slow to import, and most runs never print.
 
-    return picture_bytes(reading_picture(reading), kind)
+    return picture_bytes(picture, kind)
 
 
 def notebook_html(reading: Reading) -> str:
@@ -39,7 +95,7 @@ def notebook_html(reading: Reading) -> str:
     notices = "".join(f"<p><em>{html.escape(notice)}</em></p>" for notice in reading.notices)
     figure = ""
     if reading.attention:
-        picture = base64.b64encode(_figure_bytes(reading, "png")).decode()
+        picture = base64.b64encode(_printed(reading_picture(reading), "png")).decode()
         figure = f'<img alt="Attention heatmaps" width="760" src="data:image/png;base64,{picture}">'
     found = f"{best.probability:.0%}" if reading.answer else "no answer found; the best guess"
     return (

@@ -37,6 +37,10 @@ class Challenge(Struct, frozen=True):
     sentence: str | None = None
     edit: dict[str, Any] | None = None
 
+    @property
+    def found(self) -> bool:
+        return bool(self.question or self.sentence or self.edit)
+
 
 class State(Struct, frozen=True, kw_only=True):
     """`heads` holds each model's layer and head, and `maps` its upper and lower map."""
@@ -69,6 +73,9 @@ class State(Struct, frozen=True, kw_only=True):
             return msgspec.convert(sent, cls)
         except msgspec.ValidationError as error:
             raise InputError(f"The request cannot be read: {error}.") from error
+
+    def changed(self, **fields: Any) -> "State":
+        return msgspec.structs.replace(self, **fields)
 
     def to_dict(self) -> dict[str, Any]:
         return msgspec.to_builtins(self)

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from ..attention.maps import QUESTION_TO_CONTEXT, AttentionMap
+from ..attention.maps import QUESTION_TO_CONTEXT, AttentionMap, MapSpec, Side
 from ..attention.rewrites import why_not_editable
 from ..reading import Reading
 from ..text.tokens import Token, tokens_within
 
 
 def reading_data(reading: Reading) -> dict[str, Any]:
+    tokens = {"passage": reading.passage_tokens, "question": reading.question_tokens}
     return {
         "model": reading.model,
         "passage": text_data(reading.passage, reading.passage_tokens),
@@ -24,11 +25,14 @@ def reading_data(reading: Reading) -> dict[str, Any]:
             asdict(span) | token_span(reading.passage_tokens, span.start, span.end)
             for span in reading.candidates
         ],
+        "rounds": [span.text for span in reading.rounds],
+        "unknown": {
+            side: [position for position, token in enumerate(each) if not token.known]
+            for side, each in tokens.items()
+        },
         "start": pack_floats(reading.start_probabilities),
         "end": pack_floats(reading.end_probabilities),
-        "maps": [
-            _map_data(found) for found in reading.attention if found.looker != found.looked_at
-        ],
+        "maps": [_map_data(found) for found in reading.attention],
         "layers": [layer._asdict() for layer in reading.layers],
         "notices": reading.notices,
         "edits": reading.describe_edits(),
@@ -61,9 +65,24 @@ def pack_floats(values: np.ndarray) -> str:
     return base64.b64encode(np.asarray(values, "<f4").tobytes()).decode()
 
 
+def axes_of(found: MapSpec) -> tuple[Side, Side]:
+    """The text that a drawn map's columns follow, which is the passage if it can be, and its rows'."""
+    is_turned = (found.looker, found.looked_at) == ("passage", "question") and not found.pooled
+    return ("passage", "question") if is_turned else (found.looked_at, found.looker)
+
+
+def in_rows(found: AttentionMap) -> np.ndarray:
+    return found.weights if axes_of(found)[0] == found.looked_at else found.weights.T
+
+
 def _map_data(found: AttentionMap) -> dict[str, Any]:
+    along, across = axes_of(found)
     return vars(found) | {
-        "weights": pack_floats(along_passage(found.direction, found.weights)),
-        "share": pack_floats(found.share),
+        "looker": found.looker,
+        "looked_at": found.looked_at,
+        "along": along,
+        "across": across,
+        "weights": pack_floats(in_rows(found)),
+        "share": pack_floats(found.share) if found.partial else None,
         "locked_because": None if found.editable else why_not_editable(found),
     }

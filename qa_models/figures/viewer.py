@@ -26,10 +26,8 @@ _SCRIPTS = (
     "stage",
     "heatmap",
     "maps",
-    "overview",
     "words",
     "answer",
-    "reading_view",
     "report_view",
 )
 
@@ -77,7 +75,9 @@ def viewer_script() -> str:
 
 
 def viewer_styles() -> str:
-    return (_STATIC / "viewer.css").read_text("utf-8")
+    """The shared styles come first, so that the others may refine them."""
+    paths = sorted(_STATIC.glob("*.css"), key=lambda path: (path.name != "viewer.css", path.name))
+    return "".join(path.read_text("utf-8") for path in paths)
 
 
 def standalone_page(title: str, module: Path | str, data: dict[str, Any]) -> str:

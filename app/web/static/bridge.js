@@ -50,5 +50,4 @@ function statusLine({ error, note, progress }) {
   return progress && h("div.ss-row", { role: "status" }, h("progress", { value: progress.share }), progress.stage);
 }
 
-// Pasting a share link into an open tab changes only the fragment, which loads nothing.
-addEventListener("hashchange", () => location.reload());
+channels.set("open", ({ changes }) => dispatchEvent(new CustomEvent("spanscope-open", { detail: changes })));

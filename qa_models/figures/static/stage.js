@@ -73,3 +73,5 @@ function contrastControl(stage) {
   const slider = h("input", { type: "range", min: 1, max: 5, step: 0.5, value: 1, oninput });
   return h("label.ss-field", { title: "Brings out small weights" }, "Contrast", slider);
 }
+
+const middleOf = (span) => (span.first + span.last) / 2;

@@ -1,0 +1,50 @@
+"""What the Read and Compare tabs ask of the server."""
+
+from functools import partial
+from itertools import groupby
+
+from qa_models import SpanScopeError
+from qa_models.data.examples import bundled_examples
+from qa_models.data.files import parse_passage
+from qa_models.figures.services import SERVICES
+from qa_models.figures.state import State
+
+from .calls import FILES, QUICK, SLOW, Call, Data, Request, uploaded
+from .shelf import Shelf
+
+_LANES = {"view": QUICK, "export": FILES}
+
+
+def reading_calls(shelf: Shelf) -> dict[str, Call]:
+    def relay(name: str, request: Request) -> Data:
+        return SERVICES[name](request.data, shelf.readers, request.progress)
+
+    return {
+        **{name: Call(partial(relay, name), _LANES.get(name, SLOW)) for name in SERVICES},
+        "open": Call(partial(_open, shelf)),
+        "passage": Call(lambda request: {"passage": parse_passage(*uploaded(request))}, FILES),
+    }
+
+
+def _open(shelf: Shelf, request: Request) -> Data:
+    """The catalogue, and the state that a link holds or else the opening one."""
+    examples = [
+        {"title": title, "passage": passage, "questions": [each.question for each in questions]}
+        for (title, passage), questions in groupby(
+            bundled_examples().questions, lambda each: (each.article, each.passage)
+        )
+    ]
+    first, mistake = bundled_examples().questions[0], None
+    state = State(passage=first.passage, question=first.question)
+    if link := request.data.get("link"):
+        try:
+            state = State.from_link(str(link))
+        except SpanScopeError as error:
+            mistake = str(error)
+    if not state.compared and state.tab != "compare":
+        state = state.changed(compared=tuple(shelf.first_choices))
+    return {
+        "catalog": shelf.catalogue() | {"examples": examples},
+        "state": state.changed(model=state.model or shelf.opening).to_dict(),
+        "mistake": mistake,
+    }

@@ -1,0 +1,68 @@
+// Answers in words: one model's, and whether several agree.
+
+/** @import {Pane, Reading} from "./types.js" */
+import { h, percent } from "./dom.js";
+
+const LOW_CONFIDENCE = 0.25;
+const LONG_ANSWER = 40;
+
+/** @param {Reading} reading */
+export function answerLine({ candidates: [best], abstained, no_answer_probability: none }) {
+  if (abstained) {
+    const why = `${percent(none ?? 1)} likely that the passage has none. Best guess: “${best.text}”`;
+    const verdict = h("strong.ss-none", {}, "No answer found");
+    return h("div.ss-answer", {}, verdict, h("span.ss-muted", {}, why));
+  }
+  const title = "The chance that this span is the answer";
+  return h(
+    best.text.length > LONG_ANSWER ? "div.ss-answer.ss-long" : "div.ss-answer",
+    {},
+    h("strong", {}, best.text),
+    h("span.ss-probability", { title }, percent(best.probability)),
+    best.probability < LOW_CONFIDENCE && h("span.ss-badge.ss-warning", {}, "low confidence"),
+  );
+}
+
+/** @param {Pane} pane */
+export function expectedLine({ expected }) {
+  if (!expected) return null;
+  const { text, note } = expected;
+  return h(
+    "p.ss-reference",
+    {},
+    "Expected answer: ",
+    text === null ? "none in the passage" : h("span.ss-in-expected", {}, text),
+    note && h("small", {}, ` (${note})`),
+  );
+}
+
+/** @param {Pane} pane */
+export function editLine({ reading, before, old_answer: now }) {
+  if (!reading.edits.length) return null;
+  const edits = `Edited: ${reading.edits.join("; ")}.`;
+  if (!before) return h("p.ss-notice.ss-before", {}, edits);
+  const [{ text, probability }] = before.candidates;
+  const old = `${before.abstained ? "no answer, best guess " : ""}“${text}”`;
+  return h(
+    "p.ss-notice.ss-before",
+    {},
+    `Before the edits: ${old} at ${percent(probability)}. `,
+    now === null ? "That span is now out of the running." : `That span now has ${percent(now)}.`,
+  );
+}
+
+/** @param {Reading[]} readings */
+export function agreement(readings) {
+  if (readings.length === 1) return "Tick another model, or change the question or the passage.";
+  const spans = readings.map((reading) => (reading.abstained ? null : reading.candidates[0]));
+  const isOnePassage = new Set(readings.map(({ passage }) => passage.text)).size === 1;
+  // In one passage, the same words at another place are another answer.
+  const camps = spans.map((span) => span && `${isOnePassage && span.start} ${span.text}`);
+  const [first] = spans;
+  if (new Set(camps).size === 1) return `They agree: ${first ? `“${first.text}”` : "no answer"}.`;
+  const start = Math.max(...spans.map((span) => span?.start ?? Infinity));
+  const end = Math.min(...spans.map((span) => span?.end ?? 0));
+  if (!isOnePassage || !first || start >= end) return "They disagree.";
+  const shared = [...first.text].slice(start - first.start, end - first.start).join("");
+  return `They overlap on “${shared}”.`;
+}

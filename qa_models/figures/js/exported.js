@@ -1,0 +1,11 @@
+// The viewer in an exported file, which holds its one view.
+
+/** @import {State} from "./state.js" */
+/** @import {PackedReading, View} from "./types.js" */
+import { createStore } from "./state.js";
+import render from "./viewer.js";
+
+/** @type {(el: HTMLElement, data: {state: State, view: View<PackedReading>}) => void} */
+export default function open(el, { state, view }) {
+  render({ el, store: createStore(state) }).show(view);
+}

@@ -1,0 +1,74 @@
+// A call to Python that follows the state: asking for something else stops it.
+
+/** @import {Progress} from "./dom.js" */
+/** @import {Context} from "./types.js" */
+
+const RETRY_MS = 2000;
+
+/** @template Result */
+export class Job {
+  /** @type {Result | null} */
+  result = null;
+  /** @type {{error?: string, note?: string, progress?: Progress}} */
+  status = {};
+  #wanted = "null";
+  #running = new AbortController();
+
+  /**
+   * @param {Context} context
+   * @param {string} service
+   * @param {(result: Result) => void} [onResult]
+   */
+  constructor(context, service, onResult) {
+    this.context = context;
+    this.service = service;
+    this.onResult = onResult;
+  }
+
+  /**
+   * Starts the call, unless it is the one that was last wanted.
+   * @param {object | null} request Null wants nothing.
+   */
+  want(request) {
+    const key = JSON.stringify(request);
+    if (key === this.#wanted) return;
+    this.#wanted = key;
+    this.#running.abort();
+    this.#running = new AbortController();
+    this.result = null;
+    this.status = request ? { progress: { stage: "Starting", share: 0 } } : {};
+    if (request) this.#run(request, this.#running.signal);
+  }
+
+  /**
+   * Takes the result in hand to be the answer to `request`.
+   * @param {object} request
+   */
+  settle(request) {
+    this.#wanted = JSON.stringify(request);
+  }
+
+  /** @type {(request: object, signal: AbortSignal) => Promise<void>} */
+  async #run(request, signal) {
+    const { call, redraw } = this.context;
+    /** @param {Progress} progress */
+    const onProgress = (progress) => {
+      if (signal.aborted) return;
+      this.status = { progress };
+      redraw();
+    };
+    try {
+      const result = await call?.(this.service, request, { signal, onProgress });
+      if (signal.aborted) return;
+      [this.result, this.status] = [result, {}];
+    } catch (error) {
+      if (signal.aborted) return;
+      const { name, message } = /** @type {Error} */ (error);
+      const isPassing = name === "Disconnected";
+      this.status = isPassing ? { note: `${message} Trying again…` } : { error: message };
+      if (isPassing) setTimeout(() => signal.aborted || this.#run(request, signal), RETRY_MS);
+    }
+    if (this.result) this.onResult?.(this.result);
+    redraw();
+  }
+}

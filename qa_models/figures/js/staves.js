@@ -1,0 +1,188 @@
+// From a state and a view to the heatmaps on show. `shown.py` makes the same choices for exports.
+
+/** @import {State} from "./state.js" */
+/** @import {AttentionMap, Mark, Pane, Range, Reading, Sheet, Staff, View} from "./types.js" */
+import { clamp } from "./dom.js";
+import { chosenMap, DIRECTION_TITLES, largest, meanRow, slotOf } from "./readings.js";
+
+export const WINDOW = 200;
+// Okabe and Ito's colours, which colour-blind readers can tell apart.
+const PANE_COLOURS = ["#e69f00", "#0072b2", "#cc79a7", "#009e73", "#56b4e9", "#d55e00", "#999999"];
+const ONE_ROW = ["all words"];
+
+/** @type {(view: View, pane: Pane) => string} */
+export const colourOf = (view, pane) =>
+  PANE_COLOURS[view.panes.indexOf(pane) % PANE_COLOURS.length];
+
+/** @type {(state: State, pane: Pane) => Reading} */
+export const shownReading = ({ version }, { reading, before }) =>
+  (version === "before" && before) || reading;
+
+/** @param {Range} range */
+export const middleOf = ({ first, last }) => Math.floor((first + last) / 2);
+
+/** @param {AttentionMap} map */
+export const titleOf = (map) => DIRECTION_TITLES[map.direction] ?? map.title;
+
+/**
+ * A pane's name with its model's short name in it.
+ * @type {(pane: Pane, labelOf: (model: string) => string) => string}
+ */
+export const paneLabel = ({ name, reading: { model } }, labelOf) =>
+  name.startsWith(model) ? labelOf(model) + name.slice(model.length) : name;
+
+/** @param {number} share However small, since that is the point of showing it. */
+export const exactPercent = (share) =>
+  `${(100 * share).toLocaleString("en", { maximumSignificantDigits: 2 })}%`;
+
+/**
+ * Who looks and who is looked at in a cell. The looker is null where a whole text looks.
+ * @type {(map: AttentionMap, row: number, column: number) => [number | null, number]}
+ */
+export function rolesAt(map, row, column) {
+  if (map.looked_at !== map.along) return [column, row];
+  return [map.pooled ? null : row, column];
+}
+
+/**
+ * @param {Reading} reading
+ * @param {AttentionMap} map
+ * @param {Float32Array[]} rows
+ * @param {boolean} isDifference
+ * @returns {Staff}
+ */
+function staffOf(reading, map, rows, isDifference) {
+  const isAttention = map.direction in DIRECTION_TITLES;
+  return {
+    title: titleOf(map),
+    place: slotOf(map) ? "below" : "above",
+    along: reading[map.along],
+    across: map.pooled ? ONE_ROW : reading[map.across],
+    rows,
+    top: isDifference ? largest(rows.map(largest)) || 1e-3 : map.top || 1,
+    diverging: isDifference || !isAttention,
+    describe(row, column) {
+      const [looker, lookedAt] = rolesAt(map, row, column);
+      const from = looker === null ? `the ${map.looker}` : `“${reading[map.looker].words[looker]}”`;
+      const pair = [from, `“${reading[map.looked_at].words[lookedAt]}”`];
+      const value = rows[row][column];
+      const sign = isDifference && value > 0 ? "+" : "";
+      const text = `${pair.join(isAttention ? " → " : " and ")}: ${sign}${value.toFixed(3)}`;
+      if (isDifference || !map.share) return text;
+      return `${text} of a ${exactPercent(map.share[looker ?? 0])} share`;
+    },
+  };
+}
+
+/** @type {(first: Float32Array[], second: Float32Array[]) => Float32Array[]} */
+const subtract = (first, second) =>
+  first.map((values, row) => values.map((value, column) => value - second[row][column]));
+
+/** @type {(state: State, pane: Pane, slot: number) => Staff & Required<Pick<Staff, "source">>} */
+function paneStaff(state, pane, slot) {
+  const after = chosenMap(state.maps, pane.reading, slot);
+  const before = pane.before ? chosenMap(state.maps, pane.before, slot) : after;
+  const reading = shownReading(state, pane);
+  const map = reading === pane.reading ? after : before;
+  const source = { pane, reading, map };
+  if (pane.before && state.version === "change") {
+    return { ...staffOf(reading, map, subtract(after.rows, before.rows), true), source };
+  }
+  // One scale for before and after, so that a flattened map looks as pale as it is.
+  const top = Math.max(after.top, before.top) || 1;
+  return { ...staffOf(reading, map, map.rows, false), top, source };
+}
+
+/**
+ * The difference, or why there is none.
+ * @param {ReturnType<typeof paneStaff>} first
+ * @param {ReturnType<typeof paneStaff>} second
+ * @returns {Staff | string}
+ */
+function differenceStaff(first, second) {
+  const [{ reading, map }, other] = [first.source, second.source];
+  if (map.direction !== other.map.direction) return "the two maps are of different kinds";
+  if (first.along !== second.along) return `the two ${map.along}s have different words`;
+  const needsMean =
+    map.pooled !== other.map.pooled || reading[map.across] !== other.reading[map.across];
+  if (!needsMean) return staffOf(reading, map, subtract(first.rows, second.rows), true);
+  if (map.looked_at !== map.along) return `the two ${map.across}s have different words`;
+  const rows = subtract([meanRow(first.rows)], [meanRow(second.rows)]);
+  return staffOf(reading, { ...map, pooled: true }, rows, true);
+}
+
+/**
+ * @param {State} state
+ * @param {View} view
+ * @param {(model: string) => string} labelOf
+ */
+export function stavesOf(state, view, labelOf) {
+  /** @type {{staves: Staff[], notes: string[]}} */
+  const { staves, notes } = { staves: [], notes: [] };
+  for (const slot of [0, 1]) {
+    const halves = view.panes.map((pane) => paneStaff(state, pane, slot));
+    if (halves.length > 1) {
+      for (const half of halves) {
+        half.title = paneLabel(half.source.pane, labelOf);
+        half.colour = colourOf(view, half.source.pane);
+      }
+    }
+    staves.push(...halves);
+    const [first, second] = (state.pair ?? []).map((name) =>
+      halves.find(({ source }) => source.pane.name === name),
+    );
+    if (!view.is_comparison || !first || !second) continue;
+    const difference = differenceStaff(first, second);
+    if (typeof difference === "string") {
+      notes.push(`${titleOf(first.source.map)} has no difference to show: ${difference}.`);
+    } else staves.push({ ...difference, title: `${first.title} minus ${second.title}` });
+  }
+  return { staves, notes };
+}
+
+/**
+ * Staves over the same words share a sheet. A long text shows the part around its first answer.
+ * @param {State} state
+ * @param {View} view
+ * @param {Staff[]} staves
+ * @returns {Sheet[]}
+ */
+export function sheetsOf(state, view, staves) {
+  return [...new Set(staves.map(({ along }) => along))].map((text) => {
+    const panes = view.panes.filter(({ reading }) => reading.passage === text);
+    const centre = panes.length
+      ? (state.centre ?? middleOf(shownReading(state, panes[0]).candidates[0]))
+      : 0;
+    const start = clamp(centre - WINDOW / 2, 0, Math.max(0, text.words.length - WINDOW));
+    return {
+      text,
+      start,
+      stop: Math.min(start + WINDOW, text.words.length),
+      staves: staves.filter(({ along }) => along === text),
+      marks: marksOf(state, view, panes),
+    };
+  });
+}
+
+/** @type {(state: State, view: View, panes: Pane[]) => Mark[]} */
+function marksOf(state, view, panes) {
+  const answers = panes.map((pane) => {
+    const { candidates, abstained } = shownReading(state, pane);
+    const { first, last } = candidates[0];
+    /** @type {Mark["kind"]} */
+    const kind = panes.length > 1 ? "bar" : abstained ? "guess" : "answer";
+    return { first, last, kind, colour: colourOf(view, pane) };
+  });
+  const expected = panes[0]?.expected?.span;
+  return expected ? [...answers, { ...expected, kind: "expected" }] : answers;
+}
+
+/** @param {Staff} staff */
+export const rowText = ({ across }) => (Array.isArray(across) ? null : across);
+
+/**
+ * The rows on show. Where a text looks at itself, they are the sheet's own window.
+ * @type {(sheet: Sheet, staff: Staff) => [start: number, stop: number]}
+ */
+export const rowWindow = (sheet, staff) =>
+  staff.across === sheet.text ? [sheet.start, sheet.stop] : [0, staff.rows.length];

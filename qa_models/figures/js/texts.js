@@ -1,0 +1,203 @@
+// Beside the heatmaps: the question, the answers, and the passage with them marked in it.
+
+/** @import {State} from "./state.js" */
+/** @import {Context, Mark, Pane, Sheet, Side, Text, View} from "./types.js" */
+import { agreement, answerLine, editLine, expectedLine } from "./answers.js";
+import { h, menu, noticeList, percent, refill } from "./dom.js";
+import { rangeIn } from "./readings.js";
+import { key } from "./score.js";
+import { colourOf, middleOf, paneLabel, shownReading, WINDOW } from "./staves.js";
+import { Words } from "./words.js";
+
+/** @typedef {Record<string, Partial<Record<Side, Float32Array>>>} Shadings */
+
+export class Texts {
+  /** @type {Record<Side, Words[]>} */
+  words = { question: [], passage: [] };
+  holders = { question: h("div.ss-texts"), passage: h("div.ss-texts") };
+  summary = h("div.ss-summary", { "aria-live": "polite" });
+  shadeMenu = h("div.ss-row.ss-shading");
+  candidates = h("div.ss-candidates");
+  /** @type {View | undefined} */
+  view;
+  candidate = 0;
+  /** @type {string | null} */
+  shading = null;
+
+  /** @param {Context} context */
+  constructor(context) {
+    this.context = context;
+  }
+
+  /** @type {(state: State, view: View, sheets: Sheet[]) => void} */
+  show(state, view, sheets) {
+    if (view !== this.view) [this.view, this.candidate] = [view, 0];
+    const [pane] = view.panes;
+    const isAlone = view.panes.length === 1 && !view.is_comparison;
+    const facts = view.panes.map(({ reading, before, ...rest }) => [
+      [rest, reading.model, reading.candidates, reading.edits, reading.notices, reading.rounds],
+      [reading.no_answer_probability, before?.candidates[0]],
+    ]);
+    refill(this.summary, [facts, isAlone, state.challenge?.summary], () =>
+      isAlone ? this.oneAnswer(pane) : this.severalAnswers(state, view),
+    );
+
+    for (const side of /** @type {const} */ (["question", "passage"])) {
+      // Models with tokens of their own still share one text.
+      const panes = view.panes.filter(
+        ({ reading }, index) =>
+          view.panes.findIndex((other) => other.reading[side].text === reading[side].text) ===
+          index,
+      );
+      const lastOnly = side === "passage" && !view.is_comparison;
+      const shown = lastOnly ? panes.slice(-1) : panes;
+      this.keep(side, shown.length);
+      for (const [index, { reading }] of shown.entries()) {
+        const text = reading[side];
+        const options = side === "passage" && this.passageOptions(state, view, sheets, text);
+        const unknown = isAlone ? reading.unknown[side] : [];
+        this.words[side][index].show(text, { unknown, ...options });
+      }
+    }
+
+    const { candidates } = shownReading(state, pane);
+    refill(this.candidates, [isAlone && candidates, this.candidate], () =>
+      isAlone ? candidates.map((span, index) => this.candidateButton(span, index)) : null,
+    );
+  }
+
+  /** @type {(side: Side, count: number) => void} */
+  keep(side, count) {
+    const { pointer, store } = this.context;
+    for (const words of this.words[side].splice(count)) {
+      words.dispose();
+      words.element.remove();
+    }
+    while (this.words[side].length < count) {
+      const words = new Words(pointer, (centre) => store.set({ centre }));
+      this.words[side].push(words);
+      this.holders[side].append(words.element);
+    }
+  }
+
+  /** @type {(state: State, view: View, sheets: Sheet[], text: Text) => object} */
+  passageOptions(state, view, sheets, text) {
+    const {
+      start = 0,
+      stop = WINDOW,
+      marks = [],
+    } = sheets.find((each) => each.text === text) ?? {};
+    const panes = view.panes.filter(({ reading }) => reading.passage.text === text.text);
+    const others = marks.filter(({ kind }) => kind === "expected");
+    const rival = shownReading(state, panes[0]).candidates[this.candidate];
+    if (this.candidate && rival) {
+      return { start, stop, marks: [{ ...rival, kind: "guess" }, ...others] };
+    }
+    if (panes.length === 1) return { start, stop, marks };
+    /** @type {Mark[]} */
+    const bars = panes.map((pane) => {
+      const [best] = pane.reading.candidates;
+      const { first, last } = pane.reading.passage === text ? best : rangeIn(text, best);
+      return { first, last, kind: "bar", colour: colourOf(view, pane) };
+    });
+    return { start, stop, marks: [...bars, ...others] };
+  }
+
+  /** @param {Pane} pane */
+  oneAnswer(pane) {
+    const { notices, rounds } = pane.reading;
+    const guesses = rounds.length > 1 && `Its guesses in turn: “${rounds.join("”, “")}”.`;
+    return [
+      answerLine(pane.reading),
+      expectedLine(pane),
+      editLine(pane),
+      noticeList(guesses ? [guesses, ...notices] : notices),
+    ];
+  }
+
+  /** @type {(state: State, view: View) => unknown[]} */
+  severalAnswers({ challenge }, view) {
+    const { labelOf, store } = this.context;
+    const readings = view.panes.map(({ reading }) => reading);
+    const rows = view.panes.map((pane) => {
+      const [best, ...others] = pane.reading.candidates;
+      const rivals = others
+        .slice(0, 2)
+        .map((span) => `“${span.text}” ${percent(span.probability)}`);
+      const name = [key({ colour: colourOf(view, pane) }), paneLabel(pane, labelOf)];
+      const onclick = () => store.set({ centre: middleOf(best) });
+      const isLong = pane.reading.passage.words.length > WINDOW;
+      return h(
+        "div.ss-pane",
+        {},
+        h(
+          "div.ss-row",
+          {},
+          h("h4", {}, name),
+          view.is_comparison && h("span.ss-caption", {}, `${pane.milliseconds?.toFixed(0)} ms`),
+          isLong && h("button.ss-text-button", { type: "button", onclick }, "Go to its answer"),
+        ),
+        answerLine(pane.reading),
+        view.is_comparison && rivals.length > 0 && h("p.ss-caption", {}, `Or ${rivals.join(", ")}`),
+      );
+    });
+    const headline = view.is_comparison ? agreement(readings) : challenge?.summary;
+    return [
+      h(view.is_comparison ? "p.ss-agreement" : "p.ss-finding", {}, headline),
+      rows,
+      expectedLine(view.panes[0]),
+      noticeList([...new Set(readings.flatMap(({ notices }) => notices))]),
+    ];
+  }
+
+  /** @type {(span: import("./types.js").Span, index: number) => HTMLElement} */
+  candidateButton(span, index) {
+    const onclick = () => {
+      this.candidate = index;
+      const isLong = (this.view?.panes[0].reading.passage.words.length ?? 0) > WINDOW;
+      this.context.store.set({ centre: isLong && index ? middleOf(span) : null });
+      this.context.redraw();
+    };
+    const style = `--share: ${100 * span.probability}%`;
+    return h(
+      "button.ss-candidate",
+      { type: "button", "aria-pressed": String(index === this.candidate), style, onclick },
+      h("span", {}, span.text),
+      h("span.ss-muted", {}, percent(span.probability)),
+    );
+  }
+
+  /**
+   * Shades the texts by what the selected word looks at, or else by the chosen measure.
+   * @param {{text: Text, values: Float32Array} | null} look
+   * @param {Shadings} shadings
+   * @param {number} contrast
+   */
+  shade(look, shadings, contrast) {
+    const chosen = this.shading && this.shading in shadings && !look ? this.shading : null;
+    for (const words of Object.values(this.words).flat()) {
+      const measured = chosen && words.text ? shadings[chosen][words.text.side] : undefined;
+      words.shade(look && look.text === words.text ? look.values : measured, contrast);
+    }
+    const names = Object.keys(shadings);
+    const options = [null, ...names].map(
+      (name) => /** @type {const} */ ([name, name ?? "nothing"]),
+    );
+    /** @param {string | null} name */
+    const onChoose = (name) => {
+      this.shading = name;
+      this.context.pointer.set("selected", null);
+      this.context.redraw();
+    };
+    refill(this.shadeMenu, [names, chosen], () =>
+      names.length
+        ? [h("h4", {}, "Candidates"), menu("Shade by", options, chosen, onChoose)]
+        : null,
+    );
+  }
+
+  dispose() {
+    this.keep("question", 0);
+    this.keep("passage", 0);
+  }
+}

@@ -1,0 +1,228 @@
+// The viewer: one state, drawn. The page, an exported file and a notebook each call `render`.
+
+/** @import {State, Store} from "./state.js" */
+/** @import {Call, Context, PackedReading, Sheet, Tool, View} from "./types.js" */
+import { button, h, isDark, refill, statusLine, whenRestyled } from "./dom.js";
+import { editTool } from "./edit_tool.js";
+import { headsTool } from "./heads_tool.js";
+import { Job } from "./job.js";
+import { layersTool } from "./layers_tool.js";
+import { Legend } from "./legend.js";
+import { lookFrom } from "./look.js";
+import { Overview } from "./overview.js";
+import { Pointer } from "./pointer.js";
+import { unpackView } from "./readings.js";
+import { Scores } from "./score.js";
+import { shareTool } from "./share_tool.js";
+import { inquiry } from "./state.js";
+import { sheetsOf, shownReading, stavesOf, WINDOW } from "./staves.js";
+import { Texts } from "./texts.js";
+import { VerifyTool } from "./verify_tool.js";
+
+/**
+ * @typedef {object} Host
+ * @property {HTMLElement} el
+ * @property {Store} store
+ * @property {Call} [call] With it the viewer asks for its own views; without, it is given them.
+ * @property {Context["labelOf"]} [labelOf]
+ * @property {Context["link"]} [link]
+ * @property {boolean} [bare] Leaves out the tools and the candidates.
+ * @property {number} [top] One top for every colour scale of weights.
+ */
+
+class Viewer {
+  /** @type {View | null} */
+  view = null;
+  /** @type {Sheet[]} */
+  sheets = [];
+  /** @type {unknown[]} */
+  drawnFrom = [];
+  status = h("div.ss-status");
+  toolbar = h("div.ss-toolbar");
+
+  /** @param {Host} host */
+  constructor({ el, store, call, link, labelOf = (model) => model, bare, top }) {
+    const pointer = new Pointer();
+    /** @type {Context} */
+    const context = { store, call, link, labelOf, pointer, redraw: () => this.draw() };
+    this.top = top;
+    this.context = context;
+    /** @type {Job<View<PackedReading>>} */
+    this.job = new Job(context, "view", (view) => this.accept(view));
+    this.texts = new Texts(context);
+    this.legend = new Legend(context);
+    this.overview = new Overview((centre) => store.set({ centre }));
+    this.scores = new Scores(pointer);
+    this.verify = new VerifyTool(context);
+    /** @type {Tool[]} */
+    this.tools = bare
+      ? []
+      : [
+          editTool(context),
+          headsTool(context),
+          this.verify,
+          layersTool(context),
+          shareTool(context),
+        ];
+    for (const { name, element } of this.tools) {
+      element.classList.add("ss-tool");
+      element.setAttribute("aria-label", name);
+    }
+
+    const { holders, summary, shadeMenu, candidates } = this.texts;
+    const panels = this.tools.map(({ element }) => element);
+    const side = [holders.question, summary, this.toolbar, panels, holders.passage];
+    const maps = [this.legend.element, this.overview.element, this.scores.element];
+    this.body = h(
+      "div.ss-body",
+      { hidden: true },
+      h("section.ss-card.ss-side", {}, side, !bare && [shadeMenu, candidates]),
+      h("div.ss-main", {}, this.verify.evidence, h("section.ss-card.ss-maps", {}, maps)),
+    );
+    this.element = h("div.ss.ss-viewer", {}, this.status, this.body);
+    el.append(this.element);
+
+    this.stops = [
+      store.subscribe(() => this.follow()),
+      pointer.subscribe((kind) => kind === "selected" && this.draw()),
+      whenRestyled(this.element, () => this.draw()),
+    ];
+    this.follow();
+  }
+
+  follow() {
+    const { store, call } = this.context;
+    const state = store.get();
+    if (state.tab !== "read" && state.tab !== "compare") return;
+    if (call) this.job.want(inquiry(state));
+    this.draw();
+  }
+
+  /** @param {View<PackedReading>} packed */
+  accept(packed) {
+    const { store } = this.context;
+    this.take(packed);
+    if (!packed.refusal) return;
+    this.job.settle(inquiry({ ...store.get(), edits: packed.edits }));
+    store.set({ edits: packed.edits }, "adjustment");
+  }
+
+  /** @param {View<PackedReading>} packed */
+  take(packed) {
+    const { pointer } = this.context;
+    const model = this.view?.panes[0].reading.model;
+    this.view = unpackView(packed, this.view);
+    const texts = this.view.panes.flatMap(({ reading }) => [reading.passage, reading.question]);
+    const { selected } = pointer;
+    const isKept =
+      selected?.spots.every(({ text }) => texts.includes(text)) &&
+      (!selected.cell || model === this.view.panes[0].reading.model);
+    pointer.hovered = null;
+    if (!isKept) pointer.selected = null;
+  }
+
+  /**
+   * For a host with no `call`.
+   * @param {View<PackedReading>} packed
+   */
+  show(packed) {
+    this.take(packed);
+    this.draw();
+  }
+
+  /** Brings the answer, or the mistake, into view. */
+  reveal() {
+    const { top } = this.element.getBoundingClientRect();
+    if (top > innerHeight / 3 && this.element.clientWidth < 760) {
+      this.element.scrollIntoView({ behavior: "smooth" });
+    }
+  }
+
+  draw() {
+    const { view, job, context } = this;
+    const state = context.store.get();
+    const { error, note, progress } = job.status;
+    const mistake = error ?? job.result?.refusal ?? undefined;
+    refill(this.status, [mistake, note], () => statusLine({ error: mistake, note }));
+    this.element.setAttribute("aria-busy", String(Boolean(progress || note)));
+    // Results that belong to other text would read as the answer to this.
+    if (error) this.view = null;
+    this.body.hidden = !this.view;
+    if (!view || error) return;
+    this.drawTools(state, view);
+    this.drawMaps(state, view);
+    this.texts.show(state, view, this.sheets);
+
+    const [pane] = view.panes;
+    const reading = shownReading(state, pane);
+    const passage = this.sheets.find(({ text }) => text === reading.passage);
+    this.verify.drawEvidence(state, pane.before ?? pane.reading, passage);
+    const { selected } = context.pointer;
+    const clicked = selected?.cell?.staff.source?.pane.name;
+    const owners = view.panes.filter(({ name }) => !clicked || name === clicked);
+    const looks = owners.flatMap((owner) => {
+      const look = selected && lookFrom(state, shownReading(state, owner), selected);
+      return look ? [{ ...look, owner }] : [];
+    });
+    const [look = null] = looks;
+    const whose = view.panes.length > 1 && look ? `${context.labelOf(look.owner.name)}: ` : "";
+    this.legend.say(look ? whose + look.sentence : undefined);
+    const boundaries = {
+      "start chance": { passage: reading.start },
+      "end chance": { passage: reading.end },
+    };
+    const isAlone = view.panes.length === 1 && !view.is_comparison;
+    const shadings = isAlone ? { ...boundaries, ...this.verify.shadings } : {};
+    this.texts.shade(look, shadings, state.contrast);
+  }
+
+  /** @type {(state: State, view: View) => void} */
+  drawTools(state, view) {
+    const { store } = this.context;
+    const offered = this.tools.filter((tool) => tool.offered(view));
+    const open = offered.find(({ name }) => name === state.tool);
+    const names = offered.map(({ name }) => name);
+    refill(this.toolbar, [names, open?.name], () =>
+      names.map((name) => {
+        const isOpen = name === open?.name;
+        const toggle = () => store.set({ tool: isOpen ? null : name });
+        return button(name, toggle, { "aria-expanded": String(isOpen) });
+      }),
+    );
+    for (const tool of this.tools) {
+      tool.element.hidden = tool !== open;
+      tool.draw(state, view, tool === open);
+    }
+  }
+
+  /** @type {(state: State, view: View) => void} */
+  drawMaps(state, view) {
+    const { maps, version, pair, contrast, centre, heads } = state;
+    const facts = [view, JSON.stringify([maps, version, pair, contrast, centre, heads, isDark()])];
+    if (facts.every((fact, index) => fact === this.drawnFrom[index])) return;
+    this.drawnFrom = facts;
+    const { staves, notes } = stavesOf(state, view, this.context.labelOf);
+    for (const staff of staves) if (this.top && !staff.diverging) staff.top = this.top;
+    this.sheets = sheetsOf(state, view, staves);
+    this.legend.show(state, view, staves, notes);
+    const long = this.sheets.find(({ text }) => text.words.length > WINDOW);
+    const readings = view.panes.map((pane) => shownReading(state, pane));
+    this.overview.show(
+      long,
+      readings.filter(({ passage }) => passage === long?.text),
+    );
+    this.scores.show(this.sheets, contrast);
+  }
+
+  dispose() {
+    for (const stop of this.stops) stop();
+    this.job.want(null);
+    for (const part of [this.texts, this.overview, this.scores, ...this.tools]) part.dispose?.();
+    this.element.remove();
+  }
+}
+
+/** @param {Host} host */
+export default function render(host) {
+  return new Viewer(host);
+}

@@ -1,0 +1,185 @@
+// A passage or a question exactly as given, with words that can be pointed at, shaded and marked.
+
+/** @import {Pointer} from "./pointer.js" */
+/** @import {Mark, Range, Text} from "./types.js" */
+import { clamp, h } from "./dom.js";
+import { KINDS } from "./pointer.js";
+import { largest } from "./readings.js";
+
+const WORDS_IN_STRETCH = 40;
+
+/** @type {(range: Range, position: number) => boolean} */
+const within = ({ first, last }, position) => position >= first && position <= last;
+
+/**
+ * Gives a word the classes of its marks. Each `bar` has a level of its own under the word.
+ * @type {(element: HTMLElement, position: number, marks: Mark[]) => void}
+ */
+export function decorate(element, position, marks) {
+  const bars = marks.filter(({ kind }) => kind === "bar");
+  const layers = bars.flatMap((bar, level) => {
+    const place = `left 0 bottom ${4 * (bars.length - 1 - level)}px / 100% 3px no-repeat`;
+    return within(bar, position) ? [`linear-gradient(${bar.colour} 0 0) ${place}`] : [];
+  });
+  if (layers.length) element.style.background = layers.join(", ");
+  for (const mark of marks) if (within(mark, position)) element.classList.add(`ss-in-${mark.kind}`);
+}
+
+export class Words {
+  /** @type {Text | undefined} */
+  text;
+  /** @type {Map<number, HTMLElement>} */
+  spans = new Map();
+  /** @type {HTMLElement[]} */
+  lit = [];
+  drawn = "";
+
+  /**
+   * @param {Pointer} pointer
+   * @param {(position: number) => void} onFar Told of a click outside the stretch on show.
+   */
+  constructor(pointer, onFar) {
+    this.pointer = pointer;
+    /** @param {Event} event */
+    const hover = (event) => pointer.set("hovered", this.pointAt(event));
+    const leave = () => pointer.set("hovered", null);
+    this.element = h("div.ss-words", {
+      role: "group",
+      dir: "auto",
+      onpointerover: hover,
+      onfocusin: hover,
+      onpointerleave: leave,
+      onfocusout: leave,
+      onclick: (/** @type {MouseEvent} */ event) => {
+        const { far } = /** @type {HTMLElement} */ (event.target).dataset;
+        pointer.set("selected", this.pointAt(event));
+        if (far) onFar(Number(far));
+      },
+      onkeydown: (/** @type {KeyboardEvent} */ event) => this.onKey(event),
+    });
+    this.dispose = pointer.subscribe(() => this.light());
+  }
+
+  /**
+   * Only the words from `start` up to `stop`, and marked ones, get an element each, so that a
+   * long passage is cheap.
+   * @param {Text} text
+   * @param {{marks?: Mark[], unknown?: number[], start?: number, stop?: number}} options
+   */
+  show(text, options) {
+    const drawn = JSON.stringify(options);
+    if (text === this.text && drawn === this.drawn) return;
+    [this.text, this.drawn] = [text, drawn];
+    const { marks = [], unknown = [], start = 0, stop = Infinity } = options;
+    const { side, words, gaps } = text;
+    const main = marks.find(({ kind }) => kind === "answer" || kind === "guess");
+    const mark = h(main?.kind === "guess" ? "mark.ss-guess" : "mark");
+    const content = document.createDocumentFragment();
+    /** @param {number} position */
+    const isMarked = (position) => marks.some((each) => within(each, position));
+    /** @param {number} position */
+    const isFar = (position) => position < start || position >= stop;
+    this.spans.clear();
+    for (let position = 0; position < words.length; position++) {
+      if (isFar(position) && !isMarked(position)) {
+        const first = position;
+        const end = Math.min(words.length, first + WORDS_IN_STRETCH);
+        let stretch = "";
+        for (; position < end && isFar(position) && !isMarked(position); position++) {
+          stretch += gaps[position] + words[position];
+        }
+        position--;
+        content.append(h("span.ss-far", { "data-far": (first + position) >> 1 }, stretch));
+        continue;
+      }
+      const far = isFar(position) && position;
+      const attributes = { role: "button", tabindex: -1, "data-position": position };
+      const span = h("span", { ...attributes, "data-far": far }, words[position]);
+      const gap = h("span", {}, gaps[position]);
+      decorate(span, position, marks);
+      decorate(
+        gap,
+        position,
+        marks.map((each) => ({ ...each, first: each.first + 1 })),
+      );
+      this.spans.set(position, span);
+      if (position === main?.first) content.append(gap, mark);
+      const parent = main && within(main, position) ? mark : content;
+      if (position !== main?.first) parent.append(gap.className ? gap : gaps[position]);
+      parent.append(span);
+    }
+    content.append(gaps[words.length]);
+    for (const position of unknown) {
+      this.spans.get(position)?.classList.add("ss-unknown");
+      this.spans.get(position)?.setAttribute("title", "The model has no vector for this word");
+    }
+    const { element } = this;
+    const bars = marks.filter(({ kind }) => kind === "bar").length;
+    element.className = `ss-words ss-${side}`;
+    element.style.setProperty("--bars", String(bars));
+    element.setAttribute("aria-label", `The ${side}; arrow keys move, Enter selects a word`);
+    element.replaceChildren(content);
+    const answer = marks[0] && !isFar(marks[0].first) ? marks[0].first : undefined;
+    const middle = words.length > stop - start ? (start + stop) >> 1 : 0;
+    const opening = this.spans.get(answer ?? middle);
+    if (opening) opening.tabIndex = 0;
+    if (opening && side === "passage") {
+      element.scrollTop = opening.offsetTop - element.clientHeight / 2;
+    }
+    this.light();
+  }
+
+  /**
+   * Blue for positive values and orange for negative ones, relative to the largest.
+   * @type {(values: Float32Array | undefined, contrast: number) => void}
+   */
+  shade(values, contrast) {
+    const top = values ? largest(values) : 0;
+    for (const [position, span] of this.spans) {
+      const value = values?.[position] || 0;
+      const strength = top ? (Math.abs(value) / top) ** (1 / contrast) : 0;
+      const colour = value < 0 ? "224 130 20" : "43 127 196";
+      span.style.backgroundColor = strength > 0.01 ? `rgb(${colour} / ${0.7 * strength})` : "";
+    }
+  }
+
+  /** @param {Event} event */
+  pointAt({ target }) {
+    const { position } = /** @type {HTMLElement} */ (target).dataset;
+    if (!this.text || position === undefined) return null;
+    return { spots: [{ text: this.text, position: Number(position) }] };
+  }
+
+  /** @param {KeyboardEvent} event */
+  onKey(event) {
+    const point = this.pointAt(event);
+    if (!point) return;
+    const positions = [...this.spans.keys()];
+    const last = positions.length - 1;
+    /** @type {Record<string, number>} */
+    const moves = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -10, ArrowDown: 10 };
+    Object.assign(moves, { Home: -last, End: last });
+    if (event.key === "Enter" || event.key === " ") this.pointer.set("selected", point);
+    else if (event.key === "Escape") this.pointer.set("selected", null);
+    else if (event.key in moves) {
+      const index = positions.indexOf(point.spots[0].position) + moves[event.key];
+      const next = /** @type {HTMLElement} */ (this.spans.get(positions[clamp(index, 0, last)]));
+      /** @type {HTMLElement} */ (event.target).tabIndex = -1;
+      next.tabIndex = 0;
+      next.focus();
+    } else return;
+    event.preventDefault();
+  }
+
+  light() {
+    for (const span of this.lit.splice(0)) span.classList.remove("ss-hovered", "ss-selected");
+    for (const kind of KINDS) {
+      for (const { text, position } of this.pointer[kind]?.spots ?? []) {
+        const span = text === this.text && this.spans.get(position);
+        if (!span) continue;
+        span.classList.add(`ss-${kind}`);
+        this.lit.push(span);
+      }
+    }
+  }
+}

@@ -1,0 +1,159 @@
+"""From a state to the readings that it puts on show."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ..attention.edits import edit_from_dict
+from ..data.examples import bundled_examples
+from ..errors import InputError
+from ..reader import Reader
+from ..reading import Reading, Span
+from ..support import limits
+from .state import Expected, State
+
+Readers = Mapping[str, Reader]
+_CANDIDATES_SHOWN = 5
+_EXAMPLE_NOTE = "model-labelled"
+
+
+@dataclass(frozen=True)
+class Pane:
+    """One reading on show. Under edits, `before` is the reading without them, and `old_answer` is
+    the chance that is now left to its best span."""
+
+    name: str
+    reading: Reading
+    before: Reading | None = None
+    old_answer: float | None = None
+    expected: Expected | None = None
+    milliseconds: float | None = None
+
+
+@dataclass(frozen=True)
+class Scene:
+    """`edits` are those of the state that could be made; `refusal` says why another could not."""
+
+    panes: tuple[Pane, ...]
+    edits: tuple[dict[str, Any], ...] = ()
+    refusal: str | None = None
+
+
+def scene_of(state: State, readers: Readers) -> Scene:
+    if state.tab == "compare":
+        return Scene(_compared(state, readers))
+    if state.challenge and state.challenge.found:
+        return Scene(_challenged(state, readers))
+    plain = _pane(state.model, state, readers, state.model)
+    if not state.edits:
+        return Scene((plain,))
+    reading, edits, refusal = _edited(state, readers, plain.reading)
+    if not edits:
+        return Scene((plain,), (), refusal)
+    old = plain.reading.candidates[0]
+    chances = {(span.start, span.end): span.probability for span in reading.candidates}
+    pane = Pane(
+        state.model,
+        _with_distinct_candidates(reading),
+        plain.reading,
+        chances.get((old.start, old.end)),
+        plain.expected,
+    )
+    return Scene((pane,), edits, refusal)
+
+
+def reader_named(name: str, readers: Readers) -> Reader:
+    if name not in readers:
+        raise InputError(f"There is no model {name[:60]!r} here. There is {', '.join(readers)}.")
+    return readers[name]
+
+
+def head_on_show(state: State, reader: Reader, model: str) -> dict[str, Any]:
+    """The arguments that choose a transformer's layer and head."""
+    layer, head = state.heads.get(model, (None, None)) if reader.can.heads else (None, None)
+    return {"layer": layer, "head": head}
+
+
+def _compared(state: State, readers: Readers) -> tuple[Pane, ...]:
+    if not state.compared:
+        raise InputError("Choose at least one model.")
+    changes = {"question": state.second_question, "passage": state.second_passage}
+    changes = {field: text for field, text in changes.items() if text.strip()}
+    panes = []
+    for model in dict.fromkeys(state.compared):
+        panes.append(_pane(model, state, readers, model))
+        if changes:
+            variant = state.changed(**changes, expected=None)
+            panes.append(_pane(f"{model} (changed)", variant, readers, model))
+    return tuple(panes)
+
+
+def _challenged(state: State, readers: Readers) -> tuple[Pane, ...]:
+    assert state.challenge
+    found, before = state.challenge, _pane("Before", state, readers, state.model)
+    variant = state.changed(
+        question=found.question or state.question,
+        passage=f"{state.passage} {found.sentence}" if found.sentence else state.passage,
+        expected=before.expected,
+    )
+    return before, _pane("After", variant, readers, state.model, [found.edit] if found.edit else [])
+
+
+def _pane(
+    name: str, state: State, readers: Readers, model: str, edits: Sequence[dict[str, Any]] = ()
+) -> Pane:
+    began = time.perf_counter()
+    reading = _with_distinct_candidates(_ask(state, readers, model, edits))
+    milliseconds = 1000 * (time.perf_counter() - began)
+    return Pane(name, reading, expected=_expected(state), milliseconds=milliseconds)
+
+
+def _ask(state: State, readers: Readers, model: str, edits: Sequence[dict[str, Any]]) -> Reading:
+    """With many candidates, since an edit may send the earlier answer far down the list."""
+    reader = reader_named(model, readers)
+    return reader.ask(
+        state.passage,
+        state.question,
+        top_k=limits.CANDIDATES,
+        edits=[edit_from_dict(edit) for edit in edits],
+        **head_on_show(state, reader, model),
+    )
+
+
+def _edited(
+    state: State, readers: Readers, plain: Reading
+) -> tuple[Reading, tuple[dict[str, Any], ...], str | None]:
+    """Quick clicks can put a good edit behind an impossible one, which alone is dropped."""
+    try:
+        return _ask(state, readers, state.model, state.edits), state.edits, None
+    except InputError as error:
+        refusal = str(error)
+    reading, kept = plain, tuple[dict[str, Any], ...]()
+    for edit in state.edits[: limits.EDITS]:
+        try:
+            reading = _ask(state, readers, state.model, (*kept, edit))
+        except InputError:
+            continue
+        kept += (edit,)
+    return reading, kept, refusal
+
+
+def _with_distinct_candidates(reading: Reading) -> Reading:
+    kept: list[Span] = []
+    for span in reading.candidates:
+        if all(span.end <= other.start or other.end <= span.start for other in kept):
+            kept.append(span)
+    return replace(reading, candidates=tuple(kept[:_CANDIDATES_SHOWN]))
+
+
+def _expected(state: State) -> Expected | None:
+    """The state's own or, for a bundled example, its label."""
+    if state.expected:
+        return state.expected
+    for example in bundled_examples().questions:
+        if (example.passage, example.question) == (state.passage, state.question):
+            if not example.answers:
+                return Expected(None, 0, _EXAMPLE_NOTE)
+            return Expected(example.answers[0].text, example.answers[0].start, _EXAMPLE_NOTE)
+    return None
