@@ -20,62 +20,49 @@ def find_chromium() -> str | None:
 
 
 @contextmanager
-def chromium() -> Iterator[Browser]:
+def chromium(*flags: str) -> Iterator[Browser]:
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=find_chromium(), args=_QUIET)
+        browser = playwright.chromium.launch(
+            executable_path=find_chromium(), args=[*_QUIET, *flags]
+        )
         yield browser
         browser.close()
 
 
 class Visitor:
-    """Sends the page's own events through the queue, as a browser does."""
+    """Makes the page's own calls, as a browser does."""
 
     def __init__(self, address: str) -> None:
         self.address = address.rstrip("/")
-        self.session = uuid.uuid4().hex
+        self.name = uuid.uuid4().hex
         with urlopen(f"{self.address}/config") as response:
-            config = json.load(response)
-        names = {each["id"]: each["props"].get("elem_id") for each in config["components"]}
-        self.events = {
-            (names.get(component), event): dependency["id"]
-            for dependency in config["dependencies"]
-            for component, event in dependency["targets"]
-        }
+            components = json.load(response)["components"]
+        [self.host] = [each["id"] for each in components if each["props"].get("server_fns")]
 
-    def ask(self, passage: str, question: str, model: str) -> dict[str, Any]:
-        return self._send(("read-question", "submit"), [passage, question, model], None)
+    def call(self, name: str, data: object) -> dict[str, Any]:
+        """The call's result, or its `error`."""
+        message = json.dumps({"name": name, "data": data, "visitor": self.name})
+        body = {"component_id": self.host, "fn_name": "call", "session_hash": "page"}
+        content = json.dumps(body | {"data": message}).encode()
+        headers = {"Content-Type": "application/json"}
+        with urlopen(
+            Request(f"{self.address}/gradio_api/component_server/", content, headers)
+        ) as lines:
+            last: dict[str, Any] = json.loads(list(lines)[-1])
+        return last.get("result", last)
+
+    def ask(self, passage: str, question: str, model: str, **state: object) -> dict[str, Any]:
+        return self.call("view", {"passage": passage, "question": question, "model": model} | state)
 
     def compare(self, passage: str, question: str, models: list[str]) -> dict[str, Any]:
-        return self._send(("compare-question", "submit"), [passage, question, "", models], None)
-
-    def revise(self, inquiry: object) -> dict[str, Any]:
-        return self._send(("LabView", "revise"), [], inquiry)
-
-    def _send(self, event: tuple[str, str], data: list[Any], event_data: object) -> dict[str, Any]:
-        body = {"fn_index": self.events[event], "data": data, "event_data": event_data}
-        content = json.dumps(body | {"session_hash": self.session}).encode()
-        headers = {"Content-Type": "application/json"}
-        urlopen(Request(f"{self.address}/gradio_api/queue/join", content, headers)).close()
-        with urlopen(f"{self.address}/gradio_api/queue/data?session_hash={self.session}") as stream:
-            updates = [json.loads(line[5:]) for line in stream if line.startswith(b"data:")]
-        [done] = [update for update in updates if update["msg"] == "process_completed"]
-        if not done["success"]:
-            raise RuntimeError(f"The server failed: {done['output']}")
-        answer: dict[str, Any] = json.loads(done["output"]["data"][0])
-        del answer["serial"]
-        return answer
+        return self.ask(passage, question, models[0], tab="compare", compared=models)
 
     def visit(self, turn: int, passage: str, question: str, models: list[str]) -> list[float]:
         """Asks, compares or edits, by turn; returns the candidates' places and probabilities."""
-        if turn % 3 == 0:
-            readings = [self.ask(passage, question, models[0])["reading"]]
-        elif turn % 3 == 1:
-            readings = [
-                pane["reading"] for pane in self.compare(passage, question, models)["panes"]
-            ]
+        if turn % 3 == 1:
+            view = self.compare(passage, question, models)
         else:
             edit = {"kind": "shuffle", "target": "context_to_question", "seed": turn}
-            inquiry = {"passage": passage, "question": question, "models": models, "edits": [edit]}
-            readings = [self.revise(inquiry)["reading"]]
-        spans = [span for reading in readings for span in reading["candidates"]]
+            view = self.ask(passage, question, models[0], edits=[edit] if turn % 3 else [])
+        spans = [span for pane in view["panes"] for span in pane["reading"]["candidates"]]
         return [span[field] for span in spans for field in ("start", "end", "probability")]

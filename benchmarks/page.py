@@ -3,27 +3,29 @@
 import statistics
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
+from typing import Any
 from unittest import mock
 
 from playwright.sync_api import Page
 
-from app.web import read_tab
-from app.web.inquiry import Inquiry
 from app.web.server import launch
 from app.web.shelf import Shelf
 from qa_models.data.files import read_questions
+from qa_models.figures.services import SERVICES
+from qa_models.figures.state import State
+from qa_models.text.tokens import tokenize
 
 from .harness import chromium
-from .timing import Figure, at_most, typical
+from .timing import Figure, at_most, seconds_of, typical
 
+_MODEL, _LONG_PASSAGE_TOKENS = "bidaf", 16_000
 _TIME_CLICK = """(label) => new Promise((done) => {
-  const plot = document.querySelector('#LabView .ss-map .ss-plot');
+  const plot = document.querySelector('.ss-bench .ss-maps .ss-plot');
   const began = performance.now();
   plot.once('plotly_afterplot', () =>
     requestAnimationFrame(() => setTimeout(() => done(performance.now() - began))));
-  [...document.querySelectorAll('#LabView button')]
+  [...document.querySelectorAll('.ss-bench button')]
     .find((each) => (each.ariaLabel ?? each.textContent) === label).click();
 })"""
 _WATCH_TASKS = """() => {
@@ -44,34 +46,71 @@ def _serving() -> Iterator[tuple[Shelf, str]]:
         server.close(verbose=False)
 
 
-def lab(dev: Path) -> Iterator[Figure]:
+def lab(dev: Path, rounds: int = 15) -> Iterator[Figure]:
     [example] = typical(read_questions(dev).questions)
-    link = Inquiry(example.passage, example.question, ("bidaf",)).to_link()
-    with _serving() as (shelf, address), chromium() as browser:
+    with _serving() as (_, address), chromium() as browser:
         page = browser.new_page(viewport={"width": 1440, "height": 1000})
-        page.goto(address + link)
-        page.locator("#LabView .ss-question", has_text=example.question.strip()).wait_for()
-        page.get_by_role("button", name="Edit", exact=True).click()
-        real = read_tab.lab_data
-        remembered = cache(lambda inquiry: real(shelf, inquiry))
-        times: dict[str, list[float]] = {"real": [], "no-op": []}
-        for _ in range(12):
-            times["real"].append(_edit_and_undo(page))
-            with mock.patch.object(read_tab, "lab_data", lambda _, inquiry: remembered(inquiry)):
-                times["no-op"].append(_edit_and_undo(page))
-        edit, floor = (statistics.median(each[1:]) for each in times.values())
+        _open(page, address, example.passage, example.question)
+        edit, floor = _edit_times(page, rounds)
         detail = f"{edit:.0f} ms against {floor:.0f}"
-        yield at_most("Edit to painted heatmap, against a no-op", edit / floor, 2, detail)
+        yield at_most("Edit to painted heatmap, against a no-op", edit / floor, 1.3, detail)
 
         addresses: list[str] = []
         page.on("request", lambda request: addresses.append(request.url))
-        for word in page.locator("#LabView .ss-passage span").all()[:20]:
+        for word in page.locator(".ss-bench .ss-passage [role=button]").all()[:20]:
             word.hover()
             word.click()
         requests = [each for each in addresses if each.startswith("http")]
         yield Figure(
             "Requests from hovering and clicking words", str(len(requests)), "0", not requests
         )
+
+
+def long_passage(dev: Path, rounds: int = 5) -> Iterator[Figure]:
+    """The floor is an edit of a median passage, answered by a callback that does no work."""
+    questions = read_questions(dev).questions
+    [example] = typical(questions)
+    text = " ".join(list(dict.fromkeys(each.passage for each in questions))[:200])
+    passage = text[: tokenize(text)[_LONG_PASSAGE_TOKENS - 1].end]
+    with _serving() as (shelf, address), chromium() as browser:
+        page = browser.new_page(viewport={"width": 1440, "height": 1000})
+        _open(page, address, example.passage, example.question)
+        _, floor = _edit_times(page, rounds)
+        _open(page, address, passage, example.question)
+        reader, edits, library = shelf.reader(_MODEL), [], []
+        for _ in range(rounds + 1):
+            edits.append(_edit_and_undo(page))
+            library.append(1000 * seconds_of(lambda: reader.ask(passage, example.question)))
+        edit, asking = statistics.median(edits[1:]), statistics.median(library[1:])
+    label = f"What {_LONG_PASSAGE_TOKENS:,} tokens add to an edit, against the library's time"
+    detail = f"{edit:.0f} − {floor:.0f} ms against {asking:.0f}"
+    yield at_most(label, (edit - floor) / asking, 2, detail)
+
+
+def _open(page: Page, address: str, passage: str, question: str) -> None:
+    page.goto("about:blank")
+    page.goto(
+        address + State(passage=passage, question=question, model=_MODEL, tool="Edit").to_link()
+    )
+    page.locator(".ss-bench .js-plotly-plot").wait_for()
+
+
+def _edit_times(page: Page, rounds: int) -> tuple[float, float]:
+    """Median milliseconds of the real callback, and of one that repeats its earlier replies."""
+    real, replies = SERVICES["view"], dict[bool, dict[str, Any]]()
+
+    def repeat(request: dict[str, Any], *rest: Any) -> dict[str, Any]:
+        is_edited = bool(request["edits"])
+        if is_edited not in replies:
+            replies[is_edited] = real(request, *rest)
+        return replies[is_edited]
+
+    edits, floors = [], []
+    for _ in range(rounds + 1):
+        edits.append(_edit_and_undo(page))
+        with mock.patch.dict(SERVICES, view=repeat):
+            floors.append(_edit_and_undo(page))
+    return statistics.median(edits[1:]), statistics.median(floors[1:])
 
 
 def _edit_and_undo(page: Page) -> float:

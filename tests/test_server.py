@@ -53,14 +53,14 @@ def test_the_endpoint_names_a_mistake(client, passage, model, cause):
     "request_",
     [
         None,
-        {"passage": PASSAGE, "question": QUESTION, "models": []},
-        {"passage": PASSAGE, "question": QUESTION, "models": ["./mine"]},
-        {"passage": PASSAGE, "question": 7, "models": ["bidaf"]},
-        {"passage": PASSAGE, "question": QUESTION, "models": ["bidaf"], "edits": {"a": 1}},
+        {"passage": PASSAGE, "question": QUESTION, "model": ""},
+        {"passage": PASSAGE, "question": QUESTION, "model": "./mine"},
+        {"passage": PASSAGE, "question": 7, "model": "bidaf"},
+        {"passage": PASSAGE, "question": QUESTION, "model": "bidaf", "edits": {"a": 1}},
     ],
 )
 def test_a_malformed_page_event_gets_a_message(server, request_):
-    assert Visitor(server.address).revise(request_)["error"]
+    assert Visitor(server.address).call("view", request_)["error"]
 
 
 @pytest.mark.parametrize("route", ["run", "api", "call"])
@@ -81,7 +81,7 @@ def test_a_models_folder_is_not_served(server):
 
 def test_a_model_that_cannot_load_is_named_while_the_rest_serve(server):
     assert "Left out" in (server.folder / "server.log").read_text()
-    assert Visitor(server.address).ask(PASSAGE, QUESTION, "mine")["reading"]["model"] == "mine"
+    assert Visitor(server.address).ask(PASSAGE, QUESTION, "mine")["panes"][0]["name"] == "mine"
 
 
 def test_thirty_visitors_each_get_their_own_answer(server):

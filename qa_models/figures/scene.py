@@ -142,7 +142,8 @@ def _edited(
 def _with_distinct_candidates(reading: Reading) -> Reading:
     kept: list[Span] = []
     for span in reading.candidates:
-        if all(span.end <= other.start or other.end <= span.start for other in kept):
+        is_apart = all(span.end <= other.start or other.end <= span.start for other in kept)
+        if not kept or (is_apart and any(map(str.isalnum, span.text))):
             kept.append(span)
     return replace(reading, candidates=tuple(kept[:_CANDIDATES_SHOWN]))
 

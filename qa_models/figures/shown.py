@@ -113,9 +113,7 @@ def _difference(title: str, first: _Drawn, second: _Drawn) -> list[_Drawn]:
     return [_Drawn(title, first.reading, first.map, change, top, True, needs_mean)]
 
 
-def _sheet(
-    state: State, along: str, words: tuple[str, ...], group: list[_Drawn]
-) -> Sheet:
+def _sheet(state: State, along: str, words: tuple[str, ...], group: list[_Drawn]) -> Sheet:
     answers = [_answer(each.reading) for each in group] if along == "passage" else []
     start = 0
     if answers:

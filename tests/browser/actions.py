@@ -1,7 +1,39 @@
+import json
+from typing import NamedTuple
+
 import numpy as np
 from playwright.sync_api import expect
 
+from qa_models.figures.state import State
+
 from ..support import PASSAGE, QUESTION
+
+C2Q, Q2C = "context_to_question", "question_to_context"
+_DRAWN = """(maps) => [...maps.querySelectorAll('.js-plotly-plot')].flatMap((plot) => {
+  const staves = [];
+  for (const { meta, z, zmin, zmax } of plot.data) {
+    const staff = (staves[meta.staff] ??= { rows: z.map(() => []), scale: [zmin, zmax] });
+    z.forEach((row, index) => staff.rows[index].push(...row));
+  }
+  return staves;
+})"""
+_CELL = """(plot, [staff, row, column]) => {
+  const { x, y, meta } = plot.data.findLast(({ meta }) => meta.staff === staff && meta.start <= column);
+  const middle = (edges, index) => (edges[index] + edges[index + 1]) / 2;
+  return { x: middle(x, column - meta.start), y: middle(y, row) };
+}"""
+
+
+class Drawn(NamedTuple):
+    cells: np.ndarray
+    scale: list[float]
+
+
+def viewer(page):
+    """Once it shows the latest state."""
+    view = page.locator(".ss-viewer:visible")
+    expect(view).to_have_attribute("aria-busy", "false")
+    return view
 
 
 def open_tab(page, name):
@@ -12,18 +44,21 @@ def press(scope, name):
     scope.get_by_role("button", name=name, exact=True).locator("visible=true").click()
 
 
-def ask(page, passage=PASSAGE, question=QUESTION, model=None):
-    """Returns the Read tab's view, once it shows this input."""
-    page.locator("#read-passage textarea").fill(passage)
-    page.locator("#read-question input").fill(question)
-    view = page.locator("#LabView")
+def box(page, label):
+    return page.get_by_label(label, exact=True)
+
+
+def ask(page, passage=PASSAGE, question=QUESTION, model="bidaf"):
+    box(page, "Passage").fill(passage)
+    box(page, "Question").fill(question)
     if model:
-        page.locator("#read-model").get_by_label(model, exact=True).check()
-        expect(view.get_by_label(f"The layers of {model}", exact=True)).to_be_attached()
-    else:
-        press(page, "Ask")
-    expect(view.locator(".ss-question")).to_have_text(question)
-    return view
+        box(page, "Model").select_option(model)
+    press(page, "Ask")
+    return viewer(page)
+
+
+def link(passage=PASSAGE, question=QUESTION, model="bidaf", **state):
+    return State(passage=passage, question=question, model=model, **state).to_link()
 
 
 def choose_file(page, button, path):
@@ -38,26 +73,44 @@ def download(page, button):
     return started.value
 
 
+def open_tool(page, name):
+    toggle = viewer(page).locator(".ss-toolbar").get_by_role("button", name=name)
+    if toggle.get_attribute("aria-expanded") == "false":
+        toggle.click()
+    return page.locator(f".ss-tool[aria-label='{name}']")
+
+
+def exported(page):
+    open_tool(page, "Share")
+    return json.loads(download(page, "JSON").path().read_bytes())
+
+
 def word(view, side, position):
     return view.locator(f".ss-{side} [data-position='{position}']")
 
 
-def plots(scope):
-    return scope.locator(".ss-map .js-plotly-plot")
+def drawn(page, card=".ss-maps"):
+    """The staves that Plotly has drawn, with their lines joined."""
+    maps = viewer(page).locator(card)
+    expect(maps.locator(".hm image").first).to_be_visible()
+    return [Drawn(np.array(each["rows"], float), each["scale"]) for each in maps.evaluate(_DRAWN)]
 
 
-def cells(plot):
-    """What Plotly has drawn: a row for each question word."""
-    expect(plot.locator(".hm image")).to_be_visible()
-    return np.array(plot.evaluate("(plot) => plot.data[0].z.map((row) => [...row])"))
+def labels(page):
+    return viewer(page).locator(".ss-maps .ss-word").all_text_contents()
 
 
-def ticks(plot):
-    return plot.locator(".xtick text").all_text_contents()
+def cell(page, staff, row, column):
+    """The heatmaps, and a cell's place in them, for `hover`, `click` or `tap`."""
+    score = viewer(page).locator(".ss-maps .ss-score").first
+    return score, score.locator(".js-plotly-plot").evaluate(_CELL, [staff, row, column])
 
 
-def cell_position(plot, row, column):
-    plot.scroll_into_view_if_needed()
-    box, (rows, columns) = plot.locator(".nsewdrag").bounding_box(), cells(plot).shape
-    across, down = (column + 0.5) / columns, (row + 0.5) / rows
-    return box["x"] + across * box["width"], box["y"] + down * box["height"]
+def address_state(page):
+    """The state in the address bar, once that has caught up with the page."""
+    for _ in range(200):
+        fragment, kept = page.evaluate("[location.hash, sessionStorage.state]")
+        if fragment and kept and State.from_link(fragment) == State.from_dict(json.loads(kept)):
+            return State.from_link(fragment)
+        page.wait_for_timeout(50)
+    raise AssertionError("The address never took the page's state.")

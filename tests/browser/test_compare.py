@@ -5,62 +5,103 @@ import pytest
 from playwright.sync_api import expect
 
 from ..support import ANSWER, PASSAGE, QUESTION
-from .actions import cell_position, cells, open_tab, plots, press, ticks
+from .actions import (
+    C2Q,
+    Q2C,
+    box,
+    cell,
+    download,
+    drawn,
+    exported,
+    labels,
+    link,
+    open_tab,
+    press,
+    viewer,
+)
+
+MODELS = ("bidaf", "match-lstm-cb")
 
 
 @pytest.fixture
-def view(page):
-    open_tab(page, "Compare")
-    page.locator("#compare-passage textarea").fill(PASSAGE)
-    page.locator("#compare-question input").fill(QUESTION)
-    models = page.locator("#compare-models")
-    models.get_by_label("match-lstm-cb").check()
-    models.get_by_label("mine").uncheck()
-    press(page, "Compare")
-    view = page.locator("#CompareView")
-    expect(view.locator(".ss-pane h3")).to_have_text(["bidaf-plus", "match-lstm-cb"])
-    expect(view.locator("mark")).to_have_text([ANSWER, ANSWER])
-    return view
+def page(visit, server):
+    return visit(server.address + link(tab="compare", compared=MODELS))
 
 
-def test_models_share_tokens_scale_hover_and_zoom(page, view):
+def tick(page, model):
+    return page.get_by_role("checkbox", name=model, exact=True).locator("visible=true")
+
+
+def test_models_stack_over_one_passage_each_on_its_own_scale(page, load):
+    view, readings = viewer(page), [load(model).ask(PASSAGE, QUESTION) for model in MODELS]
     expect(view.locator(".ss-agreement")).to_have_text(f"They agree: “{ANSWER}”.")
     expect(view.locator(".ss-pane").first).to_contain_text(re.compile(r"\d+ ms"))
-    first, first_back, second, second_back = plots(view).all()
-    for pair in ((first, second), (first_back, second_back)):
-        assert ticks(pair[0]) == ticks(pair[1]) != []
-        assert len({plot.evaluate("(plot) => plot.data[0].zmax") for plot in pair}) == 1
-    differences = view.locator(".ss-difference .js-plotly-plot")
-    np.testing.assert_allclose(cells(differences.first), cells(first) - cells(second), atol=1e-6)
-    labels = differences.first.locator(".colorbar [class$=tick] text:visible")
-    lowest, _, highest = (float(text.replace("−", "-")) for text in labels.all_text_contents())
-    assert -lowest == highest == pytest.approx(abs(cells(differences.first)).max(), rel=0.05)
-    averaged = cells(first_back) - cells(second_back).mean(axis=0)
-    np.testing.assert_allclose(cells(differences.last), averaged, atol=1e-6)
-
-    page.mouse.move(*cell_position(first, 1, 6))
-    expect(view.locator(".ss-passage .ss-hovered")).to_have_text(["designed", "designed"])
-    page.mouse.down()
-    page.mouse.move(*cell_position(first, 1, 12), steps=4)
-    page.mouse.up()
-    expect(second_back.locator(".xtick")).to_have_count(6)
-    assert ticks(second_back) == ticks(first) == ticks(differences.first)
+    expect(view.locator(".ss-passage")).to_have_text([PASSAGE])
+    expect(view.locator(".ss-maps .ss-in-bar")).to_have_text(ANSWER.split())
+    assert labels(page) == [token.text for token in readings[0].passage_tokens]
+    box(page, "Difference").select_option("bidaf")
+    first, second, difference, first_back, second_back, averaged = staves = drawn(page)
+    for reading, upper, lower in zip(readings, staves[:2], staves[3:5], strict=True):
+        np.testing.assert_allclose(upper.cells.T, reading.map(C2Q).weights, atol=1e-3)
+        np.testing.assert_allclose(lower.cells, reading.map(Q2C).weights, atol=1e-3)
+    assert all(each.scale[1] == pytest.approx(abs(each.cells).max()) for each in staves)
+    np.testing.assert_allclose(difference.cells, first.cells - second.cells, atol=1e-6)
+    expected = first_back.cells - second_back.cells.mean(axis=0)
+    np.testing.assert_allclose(averaged.cells, expected, atol=1e-6)
+    score, place = cell(page, 1, 1, 6)
+    score.hover(position=place)
+    expect(view.locator(".ss-words .ss-hovered")).to_have_text(["designed", "designed"])
 
 
-def test_two_questions_on_one_model_and_its_link(page, view, visit):
-    page.locator("#compare-second-question input").fill("When did a fire destroy the roof?")
-    page.locator("#compare-models").get_by_label("match-lstm-cb").uncheck()
-    expect(view.locator("mark")).to_have_text([ANSWER, "1931"])
-    expect(view.locator(".ss-agreement")).to_contain_text("They disagree")
-    expect(view.locator(".ss-difference").first).to_contain_text("different words")
-    friend = visit(view.get_by_label("Share link").input_value())
-    expect(friend.locator("#CompareView mark")).to_have_text([ANSWER, "1931"])
-    expect(friend.locator("#compare-question input")).to_have_value(QUESTION)
-    press(page, "Copy from Read")
-    expect(view.locator("mark")).to_have_text(["Marta Okafor"])
+def test_choices_stay_with_their_models_when_another_is_unticked(page):
+    tick(page, "match-lstm").check()
+    box(page, "Upper map of match-lstm-cb").select_option("cosine_similarity")
+    box(page, "Difference").select_option("match-lstm")
+    box(page, "minus").select_option("match-lstm-cb")
+    expect(viewer(page).locator(".ss-entries")).to_contain_text("of different kinds")
+    tick(page, "bidaf").uncheck()
+    expect(viewer(page).locator(".ss-pane")).to_have_count(2)
+    expect(box(page, "Upper map of match-lstm-cb")).to_have_value("cosine_similarity")
+    expect(box(page, "Difference")).to_have_value("match-lstm")
+    expect(box(page, "minus")).to_have_value("match-lstm-cb")
 
 
-def test_no_model_is_a_message(page, view):
-    for model in ("match-lstm-cb", "bidaf-plus"):
-        page.locator("#compare-models").get_by_label(model).uncheck()
-    expect(view.get_by_role("alert")).to_have_text("Choose at least one model.")
+def test_a_second_question_or_a_changed_passage_and_their_exports(page, visit, tmp_path):
+    view, answers = viewer(page), page.locator(".ss-pane .ss-answer strong")
+    box(page, "Second question").fill("When did a fire destroy the roof?")
+    tick(page, "match-lstm-cb").uncheck()
+    expect(answers).to_have_text([ANSWER, "1931"])
+    expect(view.locator(".ss-agreement")).to_have_text("They disagree.")
+    box(page, "Difference").select_option("bidaf")
+    expect(view.locator(".ss-entries")).to_contain_text("questions have different words")
+
+    box(page, "Second question").fill("")
+    press(page, "Change the passage")
+    expect(box(page, "Changed passage")).to_have_value(PASSAGE)
+    box(page, "Changed passage").fill(PASSAGE.replace(ANSWER, "Tom Hale"))
+    press(page, "Ask")
+    expect(answers).to_have_text([ANSWER, "Tom Hale"])
+    expect(view.locator(".ss-maps .ss-score")).to_have_count(2)
+    record = exported(page)
+    assert record["readings"]["bidaf (changed)"]["answer"]["text"] == "Tom Hale"
+    assert download(page, "PNG").path().read_bytes().startswith(b"\x89PNG")
+    download(page, "HTML").save_as(tmp_path / "compare.html")
+    for other in (box(page, "Share link").input_value(), (tmp_path / "compare.html").as_uri()):
+        for theirs, ours in zip(drawn(visit(other)), drawn(page), strict=True):
+            np.testing.assert_allclose(theirs.cells, ours.cells, atol=1e-5)
+    press(page, "Drop the change")
+    expect(answers).to_have_text([ANSWER])
+
+
+def test_read_shares_the_text_and_the_expected_answer_outlasts_a_tick(visit, server):
+    state = {"expected": {"text": "1887", "start": PASSAGE.index("1887")}, "compared": MODELS}
+    page = visit(server.address + link(**state))
+    open_tab(page, "Compare")
+    tick(page, "bilinear").check()
+    expect(viewer(page).locator(".ss-pane")).to_have_count(3)
+    expect(page.locator(".ss-reference")).to_have_text("Expected answer: 1887")
+    for model in (*MODELS, "bilinear"):
+        tick(page, model).uncheck()
+    expect(page.get_by_role("alert")).to_have_text("Choose at least one model.")
+    open_tab(page, "Read")
+    expect(viewer(page).locator("mark")).to_have_text(ANSWER)

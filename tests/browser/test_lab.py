@@ -1,17 +1,27 @@
-import json
 import re
 
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.server import serving
-from qa_models.explain import Block, Boost, verdict
+from qa_models.explain import Block, Boost, Flatten, verdict
 
-from ..support import ANSWER, DISTILBERT, HOSTILE, PASSAGE, QUESTION
-from .actions import ask, cell_position, cells, download, plots, press, word
-
-C2Q = "context_to_question"
+from ..support import ANSWER, HOSTILE, PASSAGE, QUESTION
+from .actions import (
+    C2Q,
+    Q2C,
+    ask,
+    box,
+    cell,
+    download,
+    drawn,
+    exported,
+    labels,
+    open_tool,
+    press,
+    viewer,
+    word,
+)
 
 
 def test_inspecting_by_mouse_and_keyboard(page):
@@ -25,118 +35,130 @@ def test_inspecting_by_mouse_and_keyboard(page):
         page.keyboard.press(key)
     expect(view.locator(".ss-look")).to_contain_text("“mill” looks most at “mill”")
     expect(word(view, "question", 4)).to_have_attribute("style", re.compile("background"))
-    view.get_by_label("Shade by").select_option("start probability")
+    box(page, "Shade text").select_option("start chance")
     expect(word(view, "passage", 8)).to_have_attribute("style", re.compile("0.7"))
 
-    plot = plots(view).first
-    view.get_by_label("Contrast").fill("2")
+    box(page, "Contrast").fill("2")
+    plot = view.locator(".ss-maps .js-plotly-plot")
     assert plot.evaluate("(plot) => plot.data[0].colorscale[2][0]") == 0.25
-    press(view, "Layers")
-    view.locator(".ss-layers").get_by_role("button", name="Cosine similarity").click()
-    assert cells(plot)[4, 2] == pytest.approx(1, abs=1e-4)
-    view.get_by_text("Equation").first.click()
-    expect(view.locator("code").first).to_contain_text("R[i, j]")
+    layers = open_tool(page, "Layers")
+    layers.get_by_role("button", name="Cosine similarity").click()
+    assert drawn(page)[0].cells[4, 2] == pytest.approx(1, abs=1e-4)
+    expect(layers.locator("code").first).to_contain_text("R[i, j]")
 
 
 def test_editing_reruns_the_network_for_this_visitor_only(page, visit, server, load):
-    view = ask(page, model="bidaf")
-    plot, listed = plots(view).first, view.locator(".ss-edits li")
-    unedited = cells(plot)
-    press(view, "Edit")
-    word(view, "question", 0).click()
+    view, unedited = ask(page), drawn(page)[0]
+    listed = open_tool(page, "Edit").locator("li")
+    word(view, "question", 0).dblclick()
     press(view, "Block")
     expect(listed).to_have_text(["Block “Who” in context-to-question"])
-    page.mouse.click(*cell_position(plot, 3, 8))
+    score, place = cell(page, 0, 3, 8)
+    score.click(position=place)
     press(view, "Boost")
     expect(listed).to_have_count(2)
     expected = load("bidaf").ask(PASSAGE, QUESTION, edits=[Block(C2Q, 0), Boost(C2Q, 3, row=8)])
-    edited = cells(plot)
+    edited = drawn(page)[0].cells
     np.testing.assert_allclose(edited.T, expected.map(C2Q).weights, atol=1e-3)
     expect(view.locator(".ss-answer")).to_contain_text(expected.answer.text)
     expect(view.locator(".ss-before")).to_contain_text(f"Before the edits: “{ANSWER}”")
     press(view, "Change")
-    np.testing.assert_allclose(cells(plot), edited - unedited, atol=1e-4)
+    np.testing.assert_allclose(drawn(page)[0].cells, edited - unedited.cells, atol=1e-4)
 
-    neighbour = ask(visit(server.address), model="bidaf")
-    np.testing.assert_allclose(cells(plots(neighbour).first), unedited, atol=1e-4)
+    ask(neighbour := visit(server.address))
+    np.testing.assert_allclose(drawn(neighbour)[0].cells, unedited.cells, atol=1e-4)
 
     press(view, "Undo")
-    expect(listed).to_have_count(1)
-    press(view, "Shuffle question-to-context")
     press(view, "Flatten context-to-question")
-    expect(listed).to_have_count(3)
+    word(view, "passage", 8).click()
+    expect(view.locator(".ss-look")).to_contain_text("“Clara” gives all 8 words the same weight")
+    press(view, "Cut context-to-question")
+    expect(view.locator(".ss-look")).to_contain_text("“Clara” looks at nothing")
     press(view, "Reset")
-    expect(listed).to_have_count(0)
-    np.testing.assert_allclose(cells(plot), unedited, atol=1e-4)
+    np.testing.assert_allclose(drawn(page)[0].cells, unedited.cells, atol=1e-4)
 
 
 def test_an_impossible_edit_says_why_and_is_dropped(page):
     view = ask(page, question="Who", model="match-lstm")
-    press(view, "Edit")
-    expect(view.get_by_text("Cannot be edited. It is derived")).to_be_visible()
+    tool = open_tool(page, "Edit")
+    expect(tool.get_by_text("Cannot be edited. It is derived")).to_be_visible()
     word(view, "question", 0).click()
     press(view, "Block")
     expect(view.get_by_role("alert")).to_contain_text("nothing to look at")
     press(view, "Flatten context-to-question")
-    expect(view.locator(".ss-edits li")).to_have_text(["Flatten context-to-question"])
+    expect(tool.locator("li")).to_have_text(["Flatten context-to-question"])
+    expect(view.get_by_role("alert")).to_have_count(0)
 
 
-def test_verifying_shows_progress_and_the_librarys_verdicts(page, load):
-    view = ask(page, model="bidaf")
-    press(view, "Verify")
-    press(view, "Test this attention")
+def test_an_edit_made_while_a_model_loads_goes_to_that_model(page, load):
+    view, held = ask(page), []
+    open_tool(page, "Edit")
+    page.route("**/component_server/", lambda route: held.append(route), times=1)
+    box(page, "Model").select_option("match-lstm-cb")
+    expect(view).to_have_attribute("aria-busy", "true")
+    press(view, "Flatten context-to-question")
+    expected = load("match-lstm-cb").ask(PASSAGE, QUESTION, edits=[Flatten(C2Q)])
+    np.testing.assert_allclose(drawn(page)[1].cells, expected.map(Q2C).weights, atol=1e-3)
+    expect(box(page, "Model")).to_have_value("match-lstm-cb")
+
+
+def test_a_question_pooling_map_is_drawn_and_edited(page, load):
+    view = ask(page, model="bidaf-plus")
+    box(page, "Upper map").select_option("question_pooling")
+    reading = load("bidaf-plus").ask(PASSAGE, QUESTION)
+    weights = reading.map("question_pooling").weights
+    np.testing.assert_allclose(drawn(page)[0].cells, weights, atol=1e-3)
+    assert labels(page)[:8] == [token.text for token in reading.question_tokens]
+    open_tool(page, "Edit")
+    word(view, "question", 0).click()
+    press(view, "Block")
+    assert drawn(page)[0].cells[0, 0] == 0 < weights[0, 0]
+
+
+def test_verdicts_are_the_librarys_and_outlast_a_reload(page, load):
+    view = ask(page)
+    press(open_tool(page, "Verify"), "Test this attention")
     expect(view.locator("progress")).to_be_visible()
-    expected = [
-        verdict(load("bidaf"), PASSAGE, QUESTION, name) for name in (C2Q, "question_to_context")
-    ]
-    expect(view.locator("[data-verdict]")).to_have_text([each.label for each in expected])
-    strips = view.locator(".ss-verdicts .js-plotly-plot")
-    assert [cells(strip).shape for strip in strips.all()] == [(3, 8), (3, 36)]
-    view.get_by_label("Shade by").select_option("integrated gradients")
+    expected = [verdict(load("bidaf"), PASSAGE, QUESTION, name).label for name in (C2Q, Q2C)]
+    expect(view.locator("[data-verdict]")).to_have_text(expected)
+    assert [each.cells.shape for each in drawn(page, ".ss-evidence")] == [(3, 8), (3, 36)]
+    box(page, "Shade text").select_option("integrated gradients")
     assert view.locator(".ss-question [style*=background]").count() > 0
+    page.reload()
+    expect(view.locator("[data-verdict]")).to_have_text(expected)
     ask(page, question="Who built it?")
-    expect(strips.first).to_be_hidden()
+    expect(view.locator(".ss-evidence")).to_be_hidden()
     press(view, "Test this attention")
     expect(view.locator(".ss-verdict").first).to_contain_text("too short to tell")
 
 
-def test_exports_and_a_share_link_carry_the_edits(page, visit, server, tmp_path):
+def test_exports_show_what_is_on_screen(page, visit, tmp_path):
     passage = f"{PASSAGE} 🙂 {HOSTILE}"
     view = ask(page, passage, model="match-lstm-cb")
-    press(view, "Edit")
-    press(view, "Flatten context-to-question")
-    expect(view.locator(".ss-edits li")).to_have_count(1)
-    press(view, "Export and share")
-    for button, start in (("SVG", b"<?xml"), ("PDF", b"%PDF"), ("PNG", b"\x89PNG")):
+    press(open_tool(page, "Edit"), "Flatten context-to-question")
+    record = exported(page)
+    assert [edit["kind"] for edit in record["edits"]] == ["flatten"]
+    assert record["before"]["edits"] == []
+    flat = record["shown"][0]
+    assert flat["values"][0][0] == pytest.approx(1 / 8) and flat["scale"][1] > 0.5
+    for button, start in (("SVG", b"<?xml"), ("PDF", b"%PDF")):
         assert download(page, button).path().read_bytes().startswith(start)
-    exported = json.loads(download(page, "JSON").path().read_bytes())
-    assert exported["attention"][0]["weights"][0] == pytest.approx([1 / 8] * 8)
 
-    download(page, "Interactive HTML").save_as(tmp_path / "reading.html")
+    pictures = {download(page, "PNG").path().read_bytes()}
+    for version in ("Before", "Change"):
+        press(view, version)
+        pictures.add(download(page, "PNG").path().read_bytes())
+    box(page, "Upper map").select_option(label="Backward match")
+    pictures.add(download(page, "PNG").path().read_bytes())
+    assert len(pictures) == 4
+
+    download(page, "HTML").save_as(tmp_path / "reading.html")
     offline = visit((tmp_path / "reading.html").as_uri())
     assert offline.locator(".ss-passage").text_content() == passage
-    assert cells(plots(offline).first) == pytest.approx(1 / 8)
-    word(offline, "question", 4).click()
+    expect(offline.locator(".ss-before")).to_contain_text("Flatten context-to-question")
+    for theirs, ours in zip(drawn(offline), drawn(page), strict=True):
+        np.testing.assert_allclose(theirs.cells, ours.cells, atol=1e-5)
+    press(offline, "After")
+    assert drawn(offline)[0].cells == pytest.approx(1 / 8)
+    word(viewer(offline), "question", 4).click()
     expect(offline.locator(".ss-look")).to_contain_text("“mill” looks most at")
-
-    link = view.get_by_label("Share link").input_value()
-    friend = visit(link)
-    expect(friend.locator("#read-passage textarea")).to_have_value(passage)
-    expect(friend.locator("#read-model").get_by_label("match-lstm-cb")).to_be_checked()
-    expect(friend.locator(".ss-edits li")).to_have_text(["Flatten context-to-question"])
-    friend.goto(link[:-20])
-    expect(friend.locator("#LabView").get_by_role("alert")).to_contain_text("damaged")
-
-
-def test_a_transformer_offers_layers_and_heads(visit, load_from_hub, tmp_path):
-    expected = load_from_hub(DISTILBERT).ask(PASSAGE, QUESTION, layer=2, head=3)
-    with serving(tmp_path, "--model", DISTILBERT) as (address, _):
-        view = ask(visit(address), model=DISTILBERT)
-        expect(view.locator("mark")).to_have_text(ANSWER)
-        view.get_by_label("Layer", exact=True).select_option("2")
-        view.get_by_label("Head", exact=True).select_option("3")
-        expect(view.locator(".ss-map .ss-caption").first).to_contain_text("layer 2, head 3")
-        np.testing.assert_allclose(cells(plots(view).first).T, expected.map(C2Q).weights, atol=1e-3)
-        press(view, "Verify")
-        press(view, "Test this attention")
-        expect(view.get_by_role("alert")).to_contain_text("not offered")

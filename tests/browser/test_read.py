@@ -8,125 +8,181 @@ from qa_models.networks.model_folder import bundled_names
 
 from ..support import ANSWER, HOSTILE, PASSAGE, QUESTION
 from ..test_reader import FILLER
-from .actions import ask, cell_position, cells, choose_file, open_tab, plots, press, ticks, word
+from .actions import (
+    C2Q,
+    Q2C,
+    ask,
+    box,
+    cell,
+    choose_file,
+    drawn,
+    labels,
+    link,
+    open_tab,
+    open_tool,
+    press,
+    viewer,
+    word,
+)
+
+_CLIPPED = "(words) => words.filter((word) => word.scrollWidth > word.clientWidth).length"
 
 
-def test_it_opens_answered_and_examples_are_a_click_away(page):
-    view = page.locator("#LabView")
+def test_it_opens_on_the_picture_and_examples_load_by_keyboard(visit, server):
+    page = visit(server.address, 1280, height=720)
+    view = viewer(page)
     expect(view.locator("mark")).to_have_text("Marta Okafor")
-    expect(page.locator("#masthead")).to_contain_text(re.compile("Running on (CPU|GPU)"))
-    page.get_by_role("combobox", name="Example").or_(
-        page.get_by_role("listbox", name="Example")
-    ).first.click()
-    page.get_by_role("option", name="How bees share news").click()
-    expect(view.locator("mark")).to_have_text("Karl von Frisch")
-    page.get_by_label("Where does the bee dance?").check()
-    expect(view.locator(".ss-reference")).to_have_text("Model-labelled answer: on the comb")
+    expect(page.locator(".ss-masthead")).to_contain_text(re.compile("Running on (CPU|GPU)"))
+    for part in (".ss-answer", ".ss-legend", ".ss-maps .ss-score"):
+        expect(view.locator(part)).to_be_in_viewport(ratio=1)
+    # A full question-to-context matrix must fit as well.
+    box(page, "Model").select_option("match-lstm-cb")
+    assert len(drawn(page)[1].cells) == 5
+    expect(view.locator(".ss-maps .ss-score")).to_be_in_viewport(ratio=0.97)
+    option = page.locator("optgroup[label=BiDAF] option[value=bidaf]")
+    expect(option).to_have_text(re.compile(r"bidaf · \d\d\.\d dev F1 · \w+"))
+
+    box(page, "Example").press("ArrowDown")
+    expect(box(page, "Passage")).to_have_value(re.compile("When a honey bee"))
+    expect(box(page, "Example")).to_be_focused()
+    press(page, "Where does the bee dance?")
+    expected = "Expected answer: on the comb (model-labelled)"
+    expect(view.locator(".ss-reference")).to_have_text(expected)
+    ask(page)
+    expect(page.locator(".ss-examples button")).to_have_count(0)
+    expect(view.locator(".ss-reference")).to_have_count(0)
 
 
 def test_every_model_marks_a_new_answer_and_draws_its_own_attention(page, load):
-    for model in reversed(bundled_names()):
-        view = ask(page, model=model)
-        reading = load(model).ask(PASSAGE, QUESTION)
+    served = box(page, "Model").locator("option").evaluate_all("(all) => all.map((o) => o.value)")
+    assert {"bidaf", "bilinear"} <= set(served)
+    for model in set(bundled_names()) & set(served):
+        view, reading = ask(page, model=model), load(model).ask(PASSAGE, QUESTION)
         expect(view.locator("mark")).to_have_text(ANSWER)
-        expect(view.locator(".ss-candidate")).to_have_count(5)
-        to_question, to_passage = plots(view).all()
-        np.testing.assert_allclose(
-            cells(to_question).T, reading.map("context_to_question").weights, atol=1e-3
-        )
-        np.testing.assert_allclose(
-            cells(to_passage), reading.map("question_to_context").weights, atol=1e-3
-        )
-    assert ticks(to_question) == [token.text for token in reading.passage_tokens]
-    for part in (".colorbar", ".xtitle", ".ytitle"):
-        expect(to_question.locator(part)).to_be_visible()
+        upper, lower = drawn(page)
+        np.testing.assert_allclose(upper.cells.T, reading.map(C2Q).weights, atol=1e-3)
+        np.testing.assert_allclose(lower.cells, reading.map(Q2C).weights, atol=1e-3)
+        rivals = view.locator(".ss-candidate > :first-child").all_text_contents()[1:]
+        assert rivals and not any("Voss" in text for text in rivals)
+    rows = view.locator(".ss-row-label").all_text_contents()
+    assert {token.text for token in reading.question_tokens} <= set(rows)
+    expect(view.locator(".ss-scale")).to_have_count(2)
 
 
-def test_hover_links_words_and_cells_without_a_request(page):
-    view = ask(page)
-    page.wait_for_timeout(500)
-    requests = []
-    page.on("request", lambda request: "queue/join" in request.url and requests.append(request))
+@pytest.mark.parametrize("width", [390, 1280])
+def test_150_tokens_are_seen_whole_with_every_word_labelled(visit, server, load, width):
+    passage = " ".join([PASSAGE] * 4) + " Its counterrevolutionary wheel still turns."
+    tokens = load("bidaf").ask(passage, QUESTION).passage_tokens
+    assert len(tokens) == 150
+    page = visit(server.address + link(passage), width)
+    assert labels(page) == [token.text for token in tokens]
+    assert viewer(page).locator(".ss-maps .ss-word").evaluate_all(_CLIPPED) == 0
+    expect(page.locator(".ss-overview:visible")).to_have_count(0)
+
+
+def test_hover_links_words_and_cells_without_a_request(page, load):
+    view, requests = ask(page), []
+    page.on("request", lambda request: requests.append(request.url))
+    score, place = cell(page, 0, 1, 8)
     word(view, "passage", 8).hover()
-    light = view.locator(".ss-map .ss-light.ss-hovered:visible")
-    expect(light).to_have_count(2)
-    x, y = cell_position(plots(view).first, 1, 8)
-    box = light.first.bounding_box()
-    assert box["x"] < x < box["x"] + box["width"]
-    page.mouse.move(x, y)
+    light, origin = view.locator(".ss-light.ss-hovered").bounding_box(), score.bounding_box()
+    assert light["x"] < origin["x"] + place["x"] < light["x"] + light["width"]
+    score.hover(position=place)
     expect(view.locator(".ss-words .ss-hovered")).to_have_text(["designed", "Clara"])
-    expect(view.locator(".ss-tip:visible")).to_contain_text("“Clara” → “designed”")
-    assert requests == []
+    weight = load("bidaf").ask(PASSAGE, QUESTION).map(C2Q).weights[8, 1]
+    expect(view.locator(".ss-tip:visible")).to_have_text(f"“Clara” → “designed”: {weight:.3f}")
+    score.press("ArrowRight")
+    expect(view.locator(".ss-tip:visible")).to_contain_text("“Voss” → “designed”")
+    assert not [url for url in requests if url.startswith("http")]
+
+
+def test_on_a_phone_asking_shows_the_answer_and_a_tap_a_value(visit, server):
+    page = visit(server.address, 390, height=500, has_touch=True, is_mobile=True)
+    view = ask(page)
+    expect(view.locator(".ss-answer")).to_be_in_viewport(ratio=1)
+    expect(view.locator("mark")).to_be_in_viewport()
+    score, place = cell(page, 0, 0, 8)
+    score.tap(position=place)
+    expect(view.locator(".ss-tip:visible")).to_contain_text("“Clara” → “Who”: 0.")
 
 
 def test_text_stays_text_and_the_right_occurrence_is_marked(page, load):
     passage = f"Zürich 🙂\u00a0\u200b\t{HOSTILE}\n\n\nParis is big. Ann lives in Paris."
     question = "Where does Ann live, <b> ${7*7}?"
-    view = ask(page, passage, question)
+    view = ask(page, passage, question, "bidaf-plus")
     assert view.locator(".ss-passage").text_content() == passage
     reading = load("bidaf-plus").ask(passage, question)
     assert reading.candidates[0].start == passage.rindex("Paris")
-    expect(view.locator("mark span")).to_have_attribute(
-        "data-position", str(len(reading.passage_tokens) - 2)
-    )
-    view.get_by_role("slider", name="Part of the passage").press("Home")
-    shown = ticks(plots(view).first)
-    assert shown == [token.text for token in reading.passage_tokens][: len(shown)]
-    assert {"<", "&", "$"} <= set(shown)
+    position = str(len(reading.passage_tokens) - 2)
+    expect(view.locator("mark span")).to_have_attribute("data-position", position)
+    assert labels(page) == [token.text for token in reading.passage_tokens]
     for candidate in view.locator(".ss-candidate").all():
         candidate.click()
         assert view.locator(".ss-passage").text_content() == passage
 
 
-def test_a_long_passage_opens_on_its_answer_and_the_window_moves(page):
-    view = ask(page, FILLER * 120 + PASSAGE)
+def test_a_long_passage_follows_its_answer_also_after_an_edit(page):
+    passage = FILLER * 120 + PASSAGE
+    view = ask(page, passage)
     expect(view.locator("mark")).to_be_in_viewport()
-    shown = ticks(plots(view).first)
-    assert "Voss" in shown and 30 < len(shown) < 70
+    assert view.locator(".ss-passage").text_content() == passage
+    assert "Voss" in labels(page) and len(labels(page)) == 200
     view.get_by_role("slider", name="Part of the passage").press("Home")
-    expect(view.locator(".ss-range")).to_contain_text("Tokens 1–")
-    view.locator(".ss-candidate").first.click()
-    assert ticks(plots(view).first) == shown
+    expect(view.locator(".ss-range")).to_contain_text("Tokens 1–200")
+    assert "Voss" not in labels(page)
+    view.locator("mark span").first.click()
+    assert "Voss" in labels(page)
+    view.get_by_role("slider", name="Part of the passage").press("Home")
+    press(open_tool(page, "Edit"), "Flatten question-to-context")
+    marked = viewer(page).locator(".ss-maps .ss-in-answer")
+    expect(marked).to_have_text(view.locator("mark [role=button]").all_text_contents())
 
 
-def test_mistakes_name_their_cause_and_keep_the_text(page):
+def test_mistakes_name_their_cause_keep_the_text_and_hide_old_results(page):
     for passage, question, cause in (
         ("  ", "Kept?", "passage is empty"),
         ("Kept.", "", "question is empty"),
     ):
-        page.locator("#read-passage textarea").fill(passage)
-        page.locator("#read-question input").fill(question)
-        press(page, "Ask")
-        expect(page.locator("#LabView").get_by_role("alert")).to_contain_text(cause)
-        expect(page.locator("#read-passage textarea")).to_have_value(passage)
-        expect(page.locator("#read-question input")).to_have_value(question)
+        view = ask(page, passage, question)
+        expect(view.get_by_role("alert")).to_contain_text(cause)
+        expect(view.locator(".ss-answer")).to_be_hidden()
+        expect(box(page, "Passage")).to_have_value(passage)
+        expect(box(page, "Question")).to_have_value(question)
     expect(ask(page).get_by_role("alert")).to_have_count(0)
+    assert len(drawn(page)) == 2
 
 
 def test_input_past_a_limit_is_refused_and_kept(capped_server, page, tmp_path):
-    alert, passage = page.locator("#LabView").get_by_role("alert"), "Long words here. " * 18_000
-    page.locator("#read-passage textarea").fill(passage)
-    press(page, "Ask")
-    expect(alert).to_contain_text("306,000 characters; the limit is 300,000")
+    passage = "Long words here. " * 18_000
+    view = ask(page, passage)
+    expect(view.get_by_role("alert")).to_contain_text("306,000 characters; the limit is 300,000")
     with (tmp_path / "huge.txt").open("w") as file:
         file.truncate(101_000_000)
     choose_file(page, "Open a text file", tmp_path / "huge.txt")
-    expect(page.get_by_text(re.compile("exceed|too large", re.IGNORECASE)).first).to_be_visible()
-    assert page.locator("#read-passage textarea").input_value() == passage
+    expect(page.locator(".ss-form").get_by_role("alert")).to_contain_text("limit of 100 MB")
+    assert box(page, "Passage").input_value() == passage
     expect(ask(page).locator("mark")).to_have_text(ANSWER)
 
 
 def test_an_abstention_still_shows_its_best_guess_and_attention(page):
-    view = ask(page, question="How many moons does Jupiter have?")
+    view = ask(page, question="How many moons does Jupiter have?", model="bidaf-plus")
     expect(view.locator(".ss-answer")).to_contain_text("No answer found")
     expect(view.locator("mark.ss-guess")).to_be_visible()
-    assert cells(plots(view).first).shape[0] == 7
+    assert len(drawn(page)[0].cells) == 7
 
 
-def test_a_text_file_becomes_the_passage(page, tmp_path):
-    (tmp_path / "passage.txt").write_text(PASSAGE, "utf-8-sig")
-    choose_file(page, "Open a text file", tmp_path / "passage.txt")
-    expect(page.locator("#read-passage textarea")).to_have_value(PASSAGE)
+def test_a_good_file_after_a_bad_one_is_asked_and_keeps_its_edits(page, tmp_path):
+    (tmp_path / "bad.png").write_bytes(b"\x89PNG\r\n\x1a\n" + bytes(range(256)))
+    (tmp_path / "good.txt").write_bytes(f"A mill.\r\n{PASSAGE}".encode("utf-8-sig"))
+    view = ask(page, "Bo built it.")
+    choose_file(page, "Open a text file", tmp_path / "bad.png")
+    expect(page.get_by_role("alert")).to_contain_text("bad.png")
+    choose_file(page, "Open a text file", tmp_path / "good.txt")
+    expect(view.locator("mark")).to_have_text(ANSWER)
+    expect(page.get_by_role("alert")).to_have_count(0)
+    press(open_tool(page, "Edit"), "Flatten question-to-context")
+    press(page, "Ask")
+    expect(viewer(page).locator(".ss-edits li")).to_have_count(1)
 
 
 @pytest.mark.parametrize(("width", "scheme"), [(390, "dark"), (1100, "light")])
@@ -143,5 +199,5 @@ def test_every_tab_fills_a_resized_window(visit, server, width, scheme):
             }"""
         )
         assert page.evaluate("document.documentElement.scrollWidth") <= width
-        ink = "rgb(229, 231, 235)" if scheme == "dark" else "rgb(31, 41, 55)"
-        expect(page.locator(".ytick text:visible").first).to_have_css("fill", ink)
+    palest = page.locator(".ss-maps .js-plotly-plot").first.evaluate("(p) => p.data[0].colorscale")
+    assert palest[0][1] == ("#151e30" if scheme == "dark" else "#f3f7fb")

@@ -53,16 +53,16 @@ export const earlierState = () =>
 
 /**
  * @param {Store} store
+ * @param {boolean} isOpening
  * @param {(fragment: string) => void} openLink For a link pasted into the address bar.
  */
-export function keepInAddress(store, openLink) {
+export function keepInAddress(store, isOpening, openLink) {
   let previous = store.get();
   /** @type {number | undefined} */
   let resting;
 
   async function write() {
     const state = store.get();
-    lastState.write(state);
     history.replaceState({ ...history.state, spanscope: state }, "");
     const fragment = await fragmentOf(state);
     if (state === store.get()) history.replaceState(history.state, "", fragment);
@@ -83,6 +83,7 @@ export function keepInAddress(store, openLink) {
       history.pushState(null, "");
     }
     previous = state;
+    lastState.write(state);
     if (cause === "adjustment" && resting !== undefined) return;
     write();
     rest();
@@ -99,5 +100,7 @@ export function keepInAddress(store, openLink) {
   });
 
   history.replaceState({ ...history.state, spanscope: previous }, "");
-  if (location.search) write();
+  lastState.write(previous);
+  // The opening screen keeps a plain address.
+  if (!isOpening) write();
 }

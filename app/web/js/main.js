@@ -61,7 +61,7 @@ export default async function start(el, component) {
   showTabs(page, el, bench);
   if (opened.mistake) form.complain(opened.mistake);
 
-  keepInAddress(store, async (fragment) => {
+  keepInAddress(store, !earlier && (!link || opened.mistake), async (fragment) => {
     const reply = await call("open", { link: fragment }).catch(({ message }) => ({
       mistake: message,
     }));

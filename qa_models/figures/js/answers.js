@@ -32,12 +32,12 @@ export function expectedLine({ expected }) {
     {},
     "Expected answer: ",
     text === null ? "none in the passage" : h("span.ss-in-expected", {}, text),
-    note && h("small", {}, ` (${note})`),
+    note && [" ", h("small", {}, `(${note})`)],
   );
 }
 
-/** @param {Pane} pane */
-export function editLine({ reading, before, old_answer: now }) {
+/** @type {(pane: Pane, namesEdits: boolean) => HTMLElement | null} */
+export function editLine({ reading, before, old_answer: now }, namesEdits) {
   if (!reading.edits.length) return null;
   const edits = `Edited: ${reading.edits.join("; ")}.`;
   if (!before) return h("p.ss-notice.ss-before", {}, edits);
@@ -46,6 +46,7 @@ export function editLine({ reading, before, old_answer: now }) {
   return h(
     "p.ss-notice.ss-before",
     {},
+    namesEdits && `${edits} `,
     `Before the edits: ${old} at ${percent(probability)}. `,
     now === null ? "That span is now out of the running." : `That span now has ${percent(now)}.`,
   );

@@ -1,7 +1,7 @@
 // The Edit tool. It changes the state's list of edits, and the model runs again with all of them.
 
 /** @import {Edit, State, Store} from "./state.js" */
-/** @import {AttentionMap, Context, Point, Reading, Tool, View} from "./types.js" */
+/** @import {Context, Point, Reading, Tool, View} from "./types.js" */
 import { button, h, refill, select } from "./dom.js";
 import { C2Q, chosenMap, DIRECTION_TITLES, Q2C } from "./readings.js";
 import { rolesAt } from "./staves.js";
@@ -57,6 +57,8 @@ function whyLocked({ maps }, target) {
 export function editTool({ store, pointer, call }) {
   const element = h("div");
   let factor = 10;
+  /** @type {Record<string, string>} The one map of a direction that its buttons edit, if chosen. */
+  const narrowed = {};
 
   /** @type {(state: State, view: View) => unknown[]} */
   function content(state, { panes: [{ reading, can }] }) {
@@ -65,22 +67,38 @@ export function editTool({ store, pointer, call }) {
     const add = (kind, fields) =>
       addEdit(store, { kind, ...fields, ...(layer && { layer }), ...(head && { head }) });
 
-    /** @type {(label: string, target: string, controls: unknown[]) => HTMLElement} */
+    /** @type {(label: unknown, target: string, controls: unknown[]) => HTMLElement} */
     function line(label, target, controls) {
       const locked = whyLocked(reading, target);
       const action = locked ? h("p.ss-caption", {}, `Cannot be edited. ${locked}`) : controls;
-      return h("div.ss-edit-line", {}, h("span", {}, label), h("div.ss-row", {}, action));
+      return h("div.ss-edit-line", {}, h("div.ss-row", {}, [label]), h("div.ss-row", {}, action));
     }
 
-    /** @type {(title: string, target: string) => HTMLElement} */
-    function wholeLine(title, target) {
+    /** @param {string} direction */
+    function directionLine(direction) {
+      const title = `${DIRECTION_TITLES[direction]}`;
+      const maps = reading.maps.filter(
+        (map) => map.direction === direction && map.name !== direction && !map.locked_because,
+      );
+      const options = maps.map((map) => /** @type {const} */ ([map.name, map.title]));
+      const target = () => maps.find(({ name }) => name === narrowed[direction])?.name ?? direction;
+      const scope =
+        maps.length > 1 &&
+        select(
+          `Maps of ${title} to edit`,
+          [[direction, "All maps"], ...options],
+          target(),
+          (name) => {
+            narrowed[direction] = name;
+          },
+        );
       /** @type {(verb: string, hint: string, fields?: () => object) => HTMLElement} */
       const action = (verb, hint, fields) =>
-        button(verb, () => add(verb.toLowerCase(), { target, ...fields?.() }), {
+        button(verb, () => add(verb.toLowerCase(), { target: target(), ...fields?.() }), {
           "aria-label": `${verb} ${title.toLowerCase()}`,
           title: hint,
         });
-      return line(title, target, [
+      return line([h("h4", {}, title), scope], direction, [
         action("Flatten", "Spread it evenly"),
         action("Shuffle", "Deal it at random", () => ({ seed: store.get().edits.length })),
         action("Cut", "Let nothing flow this way"),
@@ -91,7 +109,7 @@ export function editTool({ store, pointer, call }) {
       if (!pointer.selected) return h("p.ss-caption", {}, "Click a word or a cell to edit it.");
       const { label, ...place } = placeOf(state, reading, pointer.selected);
       const factors = BOOST_FACTORS.map((each) => /** @type {const} */ ([each, `×${each}`]));
-      return line(label, place.target, [
+      return line(h("h4", {}, label), place.target, [
         button("Block", () => add("block", place)),
         button("Boost", () => add("boost", { ...place, factor })),
         select("Boost by", factors, factor, (chosen) => {
@@ -100,19 +118,12 @@ export function editTool({ store, pointer, call }) {
       ]);
     }
 
-    /** @param {AttentionMap} map Whether its direction's line would not edit it, or not alone. */
-    const needsOwnLine = ({ name, direction, locked_because }) =>
-      !locked_because &&
-      ((direction !== C2Q && direction !== Q2C) ||
-        (name !== direction &&
-          reading.maps.filter((map) => map.direction === direction && !map.locked_because).length >
-            1));
-    const shown = [0, 1].map((slot) => chosenMap(state.maps, reading, slot)).filter(needsOwnLine);
+    const upper = chosenMap(state.maps, reading, 0);
+    const directions = new Set([C2Q, Q2C, upper.locked_because ? C2Q : upper.direction]);
     const scope = [layer ? `layer ${layer}` : "every layer", head ? `head ${head}` : "every head"];
     return [
       can?.heads && h("p.ss-caption", {}, `New edits apply to ${scope.join(", ")}.`),
-      [C2Q, Q2C].map((direction) => wholeLine(`${DIRECTION_TITLES[direction]}`, direction)),
-      shown.map((map) => wholeLine(`Only ${map.title.toLowerCase()}`, map.name)),
+      [...directions].map(directionLine),
       selectionLine(),
       editList(store, reading),
     ];

@@ -17,13 +17,13 @@ import { exactPercent } from "./staves.js";
  */
 
 /** @param {number} effect */
-const signed = (effect) => `${effect < 0 ? "−" : "+"}${Math.abs(effect).toFixed(2)}`;
+const signed = (effect) => `${effect < 0 ? "−" : "+"}${Math.abs(effect).toFixed(3)}`;
 
 /** @type {(context: Context) => Tool} */
 export function headsTool(context) {
   const { store, call } = context;
-  const [grids, details] = [h("div.ss-head-grids"), h("div.ss-head-details")];
-  const element = h("div", {}, grids, details);
+  const [upper, lower, details] = [h("div"), h("div"), h("div.ss-head-details")];
+  const element = h("div.ss-heads", {}, upper, details, lower);
   /** @type {Job<Grid>} */
   const survey = new Job(context, "heads");
   /** @type {Job<{effect: number}>} */
@@ -104,9 +104,8 @@ export function headsTool(context) {
         { disabled: isCut(state, direction, layer, head) },
       );
     const wholeModel = button("All heads", () => chooseHead(store, state.model, null, null));
-    const title = `${name}, ${DIRECTION_TITLES[direction]?.toLowerCase()}. `;
     return [
-      h("p.ss-effect", {}, h("strong", {}, title), effect),
+      h("p.ss-effect", {}, h("strong", {}, `${name}. `), effect),
       h("div.ss-row", {}, head && cut("Cut head", head), cut("Cut layer", null), wholeModel),
       editList(store, reading),
     ];
@@ -131,11 +130,13 @@ export function headsTool(context) {
       if (!isOpen) return;
       const shown = grid;
       const facts = [shown ?? survey.status, view.panes.length, edits, direction, layer, head];
-      refill(grids, facts, () => {
+      refill(upper, facts, () => {
         if (view.panes.length > 1) return endChallenge(store);
-        if (!shown) return statusLine(survey.status);
-        return [C2Q, Q2C].map((target) => table(state, shown, target));
+        return shown ? table(state, shown, C2Q) : statusLine(survey.status);
       });
+      refill(lower, facts, () => shown && table(state, shown, Q2C));
+      // What is said of a head stands under the grid that it was picked from.
+      details.style.order = layer && direction === C2Q ? "" : "1";
       const measured = [measurement.result, measurement.status.error, reading.edits];
       refill(details, [facts, measured], () => openedHead(state, reading));
     },

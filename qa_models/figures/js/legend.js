@@ -41,9 +41,9 @@ function howToRead({ source, diverging, across }) {
     const averaged = !map && Array.isArray(across) ? ", over all question words" : "";
     return `Blue is more weight and orange less${averaged}.`;
   }
-  const who = map.pooled ? `The whole ${map.looker}` : `Each ${map.looker} word`;
-  const whom = map.looker === map.looked_at ? "its words" : `the ${map.looked_at}`;
-  return `${who} looks at ${whom}; a ${map.looked_at === map.along ? "row" : "column"} sums to 1.`;
+  const isRow = map.looked_at === map.along;
+  const who = map.pooled ? `the whole ${map.looker}` : `a ${map.looker} word`;
+  return `${isRow ? "Row" : "Column"}: where ${who} looks. It sums to 1.`;
 }
 
 /** @type {(staff: Staff, contrast: number) => HTMLElement} */
@@ -100,6 +100,7 @@ export class Legend {
   say(sentence) {
     const hint = "Point at a cell for its value. Click a word to see what it looks at.";
     if (this.look.textContent !== (sentence ?? hint)) fill(this.look, sentence ?? hint);
+    this.look.title = sentence ?? "";
     this.look.classList.toggle("ss-muted", !sentence);
   }
 

@@ -33,7 +33,7 @@ export function lookFrom(state, reading, { spots, cell }) {
       : Float32Array.from(map.rows, (row) => row[position]);
   const target = reading[map.looked_at];
   const verb = map.direction in DIRECTION_TITLES ? "looks most at" : "is closest to";
-  const notes = [map.title.toLowerCase(), !map.used_by_model && "derived"];
+  const notes = [!map.partial && map.title.toLowerCase(), !map.used_by_model && "derived"];
   if (map.share) notes.push(`${exactPercent(map.share[position])} of its attention`);
   const sentence = `“${text.words[position]}” ${ranking(values, target, verb)}`;
   return { sentence: `${sentence} (${notes.filter(Boolean).join(", ")}).`, text: target, values };

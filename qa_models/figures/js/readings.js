@@ -57,7 +57,10 @@ export function unpackView(view, previous) {
   }
   /** @type {(packed: PackedReading) => Reading} */
   function unpack(packed) {
-    const texts = { passage: intern({ ...packed.passage, side: "passage" }), question: intern({ ...packed.question, side: "question" }) };
+    const texts = {
+      passage: intern({ ...packed.passage, side: "passage" }),
+      question: intern({ ...packed.question, side: "question" }),
+    };
     const maps = packed.maps.map(({ weights, share, ...facts }) => {
       const [all, length] = [floats(weights), texts[facts.along].words.length];
       const rows = Array.from({ length: all.length / length }, (_, row) =>

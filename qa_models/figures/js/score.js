@@ -89,6 +89,7 @@ export class Score {
     };
     const traces = lines.flatMap((line) => line.bands.map((band) => this.trace(line, band)));
     element.style.height = `${height}px`;
+    element.classList.toggle("ss-stacked", setting.isTitled);
     Plotly.react(this.plot, traces, layout, { ...PLOT_CONFIG, staticPlot: true });
     fill(
       this.labels,

@@ -32,7 +32,7 @@ const LINE_GAP = 12;
 const BAR_HEIGHT = 4;
 const [SHORTEST_ROW, TALLEST_ROW, LONE_ROW] = [12, 20, 16];
 // Rows grow until the sheet is this tall, which is what a small laptop has left for it.
-const HEIGHT_AIMED_AT = 460;
+const HEIGHT_AIMED_AT = 440;
 
 /**
  * Where each line starts, with the words shared evenly among as few lines as will hold them.

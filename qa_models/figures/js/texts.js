@@ -38,8 +38,10 @@ export class Texts {
       [rest, reading.model, reading.candidates, reading.edits, reading.notices, reading.rounds],
       [reading.no_answer_probability, before?.candidates[0]],
     ]);
-    refill(this.summary, [facts, isAlone, state.challenge?.summary], () =>
-      isAlone ? this.oneAnswer(pane) : this.severalAnswers(state, view),
+    // The tools that make edits list them, where there are such tools.
+    const namesEdits = !this.context.call || !["Edit", "Heads"].includes(state.tool ?? "");
+    refill(this.summary, [facts, isAlone, namesEdits, state.challenge?.summary], () =>
+      isAlone ? this.oneAnswer(pane, namesEdits) : this.severalAnswers(state, view),
     );
 
     for (const side of /** @type {const} */ (["question", "passage"])) {
@@ -103,14 +105,14 @@ export class Texts {
     return { start, stop, marks: [...bars, ...others] };
   }
 
-  /** @param {Pane} pane */
-  oneAnswer(pane) {
+  /** @type {(pane: Pane, namesEdits: boolean) => unknown[]} */
+  oneAnswer(pane, namesEdits) {
     const { notices, rounds } = pane.reading;
     const guesses = rounds.length > 1 && `Its guesses in turn: “${rounds.join("”, “")}”.`;
     return [
       answerLine(pane.reading),
       expectedLine(pane),
-      editLine(pane),
+      editLine(pane, namesEdits),
       noticeList(guesses ? [guesses, ...notices] : notices),
     ];
   }
@@ -191,7 +193,7 @@ export class Texts {
     };
     refill(this.shadeMenu, [names, chosen], () =>
       names.length
-        ? [h("h4", {}, "Candidates"), menu("Shade by", options, chosen, onChoose)]
+        ? [h("h4", {}, "Candidates"), menu("Shade text", options, chosen, onChoose)]
         : null,
     );
   }
