@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint check-js benchmark
+.PHONY: run test lint check-js benchmark check-gpu
 
 run: .venv/.run
 	$(BIN)/python app.py $(ARGS)
@@ -26,6 +26,10 @@ node_modules: package-lock.json
 
 benchmark: .venv/.test
 	$(BIN)/python -m benchmarks $(ARGS)
+
+# Installs nothing, as a GPU machine has a torch of its own.
+check-gpu:
+	$(or $(wildcard $(BIN)/python),$(PYTHON)) -m benchmarks.check_gpu $(ARGS)
 
 .venv/.run: requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv
