@@ -4,6 +4,7 @@ import random
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from statistics import median
 from unittest import mock
 
 import torch
@@ -12,8 +13,10 @@ from qa_models import Reader
 from qa_models.data.batch import make_batch
 from qa_models.data.files import read_questions
 from qa_models.explain import verdict
+from qa_models.networks.config import ContextConfig
 from qa_models.networks.model_folder import bundled_names
 from qa_models.networks.presets import PRESETS, build_network
+from qa_models.text.encoder import load_encoder
 from qa_models.text.tokens import split_words
 from qa_models.text.vectors import bundled_vectors
 from qa_models.train.hardware import Team
@@ -22,7 +25,8 @@ from .plain_match import plain_loop
 from .timing import Figure, at_least, race, seconds_of, typical
 
 _DISTILBERT = "distilbert/distilbert-base-cased-distilled-squad"
-_TARGETS = {"bidaf": 10, "bidaf-plus": 8, "match-lstm-cb": 6}
+_TARGETS = {"bidaf": 10, "bidaf-plus": 8, "match-lstm-cb": 6, "bidaf-context": 2}
+_SAME_PASSAGE_TARGET = 4.5
 
 
 def answering(dev: Path) -> Iterator[Figure]:
@@ -30,7 +34,7 @@ def answering(dev: Path) -> Iterator[Figure]:
 
     tokenizer = AutoTokenizer.from_pretrained(_DISTILBERT)
     model = AutoModelForQuestionAnswering.from_pretrained(_DISTILBERT).eval()
-    questions = random.Random(0).sample(read_questions(dev).questions, 1000)
+    questions = random.Random(0).sample(read_questions(dev).questions, 300)
     pairs = [(each.passage, each.question) for each in questions]
     few = pairs[:30]
 
@@ -40,10 +44,18 @@ def answering(dev: Path) -> Iterator[Figure]:
             model(**tokenizer(question, passage, truncation=True, return_tensors="pt"))
 
     def one_at_a_time(reader: Reader) -> None:
+        encoder.forget()
         for pair in few:
             reader.ask(*pair)
 
+    def another_question() -> float:
+        """Only the asking is timed; each passage has been read before, and no question has."""
+        encoder.forget()
+        encoder.states([split_words(passage) for passage, _ in few])
+        return seconds_of(lambda: [readers["bidaf-context"].ask(*pair) for pair in few])
+
     readers = {name: Reader.load(name, "cpu") for name in bundled_names()}
+    encoder = load_encoder(ContextConfig.encoder, ContextConfig.encoder_layers, torch.device("cpu"))
     rivals = {name: partial(one_at_a_time, reader) for name, reader in readers.items()}
     seconds = race({_DISTILBERT: distilbert, **rivals}, rounds=3)
     baseline = 1000 * seconds[_DISTILBERT] / len(few)
@@ -57,6 +69,15 @@ def answering(dev: Path) -> Iterator[Figure]:
             yield Figure(label, f"{ratio:.1f}× ({detail})")
         rate = len(pairs) / seconds_of(partial(reader.ask_many, pairs, attention=False))
         yield Figure(f"{name}: batched questions a second", f"{rate:.0f}")
+
+    rounds = [(seconds_of(distilbert), another_question()) for _ in range(3)]
+    baseline, milliseconds = (1000 * median(each) / len(few) for each in zip(*rounds, strict=True))
+    yield at_least(
+        "bidaf-context, another question on a passage: faster than DistilBERT",
+        baseline / milliseconds,
+        _SAME_PASSAGE_TARGET,
+        f"{milliseconds:.1f} ms against {baseline:.0f}",
+    )
 
 
 def verdicts(dev: Path) -> Iterator[Figure]:

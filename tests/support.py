@@ -1,3 +1,4 @@
+import itertools
 import os
 import sys
 from contextlib import contextmanager
@@ -5,6 +6,7 @@ from pathlib import Path
 
 import pytest
 import torch
+from safetensors.torch import load_file
 
 from qa_models.support.storage import ASSETS
 from qa_models.train.hardware import Team
@@ -34,6 +36,15 @@ HOSTILE = (
 def train_tiny(folder, preset, data=EXAMPLES_FILE, should_stop=lambda: False, **settings):
     settings = {"epochs": 2, "batch_size": 8, "network": {"hidden_size": 4}} | settings
     return train(start_new(Settings(preset, **settings)), data, folder, CPU, "test", should_stop)
+
+
+def weights_of(folder):
+    return load_file(folder / "model.safetensors")
+
+
+def after_steps(count):
+    steps = itertools.count(1)
+    return lambda: next(steps) >= count
 
 
 def resume(folder, data=EXAMPLES_FILE, **changes):

@@ -5,8 +5,21 @@ import pytest
 
 from qa_models import Reader, SpanScopeError
 from qa_models.figures.training_charts import playback_frames
-from qa_models.networks.model_folder import read_record, read_snapshots
+from qa_models.networks.base import NetworkConfig
+from qa_models.networks.config import MatchConfig
+from qa_models.networks.decoding import Calibration
+from qa_models.networks.model_folder import (
+    StoredModel,
+    describe_model,
+    load_model,
+    read_record,
+    read_snapshots,
+    require_folder,
+    save_model,
+)
+from qa_models.networks.presets import build_network
 from qa_models.support.storage import ASSETS
+from qa_models.text.vectors import bundled_vectors
 from spanscope_app.web.shelf import Shelf
 
 from .support import FIXTURES, PASSAGE, QUESTION, resume
@@ -56,6 +69,44 @@ def test_a_mismatch_is_named(folder, change, cause):
     change_config(folder, change)
     with pytest.raises(SpanScopeError, match=cause):
         Reader.load(folder)
+
+
+@pytest.mark.parametrize(
+    ("name", "good", "bad"),
+    [
+        ("config.json", '"temperature": 1.0', '"temperature": 0'),
+        ("config.json", '"ceiling": 1.0', '"ceiling": NaN'),
+        ("config.json", '"hidden_size": 2', '"hidden_size": "2"'),
+        ("config.json", '"hidden_size": 2', '"hidden_size": 2000000000'),
+        ("config.json", '"cosine"', '"sine"'),
+        ("config.json", '"calibration"', '"other"'),
+        ("record.json", '"command"', '"other"'),
+        ("record.json", '"f1": 0.0', '"f1": NaN'),
+        ("record.json", '"f1": 0.0', '"f1": null'),
+        ("record.json", '"stages": [', '"stages": [], "other": ['),
+        ("snapshots.json", '"weights"', '"other"'),
+    ],
+)
+def test_a_damaged_record_gives_one_line(folder, name, good, bad):
+    text = (folder / name).read_text()
+    assert good in text
+    (folder / name).write_text(text.replace(good, bad))
+    with pytest.raises(SpanScopeError, match=name) as error:
+        describe_model(folder), read_snapshots(folder)
+    assert "\n" not in str(error.value)
+
+
+def test_a_program_may_still_give_every_option_in_one_config(tmp_path):
+    config = NetworkConfig("match-lstm", 3, 0.1, 300, 0, 1, 1, True)
+    save_model(tmp_path, StoredModel(build_network(config), bundled_vectors(), Calibration()))
+    assert load_model(tmp_path).network.config == MatchConfig("match-lstm", 3, 0.1, cosine=True)
+
+
+def test_models_prints_the_commands_that_made_a_model(spanscope):
+    commands = [stage["command"] for stage in read_record(require_folder("bidaf"))["stages"]]
+    lines = spanscope("models", "--commands", "bidaf").out.splitlines()
+    assert lines[1::2] == commands
+    assert lines[0].startswith("# 10,782 steps, 344,161 questions, 51 minutes")
 
 
 def test_other_models_still_serve_and_names_never_clash(folder, tmp_path):

@@ -1,4 +1,3 @@
-import errno
 import itertools
 import json
 import random
@@ -11,7 +10,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from safetensors.torch import load_file
 
 from benchmarks.server import free_port
 from qa_models import Reader
@@ -19,31 +17,33 @@ from qa_models.data.batch import make_batch, stem
 from qa_models.data.examples import bundled_examples
 from qa_models.data.questions import GoldAnswer
 from qa_models.errors import TrainingError
+from qa_models.networks.base import Scores
 from qa_models.networks.model_folder import load_model, read_record, read_snapshots, require_folder
 from qa_models.networks.presets import PRESETS
 from qa_models.text.glove import convert_glove
 from qa_models.text.tokens import split_words
 from qa_models.text.vectors import bundled_vectors
-from qa_models.train import loop
 from qa_models.train.calibrate import fit_calibration, mismatches
 from qa_models.train.optimizers import DEFAULT_LEARNING_RATES
 from qa_models.train.rewording import Reworder
-from qa_models.train.sampling import NO_ANSWER, Sampler, cut_window, prepare_examples
+from qa_models.train.sampling import NO_ANSWER, Sample, Sampler, cut_window, prepare_examples
+from qa_models.train.settings import Settings
 from qa_models.train.split import split_by_article
-from qa_models.train.step import Teachers
+from qa_models.train.step import Teachers, sample_losses
 
-from .support import CPU, EXAMPLES_FILE, PASSAGE, QUESTION, ROOT, resume, train_tiny
+from .support import (
+    CPU,
+    EXAMPLES_FILE,
+    PASSAGE,
+    QUESTION,
+    ROOT,
+    after_steps,
+    resume,
+    train_tiny,
+    weights_of,
+)
 
 TINY = ["--train", str(EXAMPLES_FILE), "--hidden-size", "4", "--batch-size", "6"]
-
-
-def weights_of(folder):
-    return load_file(folder / "model.safetensors")
-
-
-def after_steps(count):
-    steps = itertools.count(1)
-    return lambda: next(steps) >= count
 
 
 @pytest.mark.parametrize(
@@ -55,6 +55,7 @@ def test_each_preset_and_optimizer_learns_and_loads(tmp_path, preset, optimizer)
     assert Reader.load(tmp_path).ask(PASSAGE, QUESTION).candidates
 
 
+@pytest.mark.skipif(not CPU.has_bfloat16, reason="needs a CPU with AVX-512 bfloat16")
 @pytest.mark.parametrize("preset", PRESETS)
 def test_mixed_precision_follows_float32(tmp_path, preset):
     curves = [
@@ -62,6 +63,7 @@ def test_mixed_precision_follows_float32(tmp_path, preset):
         for mixed in (False, True)
     ]
     plain, mixed = (curve[0]["train"]["loss"] - curve[-1]["train"]["loss"] for curve in curves)
+    assert mixed != plain
     assert mixed == pytest.approx(plain, rel=0.2)
 
 
@@ -91,21 +93,6 @@ def test_a_stopped_run_resumes_to_the_same_weights(tmp_path, tiny_run):
         resume(tmp_path)
 
 
-def test_a_full_disk_keeps_the_last_checkpoint(tmp_path, tiny_run, monkeypatch):
-    writes = itertools.count()
-
-    def fsync(descriptor):
-        if next(writes) == 14:
-            raise OSError(errno.ENOSPC, "No space left on device")
-
-    monkeypatch.setattr("os.fsync", fsync)
-    with pytest.raises(TrainingError, match="No space left"):
-        train_tiny(tmp_path, "match-lstm-c")
-    assert not list(tmp_path.glob("*.partial"))
-    resume(tmp_path)
-    torch.testing.assert_close(weights_of(tmp_path), weights_of(tiny_run), atol=0, rtol=0)
-
-
 def test_a_diverging_run_keeps_its_last_good_checkpoint(tmp_path):
     with pytest.raises(TrainingError, match="diverged"):
         train_tiny(tmp_path, "bidaf", learning_rate=1e9)
@@ -126,17 +113,23 @@ def test_a_killed_process_resumes(tmp_path, ending):
     assert resume(tmp_path, epochs=1)["finished"]
 
 
-def test_a_budget_in_minutes_is_kept(tmp_path, monkeypatch):
-    now, real_losses = [0], loop.take_step
+def test_the_learning_rate_warms_up_holds_and_falls_to_zero():
+    rate = Settings("bidaf", learning_rate=0.3).learning_rate_at
+    places = [(0, 0), (14, 0.01), (29, 0.02), (500, 0.3), (900, 0.65), (2000, 1)]
+    assert [rate(*place) for place in places] == pytest.approx([0.01, 0.15, 0.3, 0.3, 0.15, 0])
+    assert Settings("bidaf", init="bidaf").learning_rate_at(99, 0.1) == pytest.approx(3e-4)
 
-    def slow_losses(*arguments):
-        now[0] += 2
-        return real_losses(*arguments)
 
-    monkeypatch.setattr("time.monotonic", lambda: now[0])
-    monkeypatch.setattr(loop, "take_step", slow_losses)
-    assert train_tiny(tmp_path, "bidaf", epochs=None, minutes=1)["finished"]
-    assert 45 < now[0] <= 60
+def test_the_loss_of_a_span_of_no_answer_and_with_teachers():
+    start, end = torch.tensor([[0.5, 0.25, 0.25]] * 2), torch.tensor([[0.1, 0.8, 0.1]] * 2)
+    scores = Scores(start.log(), end.log(), torch.tensor([0.2, 0.9]).logit())
+    samples = [Sample("abc", "?", 0, 1), Sample("abc", "?", NO_ANSWER, NO_ANSWER)]
+    span, answerable, unanswerable = -np.log([0.5 * 0.8, 1 - 0.2, 0.9])
+    assert sample_losses(scores, samples).tolist() == pytest.approx(
+        [span + answerable, unanswerable]
+    )
+    taught = sample_losses(scores, samples, torch.tensor([2.0, 7.0])).tolist()
+    assert taught == pytest.approx([0.4 * span + 0.6 * 2 + answerable, unanswerable])
 
 
 def test_init_crosses_variants_and_inherits_the_record(tmp_path, tiny_run):

@@ -9,21 +9,34 @@ from typer import Argument, Option
 from qa_models.data.download import CHECKSUMS
 from qa_models.data.download import download as fetch
 from qa_models.errors import ModelError
-from qa_models.networks.model_folder import bundled_names, describe_model, require_folder
+from qa_models.networks.model_folder import (
+    bundled_names,
+    describe_model,
+    read_record,
+    require_folder,
+)
 from qa_models.text.glove import DEFAULT_WORD_COUNT, convert_glove
 
-from .terminal import AsJson, print_json, print_table, tell
+from .terminal import AsJson, Code, print_json, print_table, tell
 
 
 def models(
     folders: Annotated[list[str] | None, Argument(help="Model folders to list as well.")] = None,
     as_json: AsJson = False,
+    *,
+    commands: Annotated[
+        str | None, Option(help="Print the commands that trained this model.", metavar="MODEL")
+    ] = None,
+    code: Code = None,
 ) -> None:
     """List the models, with their sizes and scores."""
+    if commands is not None:
+        _print_commands(commands, as_json)
+        return
     cards = []
     for model in (*bundled_names(), *(folders or ())):
         try:
-            cards.append(describe_model(require_folder(model)))
+            cards.append(describe_model(require_folder(model), code=code or ()))
         except ModelError as error:
             if model not in bundled_names():
                 raise
@@ -33,6 +46,17 @@ def models(
     else:
         headings = ["Model", "Weights", "MB", "Dev EM", "Dev F1", "Held-out F1"]
         print_table(headings, map(_model_row, cards))
+
+
+def _print_commands(model: str, as_json: bool) -> None:
+    stages = read_record(require_folder(model))["stages"]
+    if as_json:
+        print_json([stage["command"] for stage in stages])
+        return
+    for stage in stages:
+        effort = "{steps:,} steps, {questions_seen:,} questions, {minutes:.0f} minutes"
+        typer.echo(f"# {effort.format_map(stage)}, on {stage['hardware']['device']}")
+        typer.echo("\n".join([stage["command"], *stage["resumed_with"]]))
 
 
 def _model_row(card: dict[str, Any]) -> list[str]:

@@ -147,7 +147,9 @@ class BiDAFContext(Network):
         shares = (5 * self.layer_mixes).softmax(dim=-1)
         states = self.source.states(texts)
         parts = (torch.cat(states) if len(states) > 1 else states[0]).split(_WORDS_MIXED_AT_ONCE)
-        mixed = torch.cat([(shares @ part.to(shares)).flatten(1) for part in parts])
+        mixed = torch.cat([shares.expand(len(p), -1, -1).bmm(p.to(shares)) for p in parts]).flatten(
+            1
+        )
         return mixed.new_zeros(*mask.shape, mixed.shape[-1]).index_put_((mask,), mixed)
 
     def read(self, inputs: Inputs, tap: Tap) -> Scores:

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 import torch
-from cachetools import LRUCache
 from jaxtyping import Float16
 from torch import Tensor
 from torch.nn import functional
@@ -41,6 +40,7 @@ class Encoder:
 
     def __init__(self, name: str, depth: int, device: torch.device) -> None:
         folder = fetch_encoder(name)
+        from cachetools import LRUCache
         from transformers import AutoConfig, AutoModel, AutoTokenizer
 
         try:

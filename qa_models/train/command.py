@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
+from ..data.options import Columns, NoAnswerText
 from ..errors import TrainingError
 from ..networks.model_folder import require_folder
 from ..networks.presets import PRESETS
@@ -74,6 +75,8 @@ def train(
     states: Annotated[
         Path | None, Option(help="bidaf-context: keep the encoded texts in this file.")
     ] = None,
+    column: Columns = None,
+    no_answer_text: NoAnswerText = None,
 ) -> None:
     """Train a reader."""
     network = _named(
@@ -101,6 +104,8 @@ def train(
         seed=seed,
         bfloat16=bfloat16,
         network=network or None,
+        column=column,
+        no_answer_text=no_answer_text,
     )
     start = start_again(output, given) if resume else start_new(Settings(**given))
     if not resume and not overwrite and not is_empty(output):

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..data.files import read_questions
+from ..data.options import chosen_columns
 from ..errors import TrainingError
 from ..support.storage import sha256_of
 from .checkpoint import restore
@@ -105,7 +106,10 @@ def _report_shortfall(start: Start, display: Display) -> None:
 
 
 def _read_split(start: Start, data: Path, display: Display) -> Split:
-    file = read_questions(data)
+    columns = chosen_columns(start.settings.column)
+    file = read_questions(data, columns=columns, no_answer_text=start.settings.no_answer_text)
+    for notice in file.notices:
+        display.say(f"{file.name}: {notice}")
     for problem in file.problems:
         display.say(f"{file.name}, {problem}")
     questions = file.answered

@@ -39,6 +39,8 @@ class Settings:
     seed: int = 0
     bfloat16: bool = False
     network: dict[str, Any] = field(default_factory=dict)
+    column: list[str] = field(default_factory=list)
+    no_answer_text: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         for name, value, choices in (

@@ -46,7 +46,9 @@ def test_a_users_file_is_scored_filtered_opened_and_downloaded(page, view, tmp_p
     ]
     upload(page, tmp_path / "quiz.csv", rows)
     expect(view.locator("h3").first).to_have_text("quiz.csv: 3 questions")
-    expect(view.locator(".ss-problems li")).to_have_text(re.compile("row 7.*: The passage is empty"))
+    expect(view.locator(".ss-problems li")).to_have_text(
+        re.compile("row 7.*: The passage is empty")
+    )
     listed = view.locator(".ss-examples-table tbody td:first-child")
     expect(listed).to_have_text([row[1] for row in rows[:3]])
     assert json.loads(download(page, "bidaf-plus predictions").path().read_text())["2"] == "1931"
