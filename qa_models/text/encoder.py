@@ -16,6 +16,7 @@ from torch.nn import functional
 
 from ..errors import ModelError
 from ..support.storage import sha256_of
+from .packing import pack_linear_layers
 from .windows import Window, cut_windows
 
 States = Float16[Tensor, "words layers size"]
@@ -75,6 +76,9 @@ class Encoder:
         self.depth, self.size = config.num_hidden_layers, config.hidden_size
         self.sha256 = _sha256(folder, tokenizer.get_vocab())
         self._model = model.eval().requires_grad_(False).to(device)
+        # Other families may reach into a layer for its weights.
+        if device.type == "cpu" and config.model_type in ("bert", "distilbert", "roberta"):
+            pack_linear_layers(model)
         self._tokenizer, (self._opening, self._closing) = tokenizer.backend_tokenizer, marks
         self._tokenizer.no_truncation()
         self._tokenizer.no_padding()
