@@ -52,7 +52,7 @@ class NetworkEngine(Engine[_Vectors]):
         self.calibration = calibration
         self.device = next(network.parameters()).device
         self.own_layers, self.own_maps = tuple(network.layers()), tuple(network.maps())
-        self.can_abstain = network.can_abstain
+        self.can_abstain, self.expense = network.can_abstain, network.expense
         if self.device.type == "cuda":
             allow_cudnn_gradients(network)
 

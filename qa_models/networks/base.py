@@ -47,6 +47,8 @@ class Network(nn.Module, ABC):
     """`embed` is apart from `read`, so that gradients can be taken with respect to the inputs."""
 
     can_abstain: ClassVar[bool] = False
+    expense: ClassVar[int] = 1
+    """The rough cost of a new token against one of BiDAF's, by which tools size their work."""
     config_type: ClassVar[type[Config]] = Config
     options: ClassVar[tuple[str, ...]] = ()
     """The fields of its config, beyond size and dropout, that a run may set."""

@@ -81,6 +81,7 @@ class Fusion(nn.Module):
 
 class BiDAFContext(Network):
     can_abstain = True
+    expense = 4
     config_type = ContextConfig
     options = ("encoder", "encoder_layers")
     config: ContextConfig
