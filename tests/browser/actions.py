@@ -18,7 +18,8 @@ _DRAWN = """(maps) => [...maps.querySelectorAll('.js-plotly-plot')].flatMap((plo
   return staves;
 })"""
 _CELL = """(plot, [staff, row, column]) => {
-  const { x, y, meta } = plot.data.findLast(({ meta }) => meta.staff === staff && meta.start <= column);
+  const holds = ({ meta }) => meta.staff === staff && meta.start <= column;
+  const { x, y, meta } = plot.data.findLast(holds);
   const middle = (edges, index) => (edges[index] + edges[index + 1]) / 2;
   return { x: middle(x, column - meta.start), y: middle(y, row) };
 }"""
@@ -45,7 +46,7 @@ def press(scope, name):
 
 
 def box(page, label):
-    return page.get_by_label(label, exact=True)
+    return page.get_by_label(label, exact=True).locator("visible=true")
 
 
 def ask(page, passage=PASSAGE, question=QUESTION, model="bidaf"):

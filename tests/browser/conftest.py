@@ -7,6 +7,7 @@ from benchmarks.harness import chromium, find_chromium
 
 # A name for loopback that browsers do not count as secure.
 CLASSROOM = "classroom.test"
+_ONLY_LOOPBACK = f"MAP {CLASSROOM} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 expect.set_options(timeout=40_000)
 
 
@@ -14,28 +15,32 @@ expect.set_options(timeout=40_000)
 def browser(missing):
     if find_chromium() is None:
         missing("no Chromium on PATH; install one or set SPANSCOPE_CHROMIUM")
-    with chromium(f"--host-resolver-rules=MAP {CLASSROOM} 127.0.0.1") as browser:
+    with chromium(f"--host-resolver-rules={_ONLY_LOOPBACK}") as browser:
         yield browser
 
 
+@pytest.fixture(scope="session")
+def profile(browser):
+    """Shared for its cache of compiled scripts. Each page still has a session of its own."""
+    return browser.new_context()
+
+
 @pytest.fixture
-def visit(browser):
+def visit(browser, profile):
     """Opens pages with every outside host blocked. A script error or an outside request fails."""
-    faults, contexts = [], []
+    faults, pages = [], []
 
-    def guard(route):
-        faults.append(f"request to {route.request.url}")
-        route.abort()
-
-    def is_outside(url):
-        return url.startswith("http") and urlsplit(url).hostname not in ("127.0.0.1", CLASSROOM)
+    def watch(request):
+        url = urlsplit(request.url)
+        if url.scheme.startswith("http") and url.hostname not in ("127.0.0.1", CLASSROOM):
+            faults.append(f"request to {request.url}")
 
     def visit(address, width=1440, scheme="light", height=1000, **options):
-        size = {"width": width, "height": height}
-        contexts.append(browser.new_context(viewport=size, color_scheme=scheme, **options))
-        page = contexts[-1].new_page()
+        pages.append(page := browser.new_page(**options) if options else profile.new_page())
+        page.set_viewport_size({"width": width, "height": height})
+        page.emulate_media(color_scheme=scheme)
         page.set_default_timeout(40_000)
-        page.route(is_outside, guard)
+        page.on("request", watch)
         page.on("pageerror", lambda error: faults.append(error.stack))
         page.on("console", lambda line: "js_on_load" in line.text and faults.append(line.text))
         page.goto(address)
@@ -43,8 +48,9 @@ def visit(browser):
         return page
 
     yield visit
-    for context in contexts:
-        context.close()
+    for page in pages:
+        page.close()
+    profile.set_offline(False)
     assert faults == []
 
 

@@ -54,6 +54,7 @@ def test_it_opens_on_the_picture_and_examples_load_by_keyboard(visit, server):
 
 
 def test_every_model_marks_a_new_answer_and_draws_its_own_attention(page, load):
+    viewer(page)
     served = box(page, "Model").locator("option").evaluate_all("(all) => all.map((o) => o.value)")
     assert {"bidaf", "bilinear"} <= set(served)
     for model in set(bundled_names()) & set(served):
