@@ -53,6 +53,8 @@ class HeadGauge:
 
     gates: Float[Tensor, "2 layers heads"]
     """How far to move each head towards being cut. They are zero; their gradient is what counts."""
+    lean: float = 0.0
+    """Added to every gate. The backward pass reads again, so this can be set for it alone."""
     shares: Float[Tensor, "2 layers heads"] | None = None
 
 

@@ -74,7 +74,8 @@ class TappedPass(TorchFunctionMode):
             viewed = weights.mean(dim=1) if tap.head is None else weights[:, tap.head - 1].clone()
             self._viewed.append(viewed.detach())
         if tap.gauge is not None:
-            weights = self._gated(scores.detach(), weights, tap.gauge.gates[:, layer - 1])
+            gates = tap.gauge.gates[:, layer - 1] + tap.gauge.lean
+            weights = self._gated(scores.detach(), weights, gates)
         return weights
 
     def _edited(self, scores: Tensor, layer: int) -> Tensor:

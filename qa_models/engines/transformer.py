@@ -209,7 +209,8 @@ class TransformerEngine(Engine[_Pieces]):
         weight = self.expense if self.device.type == "cpu" else 1
         groups = list(group_by_length([weight * len(job.inputs("input_ids")) for job in jobs]))
         forward: Any = self._forward
-        if torch.is_grad_enabled() and len(groups) > 1:
+        if torch.is_grad_enabled() and (len(groups) > 1 or tap.gauge is not None):
+            # Reading each group again on the way back keeps memory level.
             forward = partial(checkpoint, self._forward, use_reentrant=False)
         for group in groups:
             batch = [jobs[position] for position in group]

@@ -26,6 +26,9 @@ if TYPE_CHECKING:
 
 # Stands for a token's own log-probability among its rivals', as a lone token has no rivals.
 _NO_RIVAL = -100.0
+# A sharp head's slope at rest says little about cutting it, and can have the wrong sign. So slopes
+# are taken with all heads this far towards their cuts; much further, and the answer is lost.
+_LEAN = 0.15
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,7 +41,7 @@ class Heads:
     share: dict[str, Float[np.ndarray, "layers heads"]]
     """The part of the looker's attention that goes this way, averaged over its tokens."""
     effect: dict[str, Float[np.ndarray, "layers heads"]]
-    """The change in `log_odds` if that head were cut, to first order. `head_effect` measures it."""
+    """The change in `log_odds` if that head were cut, by estimate. `head_effect` measures it."""
 
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd
@@ -93,7 +96,7 @@ def heads(
     edits: Sequence[Edit] = (),
     progress: Progress = no_progress,
 ) -> Heads:
-    """The whole grid, for the best span under `edits`, from one pass forward and one back."""
+    """The whole grid, for the best span under `edits`, from two passes forward and one back."""
     engine, grid = reader.engine, _grid_of(reader)
     request = reader.request(passage, question)
     tap = engine.tap_for([request], Options(False, listed_edits(edits)))
@@ -104,6 +107,7 @@ def heads(
         best = _best_span(reader, scores)
         log_odds = _log_odds(scores, best)
         progress("Measuring the heads", 0.5)
+        tap.gauge.lean = _LEAN
         [effects] = torch.autograd.grad(log_odds, tap.gauge.gates)
     assert tap.gauge.shares is not None
     start, end = request.tokens.passage[best.first].start, request.tokens.passage[best.last].end
