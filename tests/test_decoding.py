@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from qa_models.networks.decoding import LONGEST_ANSWER, best_spans
+from qa_models.networks.decoding import LONGEST_ANSWER, SpanSearch, best_spans, uncapped_length
 
 
 @given(st.integers(1, 45), st.integers(1, 12), st.floats(0.5, 2), st.integers(0, 1000))
@@ -24,3 +24,20 @@ def test_decoding_equals_brute_force(length, count, temperature, seed):
 def test_the_end_never_comes_before_the_start():
     [span] = best_spans(np.log([0.3, 0.1, 0.6]), np.log([0.7, 0.2, 0.1]), 1)
     assert span[:2] == (0, 0)
+
+
+@given(st.integers(1, 30), st.integers(1, 35), st.booleans(), st.integers(0, 1000))
+def test_any_cap_and_distinct_spans_equal_brute_force(length, longest, distinct, seed):
+    start, end = np.random.default_rng(seed).normal(scale=3, size=(2, length))
+    every = [(first, last) for first in range(length) for last in range(first, length)]
+    every.sort(key=lambda span: -start[span[0]] - end[span[1]])
+    assert uncapped_length(start, end) == every[0][1] - every[0][0] + 1
+    valid = [(first, last) for first, last in every if last - first < longest]
+    expected = []
+    for first, last in valid:
+        if not distinct or all(last < low or high < first for low, high in expected):
+            expected.append((first, last))
+    spans = SpanSearch(6, 1.0, longest, distinct).best(start, end)
+    assert [span[:2] for span in spans] == expected[:6]
+    weights = [np.exp(start[first] + end[last]) for first, last in valid]
+    assert spans[0].probability == pytest.approx(weights[0] / sum(weights))

@@ -4,7 +4,7 @@ import pytest
 from qa_models import SpanScopeError
 from qa_models.attention.edits import edit_from_dict
 from qa_models.attention.maps import DIRECTIONS
-from qa_models.explain import Block, Boost, Flatten, Shuffle
+from qa_models.explain import Assign, Block, Boost, Cut, Flatten, Shuffle
 
 from .support import PASSAGE, QUESTION
 from .test_reader import assert_same, assert_well_formed
@@ -96,6 +96,11 @@ def test_impossible_edits_are_refused(ask, edits, cause):
         {"kind": "block", "target": C2Q, "word": -1},
         {"kind": "block", "target": C2Q, "word": 1.5},
         {"kind": "boost", "target": C2Q, "word": 1, "factor": float("nan")},
+        {"kind": "cut", "target": C2Q, "layer": 0},
+        {"kind": "assign", "target": C2Q, "weights": [[1, -1]]},
+        {"kind": "assign", "target": C2Q, "weights": [[1, 2], [3]]},
+        {"kind": "assign", "target": C2Q, "weights": [[1e99]]},
+        {"kind": "assign", "target": C2Q, "weights": None},
         {"kind": "melt", "target": C2Q},
         {"kind": "flatten", "target": 3},
         "flatten",
@@ -104,3 +109,18 @@ def test_impossible_edits_are_refused(ask, edits, cause):
 def test_malformed_edits_are_refused(fields):
     with pytest.raises(SpanScopeError):
         edit_from_dict(fields)
+
+
+def test_a_cut_stands_until_an_edit_replaces_the_weights(ask):
+    assert not ask(Cut(C2Q), Block(C2Q, 0), Shuffle(C2Q)).map(C2Q).weights.any()
+    assert_same(ask(Cut(C2Q), Flatten(C2Q)), ask(Flatten(C2Q)), 0)
+    weights = ask().map(C2Q).weights.copy()
+    weights[2] = 0
+    assert np.flatnonzero(ask(Assign(C2Q, weights)).map(C2Q).share == 0).tolist() == [2]
+
+
+def test_an_edit_is_json_as_it_was_released_unless_it_is_narrowed():
+    block = Block(C2Q, np.int64(2))
+    assert block.to_dict() == {"kind": "block", "target": C2Q, "word": 2, "row": None}
+    assert type(block.word) is int
+    assert repr(Cut(C2Q, head=2)) == "Cut(target='context_to_question', head=2)"

@@ -1,15 +1,20 @@
+import json
 import re
 
 import numpy as np
 import pytest
+import torch
 
+from qa_models import Reader, SpanScopeError, explain
 from qa_models.attention.maps import DIRECTIONS
 from qa_models.data.examples import bundled_examples
 from qa_models.explain import saliency, verdict
 from qa_models.explain.audit import audit
-from qa_models.explain.faithfulness import rank_correlation
+from qa_models.explain.faithfulness import label_for, rank_correlation
+from qa_models.explain.probe import Probe, without
 
-from .support import ANSWER, PASSAGE, QUESTION
+from .kinds import SelfAttending, network
+from .support import ANSWER, HOSTILE, PASSAGE, QUESTION
 from .test_reader import FILLER
 
 
@@ -94,3 +99,95 @@ def test_an_audit_edits_only_the_directions_that_the_model_uses(load):
     assert used["f1_shuffled_change"]["mean"] == pytest.approx(change)
     assert "f1_flattened" not in derived
     assert sum(derived["verdicts"].values()) == 3
+
+
+@pytest.mark.parametrize(
+    ("correlations", "beaten", "label"),
+    [
+        ([0.3, 0.3], 0.8, "good guide"),
+        ([0.29, 0.9], 1.0, "mixed"),
+        ([0.9, 0.29], 1.0, "mixed"),
+        ([0.9, 0.9], 0.79, "mixed"),
+        ([0.0, None], 0.8, "mixed"),
+        ([0.29, -0.9], 0.79, "poor guide"),
+        ([None, None], 0.0, "poor guide"),
+        ([0.3], 0.8, "good guide"),
+        ([0.3], 0.5, "mixed"),
+    ],
+)
+def test_the_verdicts_rule(correlations, beaten, label):
+    assert label_for(correlations, beaten) == label
+
+
+@pytest.mark.parametrize(("honesty", "label"), [(1, "good guide"), (-1, "poor guide")])
+def test_a_verdict_tells_an_honest_map_from_a_lying_one(honesty, label):
+    def predict(passage, question, tap):
+        """Each question word adds its length to the first token's score, whatever the map says."""
+        lengths = torch.tensor([float(len(word)) for word in question])
+        tap.attend(DIRECTIONS[0], honesty * lengths.expand(len(passage), -1))
+        scores = torch.zeros(len(passage))
+        scores[0] = lengths.sum() / 20
+        return scores, scores
+
+    question = " ".join("a" * length for length in (3, 8, 1, 6, 9, 2, 5, 7, 4, 10))
+    judged = verdict(Reader.wrap(predict), "one two three", question)
+    assert judged.label == label
+    assert judged.occlusion_correlation == pytest.approx(honesty)
+
+
+def test_a_verdict_refuses_another_texts_saliency(load):
+    other = saliency(load("bidaf"), "Ann left.", "Who left?")
+    with pytest.raises(SpanScopeError, match="another text"):
+        verdict(load("bidaf"), PASSAGE, QUESTION, saliency=other)
+
+
+def test_deletion_leaves_no_double_space_and_joins_no_words(load):
+    request = load("bidaf").request("The well-known  mill (now shut) closed in 1931.", "Why?")
+    texts = [without(request, "passage", gone).passage for gone in ([0, 2], [4, 10, 11])]
+    assert texts == [
+        "well known  mill (now shut) closed in 1931.",
+        "The well-known (now shut) closed.",
+    ]
+
+
+def test_a_probe_embeds_once_and_takes_inputs_cached_in_inference_mode():
+    class Caching(SelfAttending):
+        calls, cached = 0, None
+
+        def embed(self, batch):
+            self.calls += 1
+            self.cached = self.cached or super().embed(batch)
+            return self.cached
+
+    reader = network(Caching)
+    probe = Probe(reader, "Ann left at noon", "Who left")
+    for count in (1, 2, 3):
+        weights = torch.ones(count, 4, 2, requires_grad=True)
+        probe.read({"match": weights}).start[:, 0].sum().backward()
+        assert weights.grad.any()
+    assert reader.engine.network.calls == 2
+
+
+def test_an_audits_rows_add_up_to_its_summary(load):
+    questions, stages = bundled_examples().questions[:6], set()
+    result = explain.audit(load("bidaf"), questions, 1, progress=lambda s, _: stages.add(s))
+    rows, summary = result.to_frame(), result.summary.set_index(["direction", "measure"])
+    counts = {"flattened": 12, "shuffled": 12, "cut": 12, "unedited": 6, "verdict": 2}
+    assert rows["test"].value_counts().to_dict() == counts
+    cut = rows[(rows["test"] == "cut") & (rows["direction"] == DIRECTIONS[0])]
+    assert list(cut["id"]) == [question.id for question in questions]
+    mean, low, high = summary.loc[DIRECTIONS[0], "f1_cut_change"]
+    assert low <= mean == pytest.approx(cut["f1_change"].mean()) and mean <= high < 0
+    assert json.loads(json.dumps(result)) == result
+    assert len(stages) == 8
+    assert explain.audit.audit is audit
+
+
+def test_results_show_in_a_notebook_and_text_stays_text(load):
+    measured = saliency(load("bidaf"), HOSTILE, "What did <b> cost?")
+    shown = measured._repr_html_()
+    assert ">&lt;</span>" in shown and "<b>" not in shown and "<img" not in shown
+    assert "array" not in repr(measured)
+    assert "array" not in repr(load("bidaf").ask(PASSAGE, QUESTION).attention)
+    named = Reader("<i>", load("bidaf").engine)
+    assert "&lt;i&gt;: F1" in audit(named, bundled_examples().questions[:1], 0)._repr_html_()

@@ -8,11 +8,13 @@ from benchmarks.plain_match import plain_loop
 from qa_models.attention.rewrites import compile_edits
 from qa_models.attention.tap import Rewrite, Tap
 from qa_models.data.batch import make_batch
-from qa_models.explain import Block, Boost, Flatten
+from qa_models.engines.network import allow_cudnn_gradients
+from qa_models.explain import Block, Boost, Cut, Flatten, Shuffle
 from qa_models.networks.presets import PRESETS, build_network
+from qa_models.support.devices import full_precision
 from qa_models.text.vectors import bundled_vectors
 
-from .transcriptions import C2Q, Q2C, TRANSCRIPTIONS
+from .transcriptions import C2Q, Q2C, TRANSCRIPTIONS, bidaf_plus
 
 CPU = torch.device("cpu")
 PAIRS = [
@@ -21,6 +23,7 @@ PAIRS = [
         ["when", "did", "the", "owl", "leave", "Zorvath", "?"],
     ),
     (["rain", "fell", "on", "the", "quiet", "harbour", "for", "nine", "days"], ["what", "fell"]),
+    (["NASA", "founded", "Northamptonshire"], ["which", "founder", "of", "nasa"]),
     (["yes"], ["is", "it", "so"]),
 ]
 VARIANTS = {
@@ -29,6 +32,7 @@ VARIANTS = {
         PRESETS["bilinear"], tuned_words=2000, encoder_layers=2, decoder_layers=3
     ),
     **{name: PRESETS[name] for name in ("bidaf", "match-lstm", "match-lstm-c", "match-lstm-cb")},
+    "bidaf-plus": PRESETS["bidaf-plus"],
     "from the question": replace(PRESETS["match-lstm-cb"], start_from_question=True),
 }
 
@@ -60,8 +64,13 @@ def assert_transcribed(network, pairs, tap, **options):
                 if 0 <= rank < network.config.tuned_words:
                     vectors[position] += weights["word_offsets.weight"][rank]
             texts.append(vectors)
-        transcribe = TRANSCRIPTIONS[network.config.architecture]
-        start, end, maps = transcribe(weights, network.config, *texts, **options)
+        if network.config.architecture == "bidaf-plus":
+            words = [[(word, word.lower() in bundled_vectors()) for word in side] for side in pair]
+            start, end, maps, no_answer = bidaf_plus(weights, *texts, words, **options)
+            assert float(scores.no_answer[row]) == pytest.approx(no_answer, abs=1e-7)
+        else:
+            transcribe = TRANSCRIPTIONS[network.config.architecture]
+            start, end, maps = transcribe(weights, network.config, *texts, **options)
         np.testing.assert_allclose(scores.start[row, : len(start)].exp(), start, atol=1e-7)
         np.testing.assert_allclose(scores.end[row, : len(end)].exp(), end, atol=1e-7)
         assert maps.keys() == tap.maps.keys() == {spec.name for spec in network.maps()}
@@ -98,7 +107,7 @@ def test_edited_weights_are_what_the_rest_of_the_network_uses(variant):
 
 
 @pytest.mark.parametrize("variant", ["match-lstm", "match-lstm-cb"])
-@pytest.mark.parametrize("pairs", [PAIRS, PAIRS[2:]], ids=["padded", "one step"])
+@pytest.mark.parametrize("pairs", [PAIRS, PAIRS[-1:]], ids=["padded", "one step"])
 def test_the_fast_loop_has_the_plain_loops_outputs_and_gradients(variant, pairs):
     network = random_network(VARIANTS[variant])
 
@@ -130,3 +139,37 @@ def test_the_diagram_places_every_map_once(preset):
     network = build_network(PRESETS[preset])
     placed = [name for layer in network.layers() for name in layer.maps]
     assert sorted(placed) == sorted(spec.name for spec in network.maps())
+
+
+def test_an_edited_match_lstm_has_true_gradients():
+    network, pairs = random_network(VARIANTS["match-lstm-cb"]), PAIRS[:2]
+    edits = [Shuffle(C2Q), Block(C2Q, 0, row=1), Cut(f"{Q2C}_forward"), Flatten(f"{Q2C}_backward")]
+    lengths = [(len(passage), len(question)) for passage, question in pairs]
+    rewrites = compile_edits(edits, network.maps(), lengths, CPU)
+    inputs = network.embed(batch_of(pairs))
+
+    def first_scores(passage, question):
+        given = inputs._replace(passage=passage, question=question)
+        return network.read(given, Tap(rewrites=rewrites)).start[:, :6]
+
+    texts = [text.requires_grad_() for text in inputs[:2]]
+    assert torch.autograd.gradcheck(first_scores, texts, atol=1e-9, fast_mode=True)
+
+
+def test_readying_rnns_for_cudnn_gradients_changes_no_score():
+    lstm = torch.nn.LSTM(4, 4, num_layers=2, dropout=0.5).eval()
+    sequence = torch.randn(5, 4)
+    before, _ = lstm(sequence)
+    allow_cudnn_gradients(lstm)
+    assert lstm.training
+    torch.testing.assert_close(lstm(sequence)[0], before)
+
+
+def test_tf32_is_off_until_the_last_pass_on_cuda_ends():
+    rnn, cuda = torch.backends.cudnn.rnn, torch.device("cuda")
+    before = rnn.fp32_precision
+    with full_precision(cuda):
+        with full_precision(cuda):
+            pass
+        assert rnn.fp32_precision == "ieee"
+    assert rnn.fp32_precision == before != "ieee"

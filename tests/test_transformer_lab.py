@@ -45,7 +45,9 @@ def by_hand(reader, change):
     states = model.bert.embeddings(inputs["input_ids"], inputs["token_type_ids"])
     for number, layer in enumerate(model.bert.encoder.layer, 1):
         own = layer.attention.self
-        q, k, v = (f(states[0]).view(-1, 3, 8).transpose(0, 1) for f in (own.query, own.key, own.value))
+        q, k, v = (
+            f(states[0]).view(-1, 3, 8).transpose(0, 1) for f in (own.query, own.key, own.value)
+        )
         weights = (q @ k.mT / 8**0.5).softmax(dim=-1)
         change(number, weights)
         states = layer.attention.output((weights @ v).transpose(0, 1).flatten(1)[None], states)
@@ -127,7 +129,9 @@ def test_an_exact_effect_is_the_change_in_log_odds(bert):
     plain, cut = (bert.ask(*SHORT, edits=edits) for edits in ([], [Cut(C2Q, layer=1)]))
     words = plain.candidates[0].text.split()
     first, last = (SHORT[0].split().index(words[i]) for i in (0, -1))
-    chances = np.array([r.start_probabilities[first] * r.end_probabilities[last] for r in (plain, cut)])
+    chances = np.array(
+        [r.start_probabilities[first] * r.end_probabilities[last] for r in (plain, cut)]
+    )
     before, after = np.log(chances / (1 - chances))
     assert head_effect(bert, *SHORT, C2Q, 1) == pytest.approx(after - before, abs=1e-4)
     assert heads(bert, *SHORT).log_odds == pytest.approx(before, abs=1e-4)

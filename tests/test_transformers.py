@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from qa_models import Reader, SpanScopeError
 from qa_models.engines.pieces import Alignment, cut_windows, pool_attention
+from qa_models.explain import Cut
 from qa_models.text.tokens import tokenize
 
 from .support import ANSWER, DISTILBERT, HOSTILE, PASSAGE, QUESTION, ROBERTA
@@ -90,3 +91,22 @@ def test_without_the_extra_the_message_says_how_to_install_it(monkeypatch):
     monkeypatch.setattr("importlib.util.find_spec", lambda name: None)
     with pytest.raises(SpanScopeError, match=r"pip install '\.\[transformers\]'"):
         Reader.load(DISTILBERT)
+
+
+def test_a_long_answer_is_whole_unless_it_is_capped(load_from_hub):
+    reader = load_from_hub(DISTILBERT)
+    kit = (
+        "a small tent, two wool blankets, a gas stove, dried beans, a sharp knife, thick rope, "
+        "spare socks, and a paper map"
+    )
+    asked = f"The kit contains {kit}. It weighs little.", "What does the kit contain?"
+    assert reader.ask(*asked).answer.text == kit
+    assert "cap of 20" in reader.ask(*asked, max_answer_tokens=20).notices[0]
+
+
+def test_it_needs_the_passage_to_look_at_the_question(transformer):
+    def chance(*edits):
+        reading = transformer.ask(PASSAGE, QUESTION, edits=edits)
+        return reading.start_probabilities[8] * reading.end_probabilities[9]
+
+    assert chance(Cut("context_to_question")) < chance() / 2

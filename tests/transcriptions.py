@@ -6,6 +6,8 @@ Each function takes a network's weights by name, and returns start and end proba
 
 import numpy as np
 
+from qa_models.data.batch import stem
+
 C2Q, Q2C = "context_to_question", "question_to_context"
 
 
@@ -89,6 +91,59 @@ def bidaf(w, config, p, q, edit=unedited):
     w_end = np.hstack([w["boundaries_from_flow.weight"][1], w["end_from_model.weight"][0]])
     maps = {C2Q: a, Q2C: [b], "question_to_context_by_word": [softmax(column) for column in s.T]}
     return softmax(np.hstack([g, m]) @ w_start), softmax(np.hstack([g, m2]) @ w_end), maps
+
+
+def bidaf_plus(w, p, q, words, edit=unedited):
+    """`words` holds each token's text, and whether it has a vector. Adds the no-answer logit."""
+
+    def linear(name, x):
+        return w[f"{name}.weight"] @ x + w[f"{name}.bias"]
+
+    def spelling(word):
+        letters = word.lower().encode()
+        ends = (letters[:6] + letters[6:][-6:]).ljust(12, b"\0")
+        vectors = w["letters.weight"][list(ends)]
+        trigrams = [linear("spelling", vectors[i : i + 3].T.ravel()) for i in range(10)]
+        return np.max(trigrams, axis=0) / 2
+
+    def encode(vectors, own, other, r, with_capitals):
+        others = [word.lower() for word, _ in other]
+        rows, clues = [], []
+        for vector, (word, known), cosines_of_word in zip(vectors, own, r, strict=True):
+            matches = word.lower() in others, stem(word.lower()) in map(stem, others)
+            capitals = np.array([word[0].isupper(), len(word) > 1 and word.isupper()])
+            flags = [not known, *matches, *(capitals & with_capitals), cosines_of_word.max()]
+            clues.append(linear("clues", np.array(flags, float)))
+            rows.append(np.hstack([vector, spelling(word), clues[-1]]))
+        return bilstm(w, "encoder", rows)[0], clues
+
+    r = cosines(p, q)
+    hs, clues = encode(p, *words, r, True)
+    us, _ = encode(q, *words[::-1], r.T, False)
+    asked = us + bilstm(w, "question_modeller", us)[0]
+    c = edit("question_pooling", 0, softmax(asked @ w["question_pooling.weight"][0]))
+    summary = c @ asked
+
+    w_s = np.hstack([w[f"flow.{part}_weight"] for part in ("passage", "question", "product")])
+    s = np.array([[w_s @ np.hstack([h, u, h * u]) for u in us] for h in hs])
+    s += w["cosine_weight"] * r
+    a = [edit(C2Q, t, softmax(row)) for t, row in enumerate(s)]
+    b = edit(Q2C, 0, softmax(s.max(axis=1)))
+    fused = []
+    for h, a_t, clue in zip(hs, a, clues, strict=True):
+        x = linear("fusion.0", np.hstack([h, a_t @ asked, h * (a_t @ asked), h * (b @ hs), clue]))
+        normalised = (x - x.mean()) / np.sqrt(x.var() + 1e-5)
+        fused.append(normalised * w["fusion.1.weight"] + w["fusion.1.bias"])
+    m, _ = bilstm(w, "modellers.0", fused)
+    m = m + bilstm(w, "modellers.1", m)[0]
+    m = m + bilstm(w, "modellers.2", m)[0]
+
+    start = softmax(m @ linear("start_query", summary))
+    end = softmax(m @ linear("end_query", np.hstack([summary, start @ m])))
+    evidence = np.hstack([summary, start @ m, end @ m, summary * (start @ m)])
+    [no_answer] = linear("doubt.2", np.maximum(linear("doubt.0", evidence), 0))
+    maps = {C2Q: a, Q2C: [b], "question_to_context_by_word": [softmax(column) for column in s.T]}
+    return start, end, maps | {"cosine_similarity": r, "question_pooling": [c]}, no_answer
 
 
 def match_layer(w, prefix, direction, readers, others, r, edit, maps):
