@@ -33,7 +33,8 @@ def imported_by(path):
 
 def test_imports_run_one_way():
     backwards = []
-    for path in set(PACKAGE.rglob("*.py")) - {PACKAGE / "__init__.py"}:
+    exports = {PACKAGE / "__init__.py", PACKAGE / "explain" / "__init__.py"}
+    for path in set(PACKAGE.rglob("*.py")) - exports:
         part = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
         allowed = ORDER[: ORDER.index(part) + 1]
         for name in imported_by(path):

@@ -7,6 +7,7 @@ from rich.console import Console
 from rich.progress import Progress
 
 from qa_models import Reader
+from qa_models.challenges import survey
 from qa_models.explain.audit import DEFAULT_SAMPLE
 from qa_models.explain.audit import audit as run_audit
 from qa_models.reader import DEFAULT_MODEL
@@ -37,12 +38,22 @@ def audit(
     as_json: AsJson = False,
     device: Device = "auto",
     *,
+    challenges: Annotated[
+        int | None,
+        typer.Option(
+            help="How many questions get the three challenges.",
+            min=0,
+            show_default=f"the sample, up to {survey.DEFAULT_SAMPLE}",
+        ),
+    ] = None,
     code: Code = None,
     column: Columns = None,
     no_answer_text: NoAnswerText = None,
 ) -> None:
-    """Test over a dataset whether a model's attention is faithful."""
-    questions = open_questions(data, column, no_answer_text).questions
+    """Test over a dataset whether a model's attention is faithful, and challenge it."""
+    questions = open_questions(data, column, no_answer_text)
+    if challenges is None:
+        challenges = min(sample, survey.DEFAULT_SAMPLE)
     reader = Reader.load(model, device, code=code)
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
@@ -54,9 +65,14 @@ def audit(
             bar.update(task, description=stage, completed=share)
 
         result = run_audit(reader, questions, sample, limit, show)
+        challenged = survey.audit_challenges(reader, questions, challenges, show)
     if as_json:
-        print_json(result)
+        print_json(result | {"challenges": challenged})
         return
     typer.echo(f"{result.headline()}\n")
     headings, *rows = result.table()
     print_table(headings, rows)
+    if challenges:
+        typer.echo()
+        headings, *rows = challenged.table()
+        print_table(headings, rows)

@@ -24,8 +24,10 @@ from .terminal import (
     Columns,
     Data,
     Device,
+    MaxAnswerTokens,
     Model,
     NoAnswerText,
+    NoAnswerThreshold,
     open_questions,
     print_json,
     print_table,
@@ -43,6 +45,8 @@ def predict(
     code: Code = None,
     column: Columns = None,
     no_answer_text: NoAnswerText = None,
+    max_answer_tokens: MaxAnswerTokens = None,
+    no_answer_threshold: NoAnswerThreshold = None,
 ) -> None:
     """Answer every question in a file."""
     if output.is_dir():
@@ -51,7 +55,7 @@ def predict(
     file = open_questions(data, column, no_answer_text)
     reader = Reader.load(model, device, code=code)
     output.parent.mkdir(parents=True, exist_ok=True)
-    results = _run(file, [reader])
+    results = _run(file, [reader], max_answer_tokens=max_answer_tokens, no_answer_threshold=no_answer_threshold)
     write_json(output, _first_answers(results))
     tell(f"Wrote {len(results):,} answers to {output}.")
 
@@ -67,6 +71,8 @@ def evaluate(
     code: Code = None,
     column: Columns = None,
     no_answer_text: NoAnswerText = None,
+    max_answer_tokens: MaxAnswerTokens = None,
+    no_answer_threshold: NoAnswerThreshold = None,
 ) -> None:
     """Score a model, or its predictions, by exact match and F1."""
     if bool(model) == bool(predictions):
@@ -81,7 +87,7 @@ def evaluate(
     readers = [Reader.load(source, device, code=code) for source in model or ()]
     if report is not None:
         report.mkdir(parents=True, exist_ok=True)
-    results = _run(file, readers, predictions=predictions)
+    results = _run(file, readers, predictions=predictions, max_answer_tokens=max_answer_tokens, no_answer_threshold=no_answer_threshold)
     if report is not None:
         from qa_models.figures.report import write_report  # Plotly is slow to import.
 

@@ -23,6 +23,10 @@ Model = Annotated[str, typer.Option(help=MODEL_HELP)]
 Code = Annotated[
     list[Path] | None, typer.Option(help="A Python file that defines a model folder's network.")
 ]
+MaxAnswerTokens = Annotated[int | None, typer.Option(help="The most tokens in an answer.")]
+NoAnswerThreshold = Annotated[
+    float | None, typer.Option(help="Abstain above this no-answer probability.")
+]
 Device = Annotated[str, typer.Option(help="auto, cpu, cuda or mps.")]
 Data = Annotated[Path, typer.Argument(help="Questions as JSON, CSV, .xlsx or Parquet.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]

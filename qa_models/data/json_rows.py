@@ -94,7 +94,7 @@ class _Search:
         if not isinstance(node, list):
             return []
         found: _Found = []
-        empty = []
+        empty: list[tuple[int, Any, str]] = []
         for number, item in enumerate(node, start=1):
             is_article = isinstance(item, dict) and isinstance(item.get("paragraphs"), list)
             if is_article and not item.get("title"):
@@ -175,7 +175,7 @@ class _Search:
 
     def _flat(self, fields: Fields, prefix: str = "") -> Fields:
         """`{"document": {"text": …}}` gives `document.text`. Answers keep their structure."""
-        flat = {}
+        flat: Fields = {}
         for name, value in fields.items():
             if isinstance(value, dict) and self.roles.role(prefix + name) != "answer":
                 flat |= self._flat(value, f"{prefix}{name}.")

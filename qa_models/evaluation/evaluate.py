@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 from ..attention.edits import Edit
 from ..data.files import read_questions
 from ..errors import InputError
-from ..networks.decoding import LONGEST_ANSWER
 from ..reader import DEFAULT_MODEL, Reader, add_reader
 from ..support.progress import Progress, shown
 from .display import Table, as_html, as_plain_text, score_table
@@ -59,6 +58,8 @@ def evaluate(
     *,
     predictions: Any = None,
     edits: Sequence[Edit] = (),
+    max_answer_tokens: int | None = None,
+    no_answer_threshold: float | None = None,
     device: str = "auto",
     progress: Progress | None = None,
 ) -> Evaluation:
@@ -81,9 +82,12 @@ def evaluate(
         raise InputError("Choose at least one model.")
     if taken := answers.keys() & readers.keys():
         raise InputError(f"The predictions and a model are both called {taken.pop()!r}.")
+    choices = {"max_answer_tokens": max_answer_tokens, "no_answer_threshold": no_answer_threshold}
+    if not readers and (edits or any(choice is not None for choice in choices.values())):
+        raise InputError("Edits, a cap and a threshold apply to a model, not to stored predictions.")
     with shown(progress) as report:
         for earlier, (name, reader) in enumerate(readers.items()):
-            coming = predict(reader, file, edits)
+            coming = predict(reader, file, edits, **choices)
             found = []
             for done in range(len(file)):
                 if done % _QUESTIONS_BETWEEN_REPORTS == 0:
@@ -91,7 +95,9 @@ def evaluate(
                     report(f"{name}: {done:,} of {len(file):,} questions", share)
                 found.append(next(coming))
             answers[name] = found
-            notices[name] = reading_notices(file, found) + long_gold_notices(file, LONGEST_ANSWER)
+            longest = max_answer_tokens or reader.can.longest_answer
+            notices[name] = reading_notices(file, found)
+            notices[name] += long_gold_notices(file, longest, reader.engine.tokenize)
         report("Scoring", 1)
         results = mark_predictions(file.name, file.questions, answers)
     said = [*file.notices, *merge_notices(notices)]

@@ -1,10 +1,9 @@
 """What single readings warn of, said once for a whole file."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Sized
 
 from ..data.questions import Question
-from ..text.tokens import split_words
 from .predictions import Prediction
 
 
@@ -25,12 +24,12 @@ def reading_notices(
     return notices
 
 
-def long_gold_notices(questions: Sequence[Question], longest: int) -> list[str]:
+def long_gold_notices(questions: Sequence[Question], longest: int, tokenize: Callable[[str], Sized]) -> list[str]:
     answerable = [question for question in questions if question.answers]
     beyond = [
         question
         for question in answerable
-        if all(len(split_words(gold.text)) > longest for gold in question.answers or ())
+        if all(len(tokenize(gold.text)) > longest for gold in question.answers or ())
     ]
     if not beyond:
         return []

@@ -1,6 +1,10 @@
 """Edit a model's attention, and test whether it explains the answer."""
 
 from ..attention.edits import Assign, Block, Boost, Cut, Flatten, Shuffle
+from ..challenges.distractor import distract
+from ..challenges.reduction import reduce_question
+from ..challenges.rival import rival_attention
+from ..challenges.survey import audit_challenges
 from .audit import DEFAULT_SAMPLE, Audit, audit
 from .faithfulness import Verdict, verdict
 from .head_grid import Heads, head_effect, heads
@@ -18,8 +22,12 @@ __all__ = [
     "Shuffle",
     "Verdict",
     "audit",
+    "audit_challenges",
+    "distract",
     "head_effect",
     "heads",
+    "reduce_question",
+    "rival_attention",
     "saliency",
     "verdict",
 ]

@@ -1,0 +1,214 @@
+"""Rival attention (Jain and Wallace, 2019): other weights that give the same output."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from jaxtyping import Bool, Float
+from torch import Tensor
+
+from ..attention.edits import Assign
+from ..errors import InputError
+from ..explain.probe import Probe
+from ..networks.base import Scores
+from ..networks.decoding import SpanSearch
+from ..reader import Reader
+from ..reading import Reading
+from ..support.progress import Progress, no_progress
+from .outcome import Challenge, answer_place, quoted_answer
+
+Weights = Float[Tensor, "rivals rows columns"]
+Each = Float[Tensor, " rivals"]
+_STAGE = "Searching for rival attention"
+_RIVAL_MOVES = 0.5
+_STEPS, _LEARNING_RATE = 36, 0.6
+_ENOUGH_MOVED = 0.98
+_MIXTURES = (0.1, 0.25, 0.4, 0.55, 0.7, 0.8, 0.9)
+_TOKENS_IN_A_BATCH = 2000
+_TINY = 1e-12
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Rival(Challenge):
+    """`edit` holds the most unlike weights that were found, even if too like to be a rival."""
+
+    map: str
+    edit: Assign | None
+    divergence: float
+    """Jensen-Shannon, in nats and so at most 0.693; the mean over the rows."""
+    moved: float
+    """The share of a row's weight that is now elsewhere; the mean over the rows."""
+    output_change: float
+    """The total variation distance of the start, end or no-answer probabilities: the largest."""
+
+    def to_dict(self) -> dict[str, Any]:
+        own = {name: getattr(self, name) for name in ("map", "divergence", "moved", "output_change")}
+        return super().to_dict() | own | {"edit": self.edit and self.edit.to_dict()}
+
+
+def rival_attention(
+    reader: Reader,
+    passage: str,
+    question: str,
+    map: str = "context_to_question",
+    *,
+    tolerance: float = 0.05,
+    layer: int | None = None,
+    head: int | None = None,
+    progress: Progress = no_progress,
+) -> Rival:
+    """Weights for one map that keep the answer, and change the output by `tolerance` at most."""
+    if not isinstance(tolerance, int | float) or not 0 < tolerance <= 1:
+        raise InputError("The tolerance must be a number above 0, and at most 1.")
+    progress(_STAGE, 0)
+    probe = Probe(reader, passage, question, progress, layer=layer, head=head)
+    before = reader.ask(passage, question, layer=layer, head=head)
+    shown = before.map(map)
+    if not shown.editable:
+        raise InputError(f"{reader.name} does not use its map {shown.name}, so it can have no rival.")
+    search = _Search(probe, shown.name, tolerance)
+    for weights in search.run(reader.can.steer):
+        edit = Assign(shown.name, weights.numpy(), layer=layer, head=head)
+        after = reader.ask(passage, question, edits=[edit], layer=layer, head=head)
+        change = _change_between(before, after)
+        # The search's own batches can differ from a real reading in the last digits.
+        if answer_place(after) == answer_place(before) and change <= tolerance:
+            moved = float(_moved(search.own, weights[None]))
+            divergence = float(_divergence(search.own, weights[None]))
+            summary = _summary(before, moved, divergence, change)
+            found = moved > _RIVAL_MOVES
+            return Rival(found, summary, before, after, shown.name, edit, divergence, moved, change)
+    summary = "No rival was found: all the weights that were tried changed the model's output."
+    if shown.weights.shape[1] == 1:
+        summary = "No rival was found: with one word to look at, the weights cannot differ."
+    return Rival(False, summary, before, before, shown.name, None, 0.0, 0.0, 0.0)
+
+
+def _summary(before: Reading, moved: float, divergence: float, change: float) -> str:
+    if moved <= _RIVAL_MOVES:
+        return (
+            f"No rival was found: no more than {moved:.0%} of the weight could be moved "
+            "without changing the model's output."
+        )
+    return (
+        f"With {moved:.0%} of the weight moved (Jensen-Shannon divergence {divergence:.2f}), the "
+        f"model still gives {quoted_answer(before)}, and its output changes by {change:.3f}."
+    )
+
+
+class _Trial(NamedTuple):
+    moved: Each
+    change: Each
+    keeps: Bool[Tensor, " rivals"]
+
+
+class _Search:
+    """Every set of weights that is read and keeps the output is remembered."""
+
+    def __init__(self, probe: Probe, name: str, tolerance: float) -> None:
+        self.probe, self.name, self.tolerance = probe, name, tolerance
+        self.own = torch.tensor(probe.reading.map(name).weights)[None]
+        with torch.no_grad():
+            self.scores = probe.read()
+        can_abstain = probe.reading.no_answer_probability is not None
+        self.shift = probe.engine.calibration.no_answer_shift if can_abstain else None
+        self.span = self._span(self.scores, 0)
+        self.batch = max(1, _TOKENS_IN_A_BATCH // (probe.engine.expense * len(probe.words["passage"])))
+        self.kept: list[tuple[float, Tensor]] = []
+        self.random = torch.Generator().manual_seed(0)
+
+    def run(self, has_gradients: bool) -> list[Tensor]:
+        """The few most unlike weights, best first."""
+        if self.own.shape[2] == 1:
+            return []
+        with torch.inference_mode(False):
+            last = self._descend() if has_gradients else self._wander()
+        # The last weights may have gone too far, and some way towards them may still do.
+        base = self.kept[0][1] if self.kept else self.own[0]
+        shares = torch.tensor(_MIXTURES)[:, None, None]
+        with torch.no_grad():
+            for mixtures in torch.lerp(base, last, shares).split(self.batch):
+                self.probe.progress(_STAGE, 1)
+                self._try(mixtures)
+        return [weights for _, weights in self.kept]
+
+    def _descend(self) -> Tensor:
+        """Adam on the weights' logits, from near the model's own and from far away."""
+        flat = torch.full_like(self.own, 1 / self.own.shape[2])
+        starts = torch.cat([torch.lerp(self.own, flat, 0.2), flat])[: self.batch].log()
+        logits = (starts + 0.3 * torch.randn(starts.shape, generator=self.random)).requires_grad_()
+        optimiser = torch.optim.Adam([logits], _LEARNING_RATE, betas=(0.7, 0.9))
+        strictness = torch.ones(len(logits))
+        for step in range(_STEPS):
+            self.probe.progress(_STAGE, step / _STEPS)
+            with torch.enable_grad():
+                weights = logits.softmax(dim=2)
+                trial = self._try(weights)
+                unlikeness = trial.moved + _divergence(self.own, weights)
+                loss = (strictness * trial.change - unlikeness) / (1 + strictness)
+                [logits.grad] = torch.autograd.grad(loss.sum(), logits)
+            if self.kept and self.kept[0][0] > _ENOUGH_MOVED:
+                break
+            logits.grad.nan_to_num_(0, 0, 0)
+            optimiser.step()
+            strictness = (strictness * torch.where(trial.keeps, 0.7, 1.6)).clamp(0.1, 300)
+        return weights.detach()[int(trial.change.argmin())]
+
+    @torch.no_grad()
+    def _wander(self) -> Tensor:
+        """Without gradients: pour some of the weight elsewhere, and go on from what did no harm."""
+        rows, columns = self.own.shape[1:]
+        for step in range(3 * _STEPS):
+            self.probe.progress(_STAGE, step / (3 * _STEPS))
+            base = self.kept[0][1] if self.kept else self.own[0]
+            noise = torch.rand(rows, columns, generator=self.random)
+            elsewhere = (-4 * columns * self.own[0] + 4 * noise).softmax(dim=1)
+            chosen = torch.rand(rows, 1, generator=self.random) <= max(0.5 ** (step % 4), 1 / rows)
+            weights = torch.lerp(base, elsewhere, chosen * 0.5 ** (step % 3))
+            self._try(weights[None])
+        return weights
+
+    def _try(self, weights: Weights) -> _Trial:
+        scores = self.probe.read({self.name: weights})
+        moved, change = _moved(self.own, weights), _change(self.scores, scores, self.shift).cpu()
+        keeps = [
+            change[row].item() <= self.tolerance and self._span(scores, row) == self.span
+            for row in range(len(weights))
+        ]
+        self.kept += [
+            (moved[row].item(), weights[row].detach()) for row in range(len(weights)) if keeps[row]
+        ]
+        self.kept = sorted(self.kept, key=lambda each: -each[0])[:5]
+        return _Trial(moved, change, torch.tensor(keeps))
+
+    def _span(self, scores: Scores, row: int) -> tuple[int, int]:
+        engine = self.probe.engine
+        start, end = (each[row].detach().float().cpu().numpy() for each in (scores.start, scores.end))
+        return engine.decode(start, end, SpanSearch(longest=engine.longest_answer))[0][:2]
+
+
+def _moved(own: Weights, weights: Weights) -> Each:
+    return (own - weights).abs().sum(dim=2).mean(dim=1) / 2
+
+
+def _divergence(own: Weights, weights: Weights) -> Each:
+    middle = ((own + weights) / 2).clamp_min(_TINY).log()
+    halves = (each * (each.clamp_min(_TINY).log() - middle) for each in (own, weights))
+    return (sum(halves, torch.tensor(0.0)).sum(dim=2).mean(dim=1) / 2).clamp(0, math.log(2))
+
+
+def _change(before: Scores, after: Scores, shift: float | None) -> Each:
+    pairs = (before.start, after.start), (before.end, after.end)
+    changes = [(old.exp() - new.exp()).abs().sum(dim=1) / 2 for old, new in pairs]
+    if shift is not None and before.no_answer is not None and after.no_answer is not None:
+        changes.append(((before.no_answer + shift).sigmoid() - (after.no_answer + shift).sigmoid()).abs())
+    return torch.stack(changes).amax(dim=0)
+
+
+def _change_between(before: Reading, after: Reading) -> float:
+    starts = np.abs(before.start_probabilities - after.start_probabilities).sum() / 2
+    ends = np.abs(before.end_probabilities - after.end_probabilities).sum() / 2
+    doubts = abs((before.no_answer_probability or 0) - (after.no_answer_probability or 0))
+    return float(max(starts, ends, doubts))
