@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import Any
 from urllib.request import Request, urlopen
 
-from playwright.sync_api import Browser, sync_playwright
+from playwright.sync_api import Browser, Playwright, sync_playwright
 
 _QUIET = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
 
@@ -19,14 +19,14 @@ def find_chromium() -> str | None:
     return next(filter(None, map(shutil.which, names)), None)
 
 
+def launch_chromium(playwright: Playwright, *flags: str) -> Browser:
+    return playwright.chromium.launch(executable_path=find_chromium(), args=[*_QUIET, *flags])
+
+
 @contextmanager
-def chromium(*flags: str) -> Iterator[Browser]:
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=find_chromium(), args=[*_QUIET, *flags]
-        )
+def chromium() -> Iterator[Browser]:
+    with sync_playwright() as playwright, launch_chromium(playwright) as browser:
         yield browser
-        browser.close()
 
 
 class Visitor:

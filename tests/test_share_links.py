@@ -91,7 +91,7 @@ def test_a_format_2_link_opens():
         question="What lies on a lake?",
         expected=Expected("Zürich", 0, "model-labelled"),
         model="bidaf",
-        challenge=Challenge("reduce", "One word is left.", ("What lies",), "What"),
+        challenge=Challenge("reduce", "One word is left.", (("What lies", "?", 0.5),), "What"),
         compared=("bidaf", "match-lstm"),
         second_passage="Bern lies on a river.",
         heads={"distilbert": (2, None)},

@@ -5,6 +5,8 @@ import html
 import json
 from typing import Any
 
+import msgspec
+
 from ..errors import InputError
 from ..reading import Reading
 from .picture import Picture
@@ -31,7 +33,7 @@ def scene_bytes(state: State, scene: Scene, kind: str) -> bytes:
     """What the viewer shows in this state."""
     _check(kind)
     if kind == "json":
-        return json.dumps(_scene_dict(state, scene), ensure_ascii=False).encode()
+        return msgspec.json.encode(_scene_dict(state, scene))
     if kind == "html":
         return _page(state, scene)
     return _printed(picture_of(state, scene), kind)

@@ -94,7 +94,7 @@ def _challenged(state: State, readers: Readers) -> tuple[Pane, ...]:
     found, before = state.challenge, _pane("Before", state, readers, state.model)
     variant = state.changed(
         question=found.question or state.question,
-        passage=f"{state.passage} {found.sentence}" if found.sentence else state.passage,
+        passage=state.passage + (found.appended or ""),
         expected=before.expected,
     )
     return before, _pane("After", variant, readers, state.model, [found.edit] if found.edit else [])
@@ -106,7 +106,7 @@ def _pane(
     began = time.perf_counter()
     reading = _with_distinct_candidates(_ask(state, readers, model, edits))
     milliseconds = 1000 * (time.perf_counter() - began)
-    return Pane(name, reading, expected=_expected(state), milliseconds=milliseconds)
+    return Pane(name, reading, expected=expected_of(state), milliseconds=milliseconds)
 
 
 def _ask(state: State, readers: Readers, model: str, edits: Sequence[dict[str, Any]]) -> Reading:
@@ -148,7 +148,7 @@ def _with_distinct_candidates(reading: Reading) -> Reading:
     return replace(reading, candidates=tuple(kept[:_CANDIDATES_SHOWN]))
 
 
-def _expected(state: State) -> Expected | None:
+def expected_of(state: State) -> Expected | None:
     """The state's own or, for a bundled example, its label."""
     if state.expected:
         return state.expected

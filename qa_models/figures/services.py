@@ -6,10 +6,13 @@ from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
+import msgspec
+
 from ..attention.edits import edit_from_dict
 from ..attention.maps import DIRECTIONS
 from ..explain import head_effect, heads, saliency, verdict
 from ..support.progress import Progress
+from .challenging import run_challenge
 from .export import scene_bytes
 from .scene import Readers, head_on_show, reader_named, scene_of
 from .state import State
@@ -76,6 +79,10 @@ def _head_effect(request: Data, readers: Readers, progress: Progress) -> Data:
     return {"effect": effect}
 
 
+def _challenge(request: Data, readers: Readers, progress: Progress) -> Data:
+    return msgspec.to_builtins(run_challenge(request, readers, progress))
+
+
 def _export(request: Data, readers: Readers, progress: Progress) -> Data:
     state, kind = State.from_dict(request), str(request.get("kind"))
     return file_data(f"spanscope.{kind}", scene_bytes(state, scene_of(state, readers), kind))
@@ -86,5 +93,6 @@ SERVICES: dict[str, Callable[[Data, Readers, Progress], Data]] = {
     "verdict": _verdict,
     "heads": _heads,
     "head_effect": _head_effect,
+    "challenge": _challenge,
     "export": _export,
 }

@@ -44,9 +44,14 @@ def picture_of(state: State, scene: Scene) -> Picture:
             title = " minus ".join(state.pair)
             drawn += _difference(title, halves[state.pair[0]], halves[state.pair[1]])
     groups: dict[tuple[str, tuple[str, ...]], list[_Drawn]] = {}
+    passages = [_words(pane.reading, "passage") for pane in scene.panes]
     for each in drawn:
-        along = axes_of(each.map)[0]
-        groups.setdefault((along, _words(each.reading, along)), []).append(each)
+        along, across = axes_of(each.map)
+        words = _words(each.reading, along)
+        if along == "passage" and (across != along or each.map.pooled):
+            # A passage that another goes on from, as with a distractor, shares its sheet.
+            words = max((other for other in passages if other[: len(words)] == words), key=len)
+        groups.setdefault((along, words), []).append(each)
     sheets = tuple(_sheet(state, *key, group) for key, group in groups.items())
     return Picture(_heading(state, scene), sheets, state.contrast)
 
@@ -117,14 +122,17 @@ def _sheet(state: State, along: str, words: tuple[str, ...], group: list[_Drawn]
     answers = [_answer(each.reading) for each in group] if along == "passage" else []
     start = 0
     if answers:
-        middle = (answers[0][0] + answers[0][-1]) // 2
+        followed = answers[0 if state.tab == "compare" else -1]
+        middle = (followed[0] + followed[-1]) // 2
         centre = middle if state.centre is None else state.centre
         start = max(0, min(centre - WINDOW // 2, len(words) - WINDOW))
     window = slice(start, start + WINDOW)
     marked = {position - start for answer in answers for position in answer}
     staves = []
     for each in group:
-        values, across = each.values[:, window], axes_of(each.map)[1]
+        missing = (0, 0), (0, len(words) - each.values.shape[1])
+        values = np.pad(each.values, missing, constant_values=np.nan)[:, window]
+        across = axes_of(each.map)[1]
         rows = ("all words",) if each.map.pooled or each.is_mean else _words(each.reading, across)
         if across == along and len(values) > 1:
             values, rows = values[window], rows[window]

@@ -28,18 +28,19 @@ class Expected(Struct, frozen=True):
 
 
 class Challenge(Struct, frozen=True):
-    """What a challenge found: a shorter question, a sentence to append, an edit, or nothing."""
+    """What a challenge found: a shorter question, text to append, an edit, or nothing."""
 
     kind: Literal["reduce", "distract", "rival"]
     summary: str = ""
-    steps: tuple[str, ...] = ()
+    steps: tuple[tuple[str, str, float], ...] = ()
+    """Each shorter question, the word that it lost, and its answer's probability."""
     question: str | None = None
-    sentence: str | None = None
+    appended: str | None = None
     edit: dict[str, Any] | None = None
 
     @property
     def found(self) -> bool:
-        return bool(self.question or self.sentence or self.edit)
+        return bool(self.question or self.appended or self.edit)
 
 
 class State(Struct, frozen=True, kw_only=True):

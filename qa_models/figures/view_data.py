@@ -66,7 +66,7 @@ def pack_floats(values: np.ndarray) -> str:
 
 
 def axes_of(found: MapSpec) -> tuple[Side, Side]:
-    """The text that a drawn map's columns follow, which is the passage if it can be, and its rows'."""
+    """The texts that a drawn map's columns and rows follow. The passage runs across if it can."""
     is_turned = (found.looker, found.looked_at) == ("passage", "question") and not found.pooled
     return ("passage", "question") if is_turned else (found.looked_at, found.looker)
 

@@ -1,9 +1,9 @@
 from urllib.parse import urlsplit
 
 import pytest
-from playwright.sync_api import expect
+from playwright.sync_api import expect, sync_playwright
 
-from benchmarks.harness import chromium, find_chromium
+from benchmarks.harness import find_chromium, launch_chromium
 
 # A name for loopback that browsers do not count as secure.
 CLASSROOM = "classroom.test"
@@ -12,10 +12,16 @@ expect.set_options(timeout=40_000)
 
 
 @pytest.fixture(scope="session")
-def browser(missing):
+def playwright():
+    with sync_playwright() as playwright:
+        yield playwright
+
+
+@pytest.fixture(scope="session")
+def browser(playwright, missing):
     if find_chromium() is None:
         missing("no Chromium on PATH; install one or set SPANSCOPE_CHROMIUM")
-    with chromium(f"--host-resolver-rules={_ONLY_LOOPBACK}") as browser:
+    with launch_chromium(playwright, f"--host-resolver-rules={_ONLY_LOOPBACK}") as browser:
         yield browser
 
 

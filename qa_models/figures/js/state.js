@@ -20,9 +20,9 @@
  * @typedef {object} Challenge What a challenge found. With none of the last three, nothing.
  * @property {"reduce" | "distract" | "rival"} kind
  * @property {string} summary
- * @property {string[]} steps
+ * @property {[question: string, removed: string, probability: number][]} steps
  * @property {string | null} question
- * @property {string | null} sentence
+ * @property {string | null} appended Text to go after the passage.
  * @property {Edit | null} edit
  *
  * @typedef {object} State

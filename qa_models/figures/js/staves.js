@@ -1,7 +1,7 @@
 // From a state and a view to the heatmaps on show. `shown.py` makes the same choices for exports.
 
 /** @import {State} from "./state.js" */
-/** @import {AttentionMap, Mark, Pane, Range, Reading, Sheet, Staff, View} from "./types.js" */
+/** @import {AttentionMap, Mark, Pane, Range, Reading, Sheet, Staff, Text, View} from "./types.js" */
 import { clamp } from "./dom.js";
 import { chosenMap, DIRECTION_TITLES, largest, meanRow, slotOf } from "./readings.js";
 
@@ -140,27 +140,56 @@ export function stavesOf(state, view, labelOf) {
   return { staves, notes };
 }
 
+/** @type {(text: Text, longer: Text) => boolean} */
+const begins = (text, longer) =>
+  text.side === "passage" &&
+  longer.side === "passage" &&
+  text.words.length < longer.words.length &&
+  text.words.every((word, position) => word === longer.words[position]);
+
 /**
- * Staves over the same words share a sheet. A long text shows the part around its first answer.
+ * A staff whose passage another one goes on from, as with a distractor, joins it and ends early.
+ * @type {(staff: Staff, staves: Staff[]) => Staff}
+ */
+function extended(staff, staves) {
+  const along = staves.find((other) => begins(staff.along, other.along))?.along;
+  if (!along || staff.across === staff.along) return staff;
+  const rows = staff.rows.map((row) => {
+    const longer = new Float32Array(along.words.length).fill(Number.NaN);
+    longer.set(row);
+    return longer;
+  });
+  /** @type {Staff["describe"]} */
+  const describe = (row, column) =>
+    column < staff.along.words.length ? staff.describe(row, column) : "Not in this passage";
+  return { ...staff, along, rows, describe };
+}
+
+/**
+ * Staves over the same words share a sheet. A long text shows the part around an answer: the
+ * first model's in a comparison, and the later one in a challenge.
  * @param {State} state
  * @param {View} view
- * @param {Staff[]} staves
+ * @param {Staff[]} own
  * @returns {Sheet[]}
  */
-export function sheetsOf(state, view, staves) {
-  return [...new Set(staves.map(({ along }) => along))].map((text) => {
-    const panes = view.panes.filter(({ reading }) => reading.passage === text);
-    const centre = panes.length
-      ? (state.centre ?? middleOf(shownReading(state, panes[0]).candidates[0]))
+export function sheetsOf(state, view, own) {
+  const all = own.map((staff) => extended(staff, own));
+  return [...new Set(all.map(({ along }) => along))].map((text) => {
+    const staves = all.filter(({ along }) => along === text);
+    const panes = view.panes.filter(
+      (pane) => text.side === "passage" && staves.some(({ source }) => source?.pane === pane),
+    );
+    const followed = panes.at(view.is_comparison ? 0 : -1);
+    const centre = followed
+      ? (state.centre ?? middleOf(shownReading(state, followed).candidates[0]))
       : 0;
-    const start = clamp(centre - WINDOW / 2, 0, Math.max(0, text.words.length - WINDOW));
-    return {
-      text,
-      start,
-      stop: Math.min(start + WINDOW, text.words.length),
-      staves: staves.filter(({ along }) => along === text),
-      marks: marksOf(state, view, panes),
-    };
+    const { length } = text.words;
+    const start = clamp(centre - WINDOW / 2, 0, Math.max(0, length - WINDOW));
+    const marks = marksOf(state, view, panes);
+    const shortest = Math.min(...panes.map(({ reading }) => reading.passage.words.length));
+    if (shortest < length) marks.push({ first: shortest, last: length - 1, kind: "added" });
+    return { text, start, stop: Math.min(start + WINDOW, length), staves, marks };
   });
 }
 

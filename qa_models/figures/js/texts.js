@@ -11,6 +11,9 @@ import { Words } from "./words.js";
 
 /** @typedef {Record<string, Partial<Record<Side, Float32Array>>>} Shadings */
 
+/** @param {State} state */
+const finding = ({ challenge }) => challenge && h("p.ss-finding", {}, challenge.summary);
+
 export class Texts {
   /** @type {Record<Side, Words[]>} */
   words = { question: [], passage: [] };
@@ -41,7 +44,9 @@ export class Texts {
     // The tools that make edits list them, where there are such tools.
     const namesEdits = !this.context.call || !["Edit", "Heads"].includes(state.tool ?? "");
     refill(this.summary, [facts, isAlone, namesEdits, state.challenge?.summary], () =>
-      isAlone ? this.oneAnswer(pane, namesEdits) : this.severalAnswers(state, view),
+      isAlone
+        ? [this.oneAnswer(pane, namesEdits), finding(state)]
+        : this.severalAnswers(state, view),
     );
 
     for (const side of /** @type {const} */ (["question", "passage"])) {
@@ -118,7 +123,7 @@ export class Texts {
   }
 
   /** @type {(state: State, view: View) => unknown[]} */
-  severalAnswers({ challenge }, view) {
+  severalAnswers(state, view) {
     const { labelOf, store } = this.context;
     const readings = view.panes.map(({ reading }) => reading);
     const rows = view.panes.map((pane) => {
@@ -143,9 +148,8 @@ export class Texts {
         view.is_comparison && rivals.length > 0 && h("p.ss-caption", {}, `Or ${rivals.join(", ")}`),
       );
     });
-    const headline = view.is_comparison ? agreement(readings) : challenge?.summary;
     return [
-      h(view.is_comparison ? "p.ss-agreement" : "p.ss-finding", {}, headline),
+      view.is_comparison ? h("p.ss-agreement", {}, agreement(readings)) : finding(state),
       rows,
       expectedLine(view.panes[0]),
       noticeList([...new Set(readings.flatMap(({ notices }) => notices))]),

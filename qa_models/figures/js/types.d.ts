@@ -141,7 +141,7 @@ export interface Staff {
 }
 
 export interface Mark extends Range {
-  kind: "answer" | "guess" | "expected" | "bar";
+  kind: "answer" | "guess" | "expected" | "bar" | "added";
   colour?: string;
 }
 

@@ -2,6 +2,7 @@
 
 /** @import {State, Store} from "./state.js" */
 /** @import {Call, Context, PackedReading, Sheet, Tool, View} from "./types.js" */
+import { challengeTool } from "./challenge_tool.js";
 import { button, h, isDark, refill, statusLine, whenRestyled } from "./dom.js";
 import { editTool } from "./edit_tool.js";
 import { headsTool } from "./heads_tool.js";
@@ -61,6 +62,7 @@ class Viewer {
           editTool(context),
           headsTool(context),
           this.verify,
+          challengeTool(context),
           layersTool(context),
           shareTool(context),
         ];

@@ -1,0 +1,33 @@
+"""A host's own file, as `serve --model` takes it."""
+
+import re
+import zlib
+
+import torch
+
+from qa_models import Reader
+
+
+def vectors_of(words):
+    seeds = (torch.Generator().manual_seed(zlib.crc32(word.lower().encode())) for word in words)
+    return torch.stack([torch.randn(8, generator=seed) for seed in seeds])
+
+
+def match(passage, question, tap):
+    p, q = vectors_of(passage), vectors_of(question)
+    matched = tap.attend("context_to_question", p @ q.T / 3) @ q * p
+    matched = matched + tap.attend("context_to_context", p @ p.T / 3) @ matched
+    return matched[:, :4].sum(1), matched[:, 4:].sum(1)
+
+
+def guess(passage, question):
+    scores = vectors_of(passage) @ vectors_of(question).sum(0) / 5
+    return scores, scores
+
+
+def by_spaces(text):
+    return [found.span() for found in re.finditer(r"\S+", text)]
+
+
+wrapped = Reader.wrap(match, tokenize=by_spaces, name="wrapped")
+opaque = Reader.wrap(guess, name="opaque")

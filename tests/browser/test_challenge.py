@@ -1,0 +1,77 @@
+import numpy as np
+from playwright.sync_api import expect
+
+from qa_models.explain import distract, reduce_question
+
+from ..support import ANSWER, PASSAGE, QUESTION
+from ..test_reader import FILLER
+from .actions import (
+    Q2C,
+    address_state,
+    ask,
+    box,
+    download,
+    drawn,
+    exported,
+    link,
+    open_tool,
+    press,
+)
+
+
+def test_a_reduction_shows_each_step_and_both_questions_maps(visit, server, load):
+    page, found = visit(server.address + link()), reduce_question(load("bidaf"), PASSAGE, QUESTION)
+    tool = open_tool(page, "Challenge")
+    press(tool, "Reduce the question")
+    expect(page.locator(".ss-finding")).to_have_text(found.summary)
+    expect(tool.locator("s")).to_have_text([step.removed for step in found.steps])
+    assert [len(each.cells) for each in drawn(page)] == [8, len(found.kept), 1, 1]
+    tool.locator(".ss-candidate").first.click()
+    expect(page.locator(".ss-question")).to_have_text([QUESTION, found.steps[0].question])
+    press(tool, "End the challenge")
+    assert len(drawn(page)) == 2
+
+    ask(page, question="Who")
+    press(tool, "Reduce the question")
+    expect(page.locator(".ss-finding")).to_contain_text("No shorter question was found")
+    assert len(drawn(page)) == 2
+
+
+def test_a_distractor_can_be_edited_and_exported(visit, server, load):
+    page, found = visit(server.address + link()), distract(load("bidaf"), PASSAGE, QUESTION)
+    press(open_tool(page, "Challenge"), "Add a distractor")
+    expect(box(page, "Distracting sentence")).to_have_value(found.sentence)
+    expect(page.locator(".ss-passage")).to_have_text(found.passage)
+    box(page, "Distracting sentence").fill("Bees like flowers.")
+    press(page, "Try this sentence")
+    expect(page.locator(".ss-finding")).to_contain_text("did not fool")
+    expect(page.locator(".ss-maps .ss-in-added")).to_have_text(["Bees", "like", "flowers", "."])
+    record = exported(page)
+    assert record["readings"]["After"]["passage"] == f"{PASSAGE} Bees like flowers."
+    for staff, shown in zip(drawn(page), record["shown"], strict=True):
+        np.testing.assert_allclose(staff.cells, np.array(shown["values"], float), atol=1e-5)
+    assert b"flowers" in download(page, "SVG").path().read_bytes()
+
+
+def test_rival_attention_travels_in_a_link(visit, server, load):
+    page = visit(server.address + link())
+    press(open_tool(page, "Challenge"), "Rival question-to-context")
+    expect(page.locator(".ss-finding")).to_contain_text("of the weight moved")
+    friend = visit(server.address + address_state(page).to_link())
+    own, rival = (each.cells for each in drawn(friend)[2:])
+    np.testing.assert_allclose(
+        own, load("bidaf").ask(PASSAGE, QUESTION).map(Q2C).weights, atol=1e-3
+    )
+    assert abs(own - rival).sum() / 2 > 0.5
+    expect(friend.locator(".ss-pane .ss-answer strong")).to_have_text([ANSWER, ANSWER])
+
+
+def test_a_challenge_can_be_stopped(visit, server):
+    page = visit(server.address + link(FILLER * 60 + PASSAGE))
+    tool = open_tool(page, "Challenge")
+    with page.expect_event("requestfailed"):
+        press(tool, "Rival context-to-question")
+        expect(tool.get_by_role("status")).to_contain_text("Searching")
+        press(tool, "Stop")
+    expect(tool.get_by_role("button", name="Add a distractor")).to_be_visible()
+    assert address_state(page).challenge is None

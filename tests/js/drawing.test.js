@@ -1,0 +1,66 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { agreement } from "#viewer/answers.js";
+import { ranking } from "#viewer/look.js";
+import { rangeIn } from "#viewer/readings.js";
+import { hit, lineOf, setSheet } from "#viewer/setting.js";
+import { exactPercent } from "#viewer/staves.js";
+
+const textOf = (side, text) => {
+  const words = text.split(" ");
+  return { side, text, words, gaps: ["", ...words.slice(1).map(() => " "), ""] };
+};
+
+test("every word gets a column that holds it, and a point in a cell finds that cell", () => {
+  const text = textOf("passage", "a counterrevolutionary , went to the mill ".repeat(20).trim());
+  const across = textOf("question", "Who went ?");
+  const staves = ["above", "below"].map((place) => ({ place, across, rows: [[], [], []] }));
+  const sheet = { text, start: 10, stop: 130, staves, marks: [] };
+  const measure = (word) => 7 * word.length;
+  for (const width of [350, 880, 1500]) {
+    const setting = setSheet(sheet, width, measure);
+    for (let column = sheet.start; column < sheet.stop; column++) {
+      const { start, edges, bands } = lineOf(setting, column);
+      const [left, right] = edges.slice(column - start);
+      assert.ok(right - left > measure(text.words[column]) && right <= width);
+      const { top, rowHeight } = bands[1];
+      const found = hit(setting, left + 1, top + 2.5 * rowHeight);
+      assert.deepEqual(found, { column, band: bands[1], row: 2 });
+    }
+    assert.equal(lineOf(setting, sheet.stop), undefined);
+  }
+});
+
+test("equal weights are not ranked", () => {
+  const question = textOf("question", "Who went there ?");
+  const say = (...weights) => ranking(Float32Array.from(weights), question, "looks most at");
+  assert.equal(say(0.25, 0.25, 0.25, 0.25), "gives all 4 words the same weight, 0.25");
+  assert.equal(say(0.4, 0.1, 0.4, 0.1), "gives “Who”, “there” the same weight, 0.40");
+  assert.equal(say(0, 0, 0, 0), "looks at nothing in the question");
+  assert.equal(say(0.1, 0.6, 0.3, 0), "looks most at “went” 0.60, “there” 0.30, “Who” 0.10");
+});
+
+test("a span of other tokens is found by code points", () => {
+  assert.deepEqual(rangeIn(textOf("passage", "🙂🙂 Ann Lee left"), { start: 3, end: 8 }), {
+    first: 1,
+    last: 2,
+  });
+});
+
+test("agreement goes by place in one passage, and by words across two", () => {
+  const says = (text, start, passage = "🙂 Ann Lee met Ann") => ({
+    passage: { text: passage },
+    candidates: [{ text, start, end: start + [...text].length }],
+  });
+  assert.equal(agreement([says("Ann", 2), says("Ann", 14)]), "They disagree.");
+  assert.equal(agreement([says("🙂 Ann", 0), says("Ann Lee", 2)]), "They overlap on “Ann”.");
+  assert.equal(agreement([says("Ann", 2), says("Ann", 0, "Ann left")]), "They agree: “Ann”.");
+  assert.equal(
+    agreement([says("Ann", 2), { ...says("Ann", 2), abstained: true }]),
+    "They disagree.",
+  );
+});
+
+test("a tiny share is not rounded to nothing", () => {
+  assert.equal(exactPercent(3e-8), "0.000003%");
+});

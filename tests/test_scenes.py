@@ -1,0 +1,62 @@
+"""From a state to its view and its picture, without a browser."""
+
+import numpy as np
+import pytest
+
+from qa_models import SpanScopeError
+from qa_models.figures.scene import scene_of
+from qa_models.figures.services import SERVICES
+from qa_models.figures.shown import WINDOW, picture_of
+from qa_models.figures.state import State
+from qa_models.figures.view import state_of
+from qa_models.support.progress import no_progress
+
+from .support import ANSWER, PASSAGE, QUESTION
+from .test_reader import FILLER
+
+C2Q = "context_to_question"
+FLATTEN = {"kind": "flatten", "target": C2Q}
+STATE = State(passage=PASSAGE, question=QUESTION, model="bidaf")
+
+
+@pytest.fixture(scope="module")
+def readers(load):
+    return {"bidaf": load("bidaf")}
+
+
+def test_only_the_impossible_edit_is_dropped(readers):
+    beyond = {"kind": "block", "target": C2Q, "word": 99}
+    scene = scene_of(STATE.changed(edits=(beyond, FLATTEN, {"kind": "x"})), readers)
+    assert scene.edits == (FLATTEN,) and scene.refusal
+    assert scene.panes[0].reading.map(C2Q).weights == pytest.approx(1 / 8)
+
+
+def test_candidates_are_different_answers_and_the_old_one_keeps_its_chance(readers):
+    [pane] = scene_of(STATE.changed(edits=(FLATTEN,)), readers).panes
+    spans = sorted((span.start, span.end) for span in pane.reading.candidates)
+    assert len(spans) > 1 and np.all(np.diff(np.ravel(spans)) >= 0)
+    every = readers["bidaf"].ask(PASSAGE, QUESTION, edits=pane.reading.edits, top_k=100)
+    chances = {span.text: span.probability for span in every.candidates}
+    assert pane.old_answer == pytest.approx(chances[ANSWER])
+
+
+def test_a_readings_state_gives_that_reading_again(readers):
+    [pane] = scene_of(STATE.changed(edits=(FLATTEN,)), readers).panes
+    [again] = scene_of(state_of(pane.reading), readers).panes
+    assert again.reading.to_dict() == pane.reading.to_dict()
+
+
+@pytest.mark.parametrize(("centre", "is_in_view"), [(None, True), (0, False), (10**6, True)])
+def test_a_picture_has_the_window_on_screen(readers, centre, is_in_view):
+    state = STATE.changed(passage=FILLER * 20 + PASSAGE, centre=centre)
+    [sheet] = picture_of(state, scene_of(state, readers)).sheets
+    assert len(sheet.words) == WINDOW and "of 596" in sheet.axis
+    assert [sheet.words[i] for i in sorted(sheet.marked)] == (ANSWER.split() if is_in_view else [])
+
+
+@pytest.mark.parametrize("service", SERVICES)
+@pytest.mark.parametrize("change", [{"model": "./bidaf"}, {"passage": 7}, {"question": " "}])
+def test_every_service_names_a_mistake(readers, service, change):
+    request = STATE.to_dict() | {"kind": "reduce" if service == "challenge" else "json"} | change
+    with pytest.raises(SpanScopeError):
+        SERVICES[service](request, readers, no_progress)
