@@ -1,5 +1,6 @@
 """A browser and visitors for a local server. The tests use them too."""
 
+import base64
 import json
 import os
 import shutil
@@ -39,9 +40,12 @@ class Visitor:
             components = json.load(response)["components"]
         [self.host] = [each["id"] for each in components if each["props"].get("server_fns")]
 
-    def call(self, name: str, data: object) -> dict[str, Any]:
+    def call(
+        self, name: str, data: object, file: tuple[str, bytes] | None = None
+    ) -> dict[str, Any]:
         """The call's result, or its `error`."""
-        message = json.dumps({"name": name, "data": data, "visitor": self.name})
+        packed = file and (file[0], base64.b64encode(file[1]).decode())
+        message = json.dumps({"name": name, "data": data, "visitor": self.name, "file": packed})
         body = {"component_id": self.host, "fn_name": "call", "session_hash": "page"}
         content = json.dumps(body | {"data": message}).encode()
         headers = {"Content-Type": "application/json"}

@@ -124,17 +124,17 @@ def _edit_and_undo(page: Page) -> float:
 def dataset(dev: Path) -> Iterator[Figure]:
     with _serving() as (_, address), chromium() as browser:
         page = browser.new_page(viewport={"width": 1440, "height": 1000})
-        page.goto(address)
+        alone = State(passage="Ann left.", question="Who left?", dataset={"models": ["bidaf-plus"]})
+        page.goto(address + alone.to_link())
         page.evaluate(_WATCH_TASKS)
         page.get_by_role("tab", name="Dataset").click()
-        page.locator("#dataset-models").get_by_label("match-lstm-cb").uncheck()
         page.wait_for_timeout(4000)
         opening = page.evaluate("longestTask")
         page.evaluate("longestTask = 0")
         with page.expect_file_chooser() as chooser:
             page.get_by_role("button", name="Open a file").click()
         chooser.value.set_files(dev)
-        page.get_by_role("heading", name=f"{dev.name}: 10,570 listed").wait_for(timeout=900_000)
+        page.get_by_role("heading", name=f"{dev.name}: 10,570 questions").wait_for(timeout=900_000)
         page.get_by_label("Search the examples").fill("river")
         page.wait_for_timeout(2000)
         longest = page.evaluate("longestTask")

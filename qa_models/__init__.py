@@ -4,7 +4,7 @@ from .attention.maps import AttentionMap
 from .data.files import read_questions
 from .errors import SpanScopeError
 from .evaluation.evaluate import evaluate
-from .figures.presenter import FigurePresenter
+from .notebook.presenter import NotebookPresenter
 from .reader import Reader
 from .reading import Reading, Span
 from .support.moved import forward_old_paths
@@ -21,5 +21,5 @@ __all__ = [
     "read_questions",
 ]
 
-Reading.presenter = FigurePresenter()
+Reading.presenter = NotebookPresenter()
 forward_old_paths()

@@ -42,6 +42,8 @@ class Presenter(Protocol):
 
     def html(self, reading: "Reading") -> str: ...
 
+    def display(self, reading: "Reading") -> None: ...
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Reading:
@@ -118,6 +120,9 @@ class Reading:
         the colour bar; give two figures the same one to compare them.
         """
         return self.presenter.figure(self, ax, maps=maps, tokens=tokens, scale=scale)
+
+    def _ipython_display_(self) -> None:
+        self.presenter.display(self)
 
     def _repr_html_(self) -> str:
         return self.presenter.html(self)

@@ -7,8 +7,6 @@ import pytest
 
 from benchmarks.server import free_port
 from qa_models.data import download
-from spanscope_app.web.dataset_tab import DatasetTab, Desk, work_at
-from spanscope_app.web.shelf import Shelf
 
 from .support import EXAMPLES_FILE
 
@@ -52,11 +50,3 @@ def test_offline_the_message_says_what_to_do(spanscope, mirror, monkeypatch):
     mistake = spanscope("download", "dev-v1.1").mistake
     assert f"{address}/dev-v1.1.json" in mistake
     assert str(mirror.parent / "cache" / mirror.name) in mistake
-
-
-def test_the_pages_button_fetches_and_runs(mirror, load):
-    tab, desk = DatasetTab.__new__(DatasetTab), Desk()
-    tab.shelf = Shelf("CPU", {"bidaf": load("bidaf")})
-    tab._fetch(desk, ["bidaf"])
-    assert any("progress" in status for _, status in list(work_at(desk)))
-    assert (desk.study.listed.name, len(desk.study.listed)) == ("dev-v1.1.json", 46)

@@ -12,9 +12,6 @@ from gradio_client.exceptions import AppError
 
 from benchmarks.harness import Visitor
 from qa_models.data.examples import bundled_examples
-from qa_models.data.files import read_passage
-from spanscope_app.web.dataset_tab import Desk, work_at
-from spanscope_app.web.uploads import consume
 
 from .support import DISTILBERT, PASSAGE, QUESTION
 
@@ -102,20 +99,34 @@ def test_it_listens_on_one_loopback_address_only(server):
         assert probe.connect_ex(("127.0.0.2", urlsplit(server.address).port)) != 0
 
 
-def test_an_upload_serves_everyone_who_sent_it_and_is_then_deleted(tmp_path, monkeypatch):
-    timers = []
-    monkeypatch.setattr("threading.Timer.start", lambda timer: timers.append(timer))
-    handout = tmp_path / "handout.txt"
-    handout.write_text(PASSAGE)
-    assert [consume(str(handout), read_passage) for _ in range(2)] == [PASSAGE] * 2
-    timers[0].function()
-    with pytest.raises(ValueError, match="open it again"):
-        consume(str(handout), read_passage)
+def test_a_file_is_its_uploaders_alone_and_never_on_disk(server):
+    uploader, other = Visitor(server.address), Visitor(server.address)
+    content = f"passage,question\n{PASSAGE},Who wrote the secret diary?".encode()
+    choice = {"source": "file", "models": ["bidaf"]}
+    uploader.call("dataset.open", {}, ("diary.csv", content))
+    uploader.call("dataset.run", choice)
+    assert "secret diary" in uploader.call("dataset.page", choice)["rows"][0]["question"]
+    assert other.call("dataset.overview", choice)["overview"] is None
+    for name in ("dataset.page", "dataset.save"):
+        assert "no longer on the server" in other.call(name, choice)["error"]
+
+    for route in ("upload", "component_server/"):
+        sent = httpx.post(f"{server.address}gradio_api/{route}", files={"files": content})
+        assert sent.status_code == 415
+    written = [path for path in (server.folder / "temporary").rglob("*") if path.is_file()]
+    assert not any(b"secret diary" in path.read_bytes() for path in written)
 
 
-def test_a_job_cancelled_while_it_waits_never_runs():
-    desk, runs = Desk(), []
-    desk.submit(runs.append)
-    desk.submit(None)
-    list(work_at(desk))
-    assert runs == []
+@pytest.mark.parametrize(
+    ("name", "data", "cause"),
+    [
+        ("dataset.open", {}, "No file came"),
+        ("dataset.page", {"source": "elsewhere", "models": []}, "cannot be read"),
+        ("dataset.run", {"source": "examples", "models": ["./mine"]}, "has no model"),
+        ("dataset.run", {"source": "dev", "models": ["mine"]}, "fetch SQuAD dev"),
+        ("training.curves", {"runs": [".."]}, "has no run"),
+        ("training.replay", {"runs": []}, "one run"),
+    ],
+)
+def test_a_mistaken_call_of_a_tab_gets_a_message(server, name, data, cause):
+    assert cause in Visitor(server.address).call(name, data)["error"]

@@ -2,13 +2,12 @@
 
 import os
 import threading
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 from .. import serving
-from .terminal import Device
+from .terminal import Code, Device
 
 
 def serve(
@@ -28,9 +27,7 @@ def serve(
         str | None, Option(envvar="SPANSCOPE_LOGIN", help="Ask visitors for this USER:PASSWORD.")
     ] = None,
     device: Device = "auto",
-    code: Annotated[
-        list[Path] | None, Option(help="A Python file that defines a folder's network class.")
-    ] = None,
+    code: Code = None,
 ) -> None:
     """Serve the web page and the /answer endpoint."""
     serving.serve(model or (), host=host, port=port, login=login, device=device, code=code or ())

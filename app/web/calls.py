@@ -11,7 +11,7 @@ import threading
 from collections.abc import AsyncIterator, Callable, Mapping
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, NamedTuple, TypeVar
 
 import msgspec
 from starlette.responses import StreamingResponse
@@ -20,6 +20,7 @@ from qa_models import SpanScopeError
 from qa_models.errors import InputError
 
 Data = dict[str, Any]
+Shape = TypeVar("Shape")
 _MOST_WAITING = 200
 
 
@@ -51,6 +52,12 @@ class Request:
     visitor: str
     progress: Callable[[str, float], None]
     file: Upload | None = None
+
+    def read(self, shape: type[Shape]) -> Shape:
+        try:
+            return msgspec.convert(self.data, shape)
+        except msgspec.ValidationError as error:
+            raise InputError(f"The request cannot be read: {error}.") from error
 
 
 class Call(NamedTuple):

@@ -1,96 +1,127 @@
-"""What the Dataset tab shows: a report, and pages of the table of examples."""
+"""What the Dataset tab shows: a report on a set of questions, and pages of its examples."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
 
+from qa_models import Reader, evaluate
 from qa_models.data.files import QuestionFile
+from qa_models.data.questions import Question
 from qa_models.errors import InputError
-from qa_models.evaluation.predictions import Prediction, official_form, predict
-from qa_models.evaluation.results import Results, mark_predictions, stored_dev_results
+from qa_models.evaluation.notices import merge_notices
+from qa_models.evaluation.predictions import official_form
+from qa_models.evaluation.results import Results
 from qa_models.evaluation.tables import Filter, example_row, examples_csv, select_rows
-from qa_models.explain.probe import Progress
 from qa_models.figures.report import report_data
+from qa_models.support.progress import Progress, no_progress
 
-from .bridge import Data, file_data
-from .shelf import Shelf
+Data = dict[str, Any]
+Readers = Mapping[str, Reader]
+_ROWS_ON_A_PAGE, _PROBLEMS_SHOWN = 12, 500
 
-_ROWS_ON_A_PAGE, _PROBLEMS_SHOWN, _QUESTIONS_BETWEEN_REPORTS = 12, 500, 64
 
-
-@dataclass(frozen=True)
+@dataclass
 class Study:
-    """`charted` differs from `listed` for the stored dev results, which come without text."""
+    """A set of questions, and the results of each model that has read them so far.
 
-    charted: Results
-    listed: Results
-    notices: tuple[str, ...] = ()
-    problems: tuple[str, ...] = ()
+    `stored` results have marks but no answers. With those, the `file` may be missing too.
+    """
 
-    def overview(self) -> Data:
-        hidden = len(self.problems) - _PROBLEMS_SHOWN
+    file: QuestionFile | None
+    stored: Results | None = None
+    evaluations: dict[str, Results] = field(default_factory=dict)
+    _last_report: tuple[tuple[str, ...], Data] | None = None
+
+    def run(self, model: str, reader: Reader, progress: Progress) -> None:
+        if model not in self.evaluations:
+            self.evaluations[model] = evaluate(self._text(), {model: reader}, progress=progress)
+
+    def overview(self, models: Sequence[str], colours: Mapping[str, str]) -> Data:
+        """`pending` names the models that have yet to be run."""
+        done = tuple(model for model in models if self._results_of(model) is not None)
+        report = self._last_report
+        if done and (report is None or report[0] != done):
+            report = self._last_report = done, report_data(self._results(done), colours=colours)
+        problems = [] if self.file is None else self.file.problems
+        hidden = len(problems) - _PROBLEMS_SHOWN
         more = [f"And {hidden:,} more, which spanscope predict lists."] if hidden > 0 else []
         return {
-            "report": report_data(self.charted),
-            "notices": self.notices,
-            "problem_count": len(self.problems),
-            "problems": [*self.problems[:_PROBLEMS_SHOWN], *more],
-            "listing": self.listed.name,
-            "models": list(self.listed.marks),
-            "page": self.page({}),
+            "report": report[1] if done and report else None,
+            "models": done,
+            "pending": [model for model in models if model not in done],
+            "has_text": self.file is not None,
+            "problem_count": len(problems),
+            "problems": [*map(str, problems[:_PROBLEMS_SHOWN]), *more],
         }
 
-    def page(self, request: Data) -> Data:
-        rows = select_rows(self.listed, _filter(request))
+    def page(self, readers: Readers, wanted: Mapping[str, Any], number: int) -> Data:
+        rows = self._rows(readers, wanted)
         pages = max(1, -(-len(rows) // _ROWS_ON_A_PAGE))
-        wanted = request.get("page")
-        number = min(max(wanted, 0), pages - 1) if isinstance(wanted, int) else 0
-        shown = rows[number * _ROWS_ON_A_PAGE :][:_ROWS_ON_A_PAGE]
-        examples = [{"row": row, **example_row(self.listed, row)} for row in shown]
+        number = min(max(number, 0), pages - 1)
+        shown = [] if self.file is None else rows[number * _ROWS_ON_A_PAGE :][:_ROWS_ON_A_PAGE]
+        results, places = self._answered(readers, shown, no_progress)
+        examples = [
+            {"row": row, **example_row(results, place), **_to_open(results.questions[place])}
+            for row, place in zip(shown, places, strict=True)
+        ]
         return {"number": number, "pages": pages, "matches": len(rows), "rows": examples}
 
-    def download(self, request: Data) -> Data:
-        """One model's predictions if the request names one, or else the rows that match."""
-        model = request.get("predictions")
-        if isinstance(model, str) and model in self.listed.predictions:
-            answers = official_form(self.listed.questions, self.listed.predictions[model])
-            return file_data(f"predictions-{model}.json", json.dumps(answers, indent=1).encode())
-        rows = select_rows(self.listed, _filter(request))
-        return file_data("examples.csv", examples_csv(self.listed, rows))
+    def table(self, readers: Readers, wanted: Mapping[str, Any], progress: Progress) -> bytes:
+        return examples_csv(*self._answered(readers, self._rows(readers, wanted), progress))
+
+    def predictions(self, model: str, reader: Reader, progress: Progress) -> bytes:
+        self.run(model, reader, progress)
+        answers = official_form(self._text().questions, self.evaluations[model].predictions[model])
+        return json.dumps(answers, indent=1).encode()
+
+    def _text(self) -> QuestionFile:
+        if self.file is None:
+            raise InputError("The stored results come without text; fetch SQuAD dev first.")
+        return self.file
+
+    def _results_of(self, model: str) -> Results | None:
+        if self.stored is not None and model in self.stored.marks:
+            return self.stored
+        return self.evaluations.get(model)
+
+    def _results(self, models: Sequence[str]) -> Results:
+        parts = {model: self._results_of(model) for model in models}
+        found = {model: part for model, part in parts.items() if part is not None}
+        if not found or len(found) < len(parts):
+            raise InputError("These results are no longer on the server; reload the page.")
+        run = {model: part for model, part in found.items() if part.predictions}
+        first = next(iter(found.values()))
+        return Results(
+            first.name if self.stored is None else self.stored.name,
+            first.traits,
+            {model: part.marks[model] for model, part in found.items()},
+            () if self.file is None else self.file.questions,
+            {model: part.predictions[model] for model, part in run.items()},
+            tuple(merge_notices({model: part.notices for model, part in run.items()})),
+        )
+
+    def _rows(self, readers: Readers, wanted: Mapping[str, Any]) -> list[int]:
+        results = self._results(list(readers))
+        chosen = Filter(**{each.name: str(wanted.get(each.name) or "") for each in fields(Filter)})
+        rows = select_rows(results, replace(chosen, search="") if self.file is None else chosen)
+        # A bar of scores counts only the questions that have a gold answer.
+        scored = results.scored
+        return [row for row in rows if scored[row]] if wanted.get("scored") else rows
+
+    def _answered(
+        self, readers: Readers, rows: Sequence[int], progress: Progress
+    ) -> tuple[Results, Sequence[int]]:
+        """Results that have these rows' answers, and the rows' places in them."""
+        results = self._results(list(readers))
+        if not rows or results.predictions.keys() == readers.keys():
+            return results, rows
+        part = replace(self._text(), questions=[results.questions[row] for row in rows])
+        return evaluate(part, readers, progress=progress), range(len(rows))
 
 
-def _filter(request: Data) -> Filter:
-    return Filter(**{each.name: str(request.get(each.name) or "") for each in fields(Filter)})
-
-
-def study_file(
-    shelf: Shelf, file: QuestionFile, models: Sequence[str], progress: Progress
-) -> Study:
-    if not models:
-        raise InputError("Choose at least one model.")
-    predictions: dict[str, list[Prediction]] = {model: [] for model in models}
-    total = len(file.questions)
-    for earlier, (model, answers) in enumerate(predictions.items()):
-        coming = predict(shelf.reader(model), file.questions)
-        for done in range(total):
-            if done % _QUESTIONS_BETWEEN_REPORTS == 0:
-                share = (earlier + done / total) / len(predictions)
-                progress(f"{model}: {done:,} of {total:,} questions", share)
-            answers.append(next(coming))
-    progress("Scoring", 1)
-    results = mark_predictions(file.name, file.questions, predictions)
-    return Study(results, results, problems=tuple(map(str, file.problems)))
-
-
-def with_stored_dev(examples: Study) -> Study:
-    stored = stored_dev_results()
-    marks = {model: stored.marks[model] for model in examples.listed.marks if model in stored.marks}
-    notices = [
-        "The charts show stored results. The table lists the bundled examples; "
-        "fetch SQuAD dev to list its own questions."
-    ]
-    if missing := [model for model in examples.listed.marks if model not in marks]:
-        notices.append(f"No dev results are stored for {', '.join(missing)}: fetch dev to run it.")
-    if not marks:
-        return replace(examples, notices=tuple(notices[1:]))
-    return Study(replace(stored, marks=marks), examples.listed, tuple(notices))
+def _to_open(question: Question) -> Data:
+    """What Read and Compare need of a row, besides its question."""
+    gold = question.answers[0] if question.answers else None
+    expected = {"text": gold.text, "start": gold.start} if gold else {"text": None, "start": 0}
+    return {"passage": question.passage, "expected": None if question.answers is None else expected}

@@ -1,186 +1,147 @@
-"""The Dataset tab: models judged over a whole file."""
+"""The Dataset tab: models judged over SQuAD dev, the bundled examples, or a visitor's file."""
 
-from collections.abc import Callable, Iterator, Sequence
+import threading
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any
+from typing import Any, Literal
 
-import gradio as gr
+from cachetools import TTLCache
+from msgspec import Struct
 
-from qa_models import SpanScopeError
-from qa_models.data.download import download
+from qa_models.data.download import download, downloaded
 from qa_models.data.examples import bundled_examples
-from qa_models.data.files import QuestionFile, read_questions
-from qa_models.data.questions import Question
+from qa_models.data.files import ENDINGS, ColumnError, parse_questions, read_questions
 from qa_models.errors import InputError
-from qa_models.explain.probe import Progress, no_progress
+from qa_models.evaluation.results import stored_dev_results
+from qa_models.figures.services import file_data
+from qa_models.support.progress import Progress
 
-from .bridge import (
-    DATASETS,
-    FILES,
-    SLOW,
-    Data,
-    channel,
-    listen,
-    message,
-    reply,
-    sent,
-    view,
-    with_progress,
-)
-from .dataset_data import Study, study_file, with_stored_dev
-from .inquiry import Inquiry
+from .calls import DATASETS, FILES, Call, Data, Request, uploaded
+from .dataset_data import Readers, Study
 from .shelf import Shelf
-from .uploads import consume
 
-_STORED, _EXAMPLES, _FILE = "SQuAD dev, stored results", "Bundled examples", "Your file"
-_EXAMPLES_NAME = "Bundled examples, with model-labelled answers"
-Job = Callable[[Progress], Study]
+_DEV = "dev-v1.1"
+# For all visitors' files together. The one that was used longest ago makes room.
+_BYTES_KEPT, _SECONDS_KEPT = 500_000_000, 3600
+# Roughly what a question takes besides its text, with a few models' answers.
+_BYTES_FOR_A_QUESTION = 2000
 
 
-@dataclass
-class Desk:
-    """One visitor's file and latest study, in memory only.
+class _Choice(Struct):
+    source: Literal["dev", "examples", "file"]
+    models: list[str]
+    filter: dict[str, Any] = {}
+    page: int = 0
 
-    A job waits here until a queue has room for it. Cancelling, or asking for another, drops it.
-    """
 
-    file: QuestionFile | None = None
-    study: Study | None = None
-    waiting: Job | None = None
-    running: Job | None = None
+class _Reading(Struct):
+    """How to read a file whose columns cannot be guessed."""
 
-    def submit(self, job: Job | None) -> str:
-        self.waiting, self.running = job, None
-        if job is None:
-            return message({"note": "Cancelled. The results below are unchanged."})
-        return message({"progress": {"stage": "Waiting to start", "share": 0}})
+    columns: dict[str, str] = {}
+    no_answer_text: str = ""
 
 
 class DatasetTab:
-    def __init__(self, shelf: Shelf, downloads: gr.HTML) -> None:
-        self.shelf = shelf
-        self.desk = gr.State(Desk())
-        with gr.Row():
-            self.source = gr.Radio(
-                [_STORED, _EXAMPLES, _FILE],
-                value=_STORED,
-                label="Questions",
-                min_width=320,
-                scale=4,
-            )
-            self.models = gr.CheckboxGroup(
-                shelf.names,
-                value=shelf.first_choices,
-                label="Models",
-                elem_id="dataset-models",
-                min_width=320,
-                scale=5,
-            )
-        with gr.Row():
-            upload = gr.UploadButton(
-                "Open a file: SQuAD JSON, JSON Lines, CSV or TSV", size="md", scale=2
-            )
-            fetch = gr.Button("Fetch SQuAD dev", size="md")
-            run = gr.Button("Run", variant="primary", size="md")
-            cancel = gr.Button("Cancel", size="md")
-        self.opening = self._study(Desk(), _STORED, shelf.first_choices, no_progress)
-        self.view = view(
-            "DatasetView", message(self.opening.overview()), ["browse", "save", "open_row"]
-        )
-        status, page = channel("dataset-status"), channel("dataset-page")
+    """Results on the public questions are shared. A file is its uploader's alone, in memory."""
 
-        settings = [self.desk, self.source, self.models]
-        with_file = [self.source, status]
-        opening = [self.desk, upload, self.models]
-        whole_files = [
-            *listen([run.click], self._run, settings, [status]),
-            *listen([upload.upload], self._open, opening, with_file, **FILES),
-            *listen([fetch.click], self._fetch, [self.desk, self.models], with_file),
-        ]
-        previews = listen(
-            [self.source.select, self.models.input], self._preview, settings, [status]
-        )
-        for triggers, queue in ((whole_files, DATASETS), (previews, SLOW)):
-            listen(triggers, work_at, [self.desk], [self.view, status], **queue)
-        listen([cancel.click], lambda desk: desk.submit(None), [self.desk], [status])
-        listen([self.view.browse], self._browse, [self.desk], [page])
-        listen(
-            [self.view.save], self._save, [self.desk], [downloads], trigger_mode="multiple", **FILES
-        )
+    def __init__(self, shelf: Shelf) -> None:
+        self._shelf = shelf
+        self._dev = Study(None, stored_dev_results())
+        self._examples = Study(replace(bundled_examples(), name="Bundled examples"))
+        self._files = TTLCache[str, Study](_BYTES_KEPT, _SECONDS_KEPT, getsizeof=_size)
+        self._files_lock, self._dev_lock = threading.Lock(), threading.Lock()
 
-    def chosen_row(self, desk: Desk, request: Data) -> tuple[Inquiry, Question]:
-        listed = self._study_on_show(desk, request).listed
-        if request.get("row") not in range(len(listed)):
-            raise InputError("The table has no such row.")
-        question = listed.questions[int(request["row"])]
-        models = sorted(listed.marks, key=lambda model: model != request.get("model"))
-        return Inquiry(
-            question.passage, question.question, tuple(models), str(request.get("tab"))
-        ), question
+    def calls(self) -> dict[str, Call]:
+        return {
+            "dataset.open": Call(self._open, FILES),
+            "dataset.fetch": Call(self._fetch, DATASETS),
+            "dataset.run": Call(self._run, DATASETS),
+            "dataset.run_examples": Call(self._run_examples, FILES),
+            "dataset.overview": Call(self._overview, FILES),
+            "dataset.page": Call(self._page, FILES),
+            "dataset.save": Call(self._save, DATASETS),
+        }
 
-    def _study_on_show(self, desk: Desk, request: Data) -> Study:
-        """A restart, or a crowd of later visitors, can empty a desk whose page is still open."""
-        study = desk.study or self.opening
-        if request.get("listing") != study.listed.name:
-            raise InputError("These results are no longer on the server; open the file again.")
-        return study
-
-    def _study(self, desk: Desk, source: str, models: Sequence[str], progress: Progress) -> Study:
-        file = desk.file if source == _FILE else replace(bundled_examples(), name=_EXAMPLES_NAME)
-        if file is None:
-            raise InputError("Open a file of questions first, or fetch SQuAD dev.")
-        study = study_file(self.shelf, file, models, progress)
-        return with_stored_dev(study) if source == _STORED else study
-
-    def _run(self, desk: Desk, source: str, models: Sequence[str]) -> str:
-        return desk.submit(partial(self._study, desk, source, models))
-
-    def _preview(self, desk: Desk, source: str, models: Sequence[str]) -> str:
-        """The bundled sources are quick enough to redraw at every change; a file waits for Run."""
-        if source == _FILE and desk.file:
-            return message({"note": f"Press Run to read {desk.file.name}."})
-        return self._run(desk, source, models)
-
-    def _open(self, desk: Desk, upload: str, models: Sequence[str]) -> tuple[Any, str]:
+    def _open(self, request: Request) -> Data:
+        (name, content), how = uploaded(request), request.read(_Reading)
+        request.progress(f"Reading {name}", 0)
         try:
-            desk.file = consume(upload, read_questions)
-        except SpanScopeError as error:
-            return gr.skip(), message({"error": str(error)})
-        return _FILE, self._run(desk, _FILE, models)
+            file = parse_questions(
+                name, content, columns=how.columns, no_answer_text=how.no_answer_text or ()
+            )
+        except ColumnError as error:
+            return {"cause": error.cause, "columns": error.columns, "roles": error.roles}
+        # This raises if the visitor has opened another file in the meantime.
+        request.progress(f"Reading {name}", 1)
+        with self._files_lock:
+            self._files[request.visitor] = Study(file)
+        return {"columns": file.columns, "roles": dict(file.roles)}
 
-    def _fetch(self, desk: Desk, models: Sequence[str]) -> tuple[str, str]:
-        def job(progress: Progress) -> Study:
-            progress("Fetching SQuAD dev", 0)
-            desk.file = read_questions(download("dev-v1.1", _DownloadBar(progress)))
-            return self._study(desk, _FILE, models, progress)
+    def _fetch(self, request: Request) -> Data:
+        request.progress("Fetching SQuAD dev", 0)
+        download(_DEV, _DownloadBar(request.progress))
+        return {}
 
-        return _FILE, desk.submit(job)
+    def _run(self, request: Request) -> Data:
+        study, readers = self._chosen(request)
+        for model, reader in readers.items():
+            study.run(model, reader, request.progress)
+        return {}
 
-    def _browse(self, desk: Desk, event: gr.EventData) -> str:
-        return reply(lambda: self._study_on_show(desk, sent(event)).page(sent(event)))
+    def _run_examples(self, request: Request) -> Data:
+        """They are few, and so need not wait behind whole files."""
+        return self._run(replace(request, data=request.data | {"source": "examples"}))
 
-    def _save(self, desk: Desk, event: gr.EventData) -> str:
-        return reply(lambda: self._study_on_show(desk, sent(event)).download(sent(event)))
+    def _overview(self, request: Request) -> Data:
+        choice = request.read(_Choice)
+        study = self._study(choice.source, request.visitor)
+        overview = study and study.overview(list(self._readers(choice)), self._shelf.colours)
+        return {"overview": overview, "endings": ENDINGS}
+
+    def _page(self, request: Request) -> Data:
+        (study, readers), choice = self._chosen(request), request.read(_Choice)
+        return study.page(readers, choice.filter, choice.page)
+
+    def _save(self, request: Request) -> Data:
+        """The rows that match or, with `predictions`, the answers of the only model named."""
+        study, readers = self._chosen(request)
+        if request.data.get("predictions") and len(readers) == 1:
+            [(model, reader)] = readers.items()
+            answers = study.predictions(model, reader, request.progress)
+            return file_data(f"predictions-{model}.json", answers)
+        wanted = request.read(_Choice).filter
+        return file_data("examples.csv", study.table(readers, wanted, request.progress))
+
+    def _chosen(self, request: Request) -> tuple[Study, Readers]:
+        choice = request.read(_Choice)
+        study = self._study(choice.source, request.visitor)
+        if study is None:
+            raise InputError("Your file is no longer on the server; open it again.")
+        return study, self._readers(choice)
+
+    def _readers(self, choice: _Choice) -> Readers:
+        return {model: self._shelf.reader(model) for model in choice.models}
+
+    def _study(self, source: str, visitor: str) -> Study | None:
+        if source == "examples":
+            return self._examples
+        if source == "dev":
+            return self._dev_study()
+        with self._files_lock:
+            if study := self._files.get(visitor):
+                self._files[visitor] = study  # Its hour starts again.
+            return study
+
+    def _dev_study(self) -> Study:
+        with self._dev_lock:
+            if self._dev.file is None and (path := downloaded(_DEV)):
+                self._dev = Study(read_questions(path), stored_dev_results())
+            return self._dev
 
 
-def work_at(desk: Desk) -> Iterator[tuple[Any, Any]]:
-    """Updates of the view and of the status line, until the waiting job ends or is dropped."""
-    job, desk.waiting = desk.waiting, None
-    if job is not None:
-        desk.running = job
-        for update in with_progress(lambda progress: {"study": job(progress)}):
-            if desk.running is not job:
-                break
-            if "study" in update:
-                study = desk.study = update["study"]
-                yield message(study.overview()), message({})
-            else:
-                yield gr.skip(), message(update)
-        else:
-            return
-    # Gradio repeats a stream's last update when it ends, which would hide a newer status.
-    yield gr.skip(), gr.skip()
+def _size(study: Study) -> int:
+    questions = study.file or ()
+    texts = {text for each in questions for text in (each.passage, each.question)}
+    return min(_BYTES_KEPT, sum(map(len, texts)) + _BYTES_FOR_A_QUESTION * len(questions))
 
 
 @dataclass

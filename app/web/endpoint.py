@@ -49,7 +49,7 @@ def _names_a_file(body: object) -> bool:
     while unseen:
         value = unseen.pop()
         if isinstance(value, dict):
-            if "path" in value and "meta" in value and "://" in str(value["path"]):
+            if "path" in value and "meta" in value:
                 return True
             unseen.extend(value.values())
         elif isinstance(value, list):

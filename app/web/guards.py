@@ -9,25 +9,25 @@ from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-LARGEST_UPLOAD_BYTES = 100_000_000
-# A file travels as base64, which makes it a third larger.
+# Room for a file of 100 MB, which travels as base64.
 _LARGEST_REQUEST_BYTES = 134_000_000
-_TOO_LARGE = (
-    f"A file may have {LARGEST_UPLOAD_BYTES // 10**6} MB at most, "
-    f"and a request {_LARGEST_REQUEST_BYTES // 10**6} MB."
-)
+_TOO_LARGE = f"A request may have {_LARGEST_REQUEST_BYTES // 10**6} MB at most, and a file 100 MB."
 _GRADIO_ROUTE = re.compile(r"/gradio_api/([^/=]*)")
 # Others relay addresses, write a visitor's text to disk, or belong to Gradio's own tools.
 _OPEN_ROUTES = {
     *("run", "api", "call", "queue", "cancel", "reset", "heartbeat", "component_server"),
     *("info", "openapi.json", "app_id", "user", "login_check", "startup-events"),
-    "upload",
 }
 
 
 async def close_unused_routes(request: Request) -> None:
     route = _GRADIO_ROUTE.search(request.scope["path"])
-    if route is None or route[1] in _OPEN_ROUTES:
+    if route is None:
+        return
+    # Gradio would write a form's files to disk. The page sends its files within JSON.
+    if request.headers.get("Content-Type", "").lower().startswith("multipart/"):
+        raise HTTPException(415, "This server takes JSON, not forms.")
+    if route[1] in _OPEN_ROUTES:
         return
     if route[1] != "file" or not _is_part_of_the_page(request.path_params.get("path_or_url", "")):
         raise HTTPException(403, "This server offers only its page and /answer.")

@@ -8,15 +8,13 @@ from urllib.parse import quote
 
 import gradio as gr
 
-from qa_models import SpanScopeError
-from qa_models.figures.viewer import linked, plotly_script, viewer_script, viewer_styles
+from qa_models.figures.viewer import linked, plotly_script, viewer_styles
 
-from .bridge import channel, listen, message, sent
 from .calls import server_function
-from .dataset_tab import DatasetTab, Desk
+from .dataset_tab import DatasetTab
 from .reading_calls import reading_calls
 from .shelf import Shelf
-from .training_tab import TrainingTab
+from .training_tab import training_calls
 
 _STATIC = Path(__file__).parent / "static"
 _MAIN = Path(__file__).parent / "js" / "main.js"
@@ -25,10 +23,9 @@ import(URL.createObjectURL(script)).then((main) => main.default(element.firstEle
 
 
 def build_page(shelf: Shelf) -> gr.Blocks:
-    calls = reading_calls(shelf)
+    calls = reading_calls(shelf) | DatasetTab(shelf).calls() | training_calls(shelf)
     with gr.Blocks(title="SpanScope", analytics_enabled=False, fill_width=True) as page:
         _host(server_function(calls))
-        _gradio_tabs(shelf)
     return page
 
 
@@ -37,9 +34,7 @@ def head() -> str:
     styles = viewer_styles() + "".join(
         path.read_text("utf-8") for path in sorted(_STATIC.glob("*.css"))
     )
-    scripts = [viewer_script(), *(p.read_text("utf-8") for p in sorted(_STATIC.glob("*.js")))]
-    script = "\n".join(scripts)
-    return f"<style>{styles}</style><script>(() => {{{script}}})()</script>"
+    return f"<style>{styles}</style>"
 
 
 def _host(call: Callable[[Any], Any]) -> None:
@@ -54,30 +49,3 @@ def _host(call: Callable[[Any], Any]) -> None:
         server_functions=[call],
     )
     host.js_on_load = _START % (json.dumps(linked(_MAIN)), host._id)
-
-
-def _gradio_tabs(shelf: Shelf) -> None:
-    downloads, alerts, opened = channel("download"), channel("alert"), channel("open")
-    with gr.Column(elem_id="dataset-column"):
-        dataset = DatasetTab(shelf, downloads)
-    if shelf.runs:
-        with gr.Column(elem_id="training-column"):
-            TrainingTab(shelf)
-
-    def open_row(desk: Desk, event: gr.EventData) -> dict[Any, Any]:
-        try:
-            inquiry, row = dataset.chosen_row(desk, sent(event))
-        except SpanScopeError as error:
-            return {alerts: message({"error": str(error)})}
-        gold = row.answers[0]._asdict() if row.answers else {"text": None}
-        changes = {
-            "tab": inquiry.tab,
-            "passage": row.passage,
-            "question": row.question,
-            "expected": None if row.answers is None else gold,
-            "model": inquiry.models[0],
-            "compared": inquiry.models,
-        }
-        return {opened: message({"changes": changes})}
-
-    listen([dataset.view.open_row], open_row, [dataset.desk], [alerts, opened])

@@ -9,7 +9,7 @@ from qa_models.errors import InputError
 
 from .endpoint import add_endpoint, prepare_call
 from .forgetting import forgetting
-from .guards import LARGEST_UPLOAD_BYTES, close_unused_routes, limit_requests, log_out
+from .guards import close_unused_routes, limit_requests, log_out
 from .page import build_page, head
 from .shelf import Shelf
 
@@ -53,7 +53,6 @@ def launch(shelf: Shelf, host: str, port: int | None, login: tuple[str, str] | N
             run_history=False,
             enable_monitoring=False,
             footer_links=["api", "settings"],
-            max_file_size=LARGEST_UPLOAD_BYTES,
             state_session_capacity=_VISITORS_REMEMBERED,
             app_kwargs=amendments,
             theme=_THEME,

@@ -1,63 +1,84 @@
-"""The Training tab: curves, and attention being learned. It reads runs and never starts one."""
+"""The Training tab: attention being learned, and curves. It reads runs and never starts one."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable
+from functools import partial
+from typing import Annotated
 
-import gradio as gr
+from msgspec import Meta, Struct
 
-from qa_models.figures.training_charts import playback_frames, training_charts
-from qa_models.networks.model_folder import RECORD_FILE, read_record, read_snapshots
+from qa_models.errors import InputError
+from qa_models.figures.replay import Record
+from qa_models.figures.training_charts import changes, playback_frames, training_charts
+from qa_models.networks.model_folder import (
+    RECORD_FILE,
+    SNAPSHOTS_FILE,
+    read_record,
+    read_snapshots,
+)
 
-from .bridge import Data, listen, reply, view
+from .calls import FILES, Call, Data, Request
 from .shelf import Shelf
 
-_SECONDS_BETWEEN_LOOKS = 3
+
+class _Choice(Struct):
+    """With `inherited`, the host's own runs include the stages that they were started from.
+
+    `seen` is the `written` of an earlier reply, which need not be sent again.
+    """
+
+    runs: Annotated[list[str], Meta(max_length=100)]
+    inherited: bool = False
+    logarithmic: bool = True
+    seen: str = ""
 
 
-def curves_data(shelf: Shelf, runs: Sequence[str]) -> Data:
-    records = {run: read_record(shelf.runs[run]) for run in runs}
-    stages = {
-        run: [{key: stage[key] for key in stage.keys() - {"curve"}} for stage in record["stages"]]
-        for run, record in records.items()
+def training_calls(shelf: Shelf) -> dict[str, Call]:
+    def answer(build: Callable[[Shelf, _Choice], Data], request: Request) -> Data:
+        choice = request.read(_Choice)
+        if unknown := set(choice.runs) - shelf.runs.keys():
+            raise InputError(f"This server has no run {unknown.pop()[:60]!r}.")
+        folders = [shelf.runs[run] for run in choice.runs]
+        files = [folder / name for folder in folders for name in (RECORD_FILE, SNAPSHOTS_FILE)]
+        written = str([file.stat().st_mtime_ns for file in files if file.exists()])
+        return {} if written == choice.seen else build(shelf, choice) | {"written": written}
+
+    return {
+        "training.curves": Call(partial(answer, _curves), FILES),
+        "training.replay": Call(partial(answer, _replay), FILES),
     }
-    return {"charts": training_charts(records), "stages": stages}
 
 
-def playback_data(shelf: Shelf, run: str) -> Data:
-    folder = shelf.runs[run]
-    return {"run": run, "frames": playback_frames(read_record(folder), read_snapshots(folder))}
+def _curves(shelf: Shelf, choice: _Choice) -> Data:
+    records = {run: read_record(shelf.runs[run]) for run in choice.runs}
+    firsts = {run: _first_shown(shelf, run, record, choice) for run, record in records.items()}
+    shown = {run: {"stages": records[run]["stages"][first:]} for run, first in firsts.items()}
+    return {
+        "charts": training_charts(shown, colours=shelf.colours, logarithmic=choice.logarithmic),
+        "runs": [_run_data(run, records[run], first) for run, first in firsts.items()],
+    }
 
 
-class TrainingTab:
-    def __init__(self, shelf: Shelf) -> None:
-        self.shelf = shelf
-        names = list(shelf.runs)
-        chosen = [name for name in shelf.first_choices if name in names] or names[:1]
-        runs = gr.CheckboxGroup(names, value=chosen, label="Curves of", elem_id="training-runs")
-        curves = view("CurvesView", self._curves(chosen))
-        played = gr.Radio(
-            names,
-            value=chosen[-1],
-            label="Watch attention being learned by",
-            elem_id="training-played",
-        )
-        playback = view("PlaybackView", self._playback(chosen[-1]))
-        listen([runs.input], self._curves, [runs], [curves])
-        listen([played.select], self._playback, [played], [playback])
-        if set(shelf.extras) & set(names):
-            seen = gr.State(None)
-            tick = gr.Timer(_SECONDS_BETWEEN_LOOKS).tick
-            listen([tick], self._follow, [seen, runs, played], [seen, curves, playback])
+def _replay(shelf: Shelf, choice: _Choice) -> Data:
+    if len(choice.runs) != 1:
+        raise InputError("Choose one run to replay.")
+    [run] = choice.runs
+    record, snapshots = read_record(shelf.runs[run]), read_snapshots(shelf.runs[run])
+    first = _first_shown(shelf, run, record, choice)
+    shown = [
+        each | {"stage": each["stage"] - first} for each in snapshots if each["stage"] >= first
+    ]
+    specs = shelf.reader(run).engine.maps
+    frames = playback_frames({"stages": record["stages"][first:]}, shown, run=run, specs=specs)
+    return {"frames": frames, "run": _run_data(run, record, first)}
 
-    def _curves(self, runs: Sequence[str]) -> str:
-        return reply(lambda: curves_data(self.shelf, runs))
 
-    def _playback(self, run: str) -> str:
-        return reply(lambda: playback_data(self.shelf, run))
+def _first_shown(shelf: Shelf, run: str, record: Record, choice: _Choice) -> int:
+    return len(record["stages"]) - 1 if run in shelf.extras and not choice.inherited else 0
 
-    def _follow(self, seen: list[int] | None, runs: Sequence[str], played: str) -> Any:
-        records = [folder / RECORD_FILE for folder in self.shelf.runs.values()]
-        written = [record.stat().st_mtime_ns for record in records if record.exists()]
-        if written == seen:
-            return gr.skip()
-        return written, self._curves(runs), self._playback(played)
+
+def _run_data(run: str, record: Record, first: int) -> Data:
+    stages = [
+        {key: value for key, value in stage.items() if key != "curve"} | {"change": change}
+        for stage, change in zip(record["stages"], changes(record), strict=True)
+    ]
+    return {"name": run, "first": first, "stages": stages[first:]}

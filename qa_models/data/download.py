@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import DataError
+from ..support.storage import sha256_of
 
 OFFICIAL_ADDRESS = "https://rajpurkar.github.io/SQuAD-explorer/dataset/"
 CHECKSUMS = {
@@ -23,7 +24,7 @@ def download(dataset: str, progress_bar: Any = True) -> Path:
     name = dataset.lower().removesuffix(".json")
     if name not in CHECKSUMS:
         raise DataError(f"There is no dataset {dataset!r}. Choose {', '.join(CHECKSUMS)}.")
-    path = Path(os.environ.get("SPANSCOPE_CACHE") or pooch.os_cache("spanscope"), f"{name}.json")
+    path = _place_of(name)
     address = f"{os.environ.get('SPANSCOPE_SQUAD_URL', OFFICIAL_ADDRESS).rstrip('/')}/{path.name}"
     pooch.get_logger().setLevel("WARNING")
     downloader = pooch.HTTPDownloader(progressbar=progress_bar, timeout=_TIMEOUT_SECONDS)
@@ -37,3 +38,15 @@ def download(dataset: str, progress_bar: Any = True) -> Path:
     except ValueError as error:
         raise DataError(f"{address} is not the official file: its checksum differs.") from error
     return path
+
+
+def downloaded(name: str) -> Path | None:
+    """The verified copy, if there is one already. This never touches the network."""
+    path = _place_of(name)
+    return path if path.is_file() and sha256_of(path) == CHECKSUMS[name] else None
+
+
+def _place_of(name: str) -> Path:
+    import pooch
+
+    return Path(os.environ.get("SPANSCOPE_CACHE") or pooch.os_cache("spanscope"), f"{name}.json")

@@ -77,7 +77,7 @@ def _calibration_figure(models: dict[str, Any], colours: dict[str, str]) -> go.F
                     hovertemplate="said %{x:.0%}, right %{y:.0%} of %{customdata:,}",
                 )
             )
-    figure = make_figure(lines, "Stated probability", "Matches the first gold answer")
+    figure = make_figure(lines, "Stated probability", "Share exactly right")
     return figure.update_xaxes(tickformat=".0%").update_yaxes(tickformat=".0%")
 
 

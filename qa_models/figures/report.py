@@ -11,7 +11,7 @@ from ..evaluation.results import Results
 from ..evaluation.summary import summarise
 from ..evaluation.tables import examples_csv, slices_csv
 from .dataset_charts import dataset_charts
-from .viewer import standalone_page
+from .viewer import MODULES, standalone_page
 
 
 def report_data(results: Results, *, colours: Mapping[str, str] | None = None) -> dict[str, Any]:
@@ -23,7 +23,9 @@ def write_report(results: Results, folder: Path, sources: Sequence[Path]) -> dic
     """Returns the summary. `sources` are the files that were read, which it must not replace."""
     report = report_data(results)
     files = {
-        "report.html": standalone_page("SpanScope report", "ReportView", report).encode(),
+        "report.html": standalone_page(
+            "SpanScope report", MODULES / "report_view.js", report
+        ).encode(),
         "summary.json": json.dumps(report["summary"], indent=1).encode(),
         "slices.csv": slices_csv(report["summary"]),
         "examples.csv": examples_csv(results, range(len(results))),

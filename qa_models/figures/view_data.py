@@ -47,7 +47,6 @@ def text_data(text: str, tokens: Sequence[Token]) -> dict[str, Any]:
         "text": text,
         "words": [token.text for token in tokens],
         "gaps": [text[start:end] for start, end in zip(gap_starts, gap_ends, strict=True)],
-        "unknown": [position for position, token in enumerate(tokens) if not token.known],
     }
 
 

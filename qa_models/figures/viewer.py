@@ -19,17 +19,6 @@ for (const parts of %s) {
 }
 export default (await import(addresses.at(-1))).default;
 """
-# Plain scripts in one scope rather than modules, since a page opened from disk cannot import.
-_SCRIPTS = (
-    "dom",
-    "plotting",
-    "stage",
-    "heatmap",
-    "maps",
-    "words",
-    "answer",
-    "report_view",
-)
 
 
 def plotly_script() -> Path:
@@ -70,30 +59,19 @@ def _script_json(data: Any) -> str:
     return json.dumps(data).replace("<", "\\u003c")
 
 
-def viewer_script() -> str:
-    return "\n".join((_STATIC / f"{name}.js").read_text("utf-8") for name in _SCRIPTS)
-
-
 def viewer_styles() -> str:
     """The shared styles come first, so that the others may refine them."""
     paths = sorted(_STATIC.glob("*.css"), key=lambda path: (path.name != "viewer.css", path.name))
     return "".join(path.read_text("utf-8") for path in paths)
 
 
-def standalone_page(title: str, module: Path | str, data: dict[str, Any]) -> str:
+def standalone_page(title: str, module: Path, data: dict[str, Any]) -> str:
     """One file that works offline. `module`'s default export is given an element and `data`."""
     start = 'main(document.querySelector("main"), JSON.parse(document.getElementById("data").text))'
-    if isinstance(module, str):
-        script = (
-            f"<script>{viewer_script()}\nconst view = new {module}(); document.body.append"
-            '(view.element); view.show(JSON.parse(document.getElementById("data").text));</script>'
-        )
-    else:
-        script = module_script(module, start)
     return Template((_STATIC / "standalone.html").read_text("utf-8")).substitute(
         title=html.escape(title),
         styles=viewer_styles(),
         plotly=plotly_script().read_text("utf-8"),
-        script=script,
+        script=module_script(module, start),
         data=_script_json(data),
     )

@@ -6,92 +6,143 @@ import pytest
 from playwright.sync_api import expect
 
 from ..support import ANSWER, EXAMPLES_FILE, HOSTILE, PASSAGE, QUESTION
-from .actions import ask, choose_file, download, open_tab, press
+from .actions import address_state, ask, box, choose_file, download, link, open_tab, press, viewer
+
+FIRE = "When did a fire destroy the roof?"
 
 
 @pytest.fixture
-def view(page):
-    open_tab(page, "Dataset")
-    return page.locator("#DatasetView")
+def page(visit, server):
+    return visit(server.address + link(tab="dataset"))
 
 
-def upload(page, path, rows):
+@pytest.fixture
+def tab(page):
+    return page.locator("#dataset")
+
+
+def upload(page, path, rows, headings=("Context", "Question", "Answer")):
     with path.open("w", newline="", encoding="utf-8-sig") as file:
-        csv.writer(file, delimiter=";").writerows(
-            [["Quiz"], [], ["Context", "Question", "Answer"], *rows]
-        )
+        csv.writer(file, delimiter=";").writerows([headings, *rows])
     choose_file(page, "Open a file", path)
 
 
-def test_it_opens_on_stored_dev_results_and_the_examples(page, view):
-    expect(view.locator("h3").first).to_have_text("SQuAD 1.1 dev: 10,570 questions")
-    expect(view.locator(".ss-chart .js-plotly-plot")).to_have_count(10)
-    expect(view).to_contain_text("No dev results are stored for mine")
-    page.locator("#dataset-models").get_by_label("bilinear").check()
-    expect(view.locator(".ss-scores")).to_contain_text("bidaf-plus − bilinear")
-    press(view, "EM")
-    expect(view.locator(".ss-chart h4").first).to_have_text("EM by question type")
-    press(view, "Next")
-    expect(view).to_contain_text("Page 2 of 4")
-    press(page, "Fetch SQuAD dev")
-    expect(view.get_by_role("alert")).to_contain_text("Fetch it another way and save it as")
+def listed(tab):
+    return tab.locator(".ss-examples-table tbody td:first-child")
 
 
-def test_a_users_file_is_scored_filtered_opened_and_downloaded(page, view, tmp_path):
+def title(tab):
+    return tab.locator(".ss-score-cards h3").first
+
+
+def test_stored_results_count_a_bar_and_say_how_to_list_it(page, tab):
+    expect(title(tab)).to_have_text("SQuAD 1.1 dev: 10,570 questions")
+    expect(tab.locator(".ss-chart .js-plotly-plot")).to_have_count(10)
+    expect(tab).to_contain_text("No dev results are stored for mine")
+    expect(tab.get_by_role("button", name="Cancel")).to_be_hidden()
+    bar = tab.locator(".ss-chart .bars .point path").first
+    colour = bar.evaluate("(bar) => bar.style.fill")
+    box(tab, "bilinear").check()
+    expect(tab).to_contain_text("bidaf-plus − bilinear")
+    box(tab, "bidaf-plus").uncheck()
+    expect(bar).not_to_have_css("fill", colour)
+    press(tab, "EM")
+    expect(tab.locator(".ss-chart h4").first).to_have_text("EM by question type")
+    bar.click(force=True)
+    expect(tab.locator(".ss-examples-table h3")).to_have_text("Examples: 221 questions")
+    press(tab, "List the bundled examples")
+    expect(listed(tab)).to_have_count(1)
+
+
+def test_the_keyboard_goes_from_a_bar_to_a_row_and_back(page, tab):
+    press(tab, "Bundled examples")
+    expect(tab.locator(".ss-examples-table th")).to_contain_text(["mine", "bidaf-plus"])
+    press(tab, "Next")
+    expect(tab).to_contain_text("Page 2 of 4")
+    tab.get_by_role("button", name="EM", exact=True).focus()
+    for key in ("Tab", "ArrowRight", "Enter"):
+        page.keyboard.press(key)
+    expect(listed(tab)).to_have_text([re.compile("^When")] * 4)
+    opener = listed(tab).nth(2).get_by_role("button")
+    question = opener.text_content()
+    opener.press("Enter")
+    expect(viewer(page).locator(".ss-question")).to_have_text(question)
+    expect(page.get_by_role("tab", name="Read")).to_be_focused()
+    page.go_back()
+    expect(opener).to_be_focused()
+    expect(opener).to_be_in_viewport()
+    address_state(page)
+    page.reload()
+    expect(opener).to_have_text(question)
+
+
+def test_a_users_file_is_scored_filtered_opened_and_downloaded(page, tab, tmp_path):
     rows = [
         [PASSAGE, QUESTION, ANSWER],
-        [PASSAGE, "When did a fire destroy the roof?", "1931"],
+        [PASSAGE, FIRE, "1931"],
         [PASSAGE, f"={HOSTILE}", "wheat"],
         ["", "Lost?", "x"],
     ]
+    (tmp_path / "broken.json").write_text("{")
+    choose_file(page, "Open a file", tmp_path / "broken.json")
+    expect(tab.get_by_role("alert")).to_contain_text("broken.json: line 1 is not valid JSON")
     upload(page, tmp_path / "quiz.csv", rows)
-    expect(view.locator("h3").first).to_have_text("quiz.csv: 3 questions")
-    expect(view.locator(".ss-problems li")).to_have_text(
-        re.compile("row 7.*: The passage is empty")
-    )
-    listed = view.locator(".ss-examples-table tbody td:first-child")
-    expect(listed).to_have_text([row[1] for row in rows[:3]])
+    expect(title(tab)).to_have_text("quiz.csv: 3 questions")
+    expect(tab.get_by_role("alert")).to_have_count(0)
+    expect(tab.locator(".ss-problems li")).to_have_text(re.compile("row 5.*passage is empty"))
+    expect(listed(tab)).to_have_text([row[1] for row in rows[:3]])
     assert json.loads(download(page, "bidaf-plus predictions").path().read_text())["2"] == "1931"
     assert "\"'=It cost" in download(page, "These rows as CSV").path().read_text("utf-8")
 
-    view.locator(".ss-chart .bars .point path").first.click(force=True)
-    expect(listed).to_have_text([rows[1][1]])
-    press(view, "question type: when ✕")
-    view.get_by_label("Right in").select_option("bidaf-plus")
-    view.get_by_label("Wrong in").select_option("mine")
-    expect(listed).to_have_count(2)
-    view.get_by_label("Search the examples").fill("WHO DESIGNED")
-    expect(listed).to_have_text([QUESTION])
-
-    listed.click()
-    expect(page.locator("#LabView .ss-passage .ss-gold")).to_have_text(ANSWER.split())
-    expect(page.locator("#read-passage textarea")).to_have_value(PASSAGE)
-    open_tab(page, "Dataset")
-    view.get_by_label("A row opens in").select_option("Compare")
-    listed.click()
-    expect(page.locator("#CompareView .ss-reference")).to_have_text([f"Gold answer: {ANSWER}"] * 2)
+    box(tab, "Right in").select_option("bidaf-plus")
+    box(tab, "Wrong in").select_option("mine")
+    expect(listed(tab)).to_have_count(2)
+    box(tab, "Search the examples").fill("WHO DESIGNED")
+    expect(listed(tab)).to_have_text([QUESTION])
+    address_state(page)
+    page.reload()
+    expect(listed(tab)).to_have_text([QUESTION])
+    press(tab, "Compare")
+    expect(viewer(page).locator(".ss-reference")).to_contain_text(ANSWER)
+    assert set(address_state(page).compared) == {"mine", "bidaf-plus"}
 
 
-def test_a_long_run_leaves_other_tabs_free_and_can_be_cancelled(page, view, tmp_path):
-    upload(page, tmp_path / "long.csv", [[PASSAGE, QUESTION, ""]] * 40_000)
-    expect(view.get_by_role("status")).to_contain_text("of 40,000 questions")
+def test_columns_are_picked_and_notices_shown(page, tab, tmp_path):
+    german = "Die Mühle wurde im Jahr 1887 von einer Frau aus der Stadt gebaut und ist sehr alt."
+    rows = [[PASSAGE, QUESTION, ANSWER], [german, "Wer hat die Mühle gebaut?", "NOWHERE"]]
+    upload(page, tmp_path / "reviews.csv", rows, ("review", "asked", "marked"))
+    expect(tab.get_by_role("alert")).to_contain_text("Say which column holds what")
+    for role, column in (("Passage", "review"), ("Question", "asked"), ("Answer", "marked")):
+        box(tab, f"{role} column").select_option(column)
+    box(tab, "Text that means no answer").fill("NOWHERE")
+    press(tab, "Read the file")
+    expect(title(tab)).to_have_text("reviews.csv: 2 questions")
+    expect(tab).to_contain_text("F1 on 1 unanswerable")
+    expect(tab.locator(".ss-notice")).to_contain_text(["English"])
+    expect(tab.get_by_role("alert")).to_have_count(0)
+
+
+def test_a_long_run_goes_on_under_other_actions_and_can_be_cancelled(page, tab, tmp_path):
+    box(tab, "mine").uncheck()
+    upload(page, tmp_path / "long.csv", [[PASSAGE, f"{n}?", ""] for n in range(30_000)])
+    status = tab.get_by_role("status")
+    expect(status).to_contain_text(re.compile(r"bidaf-plus: [1-9].* of 30,000"))
+    box(tab, "bilinear").check()
     open_tab(page, "Read")
     expect(ask(page).locator("mark")).to_have_text(ANSWER)
     open_tab(page, "Dataset")
-    press(page, "Cancel")
-    expect(view.get_by_role("status")).to_contain_text("Cancelled")
-    page.wait_for_timeout(3000)
-    expect(view.locator("progress")).to_have_count(0)
+    expect(status).to_contain_text(re.compile(r"bidaf-plus: [1-9].* of 30,000"))
+    box(tab, "bidaf-plus").uncheck()
+    expect(status).to_contain_text("bilinear: ")
+    press(tab, "Cancel")
+    expect(status).to_have_text("Cancelled.")
+    expect(tab).to_contain_text("Not run: bilinear.")
     upload(page, tmp_path / "short.csv", [[PASSAGE, QUESTION, ""]])
-    expect(view).to_contain_text("predicted and not scored")
-    (tmp_path / "broken.json").write_text("{")
-    choose_file(page, "Open a file", tmp_path / "broken.json")
-    expect(view.get_by_role("alert")).to_contain_text("broken.json: line 1 is not valid JSON")
+    expect(tab).to_contain_text("predicted and not scored: 1 question")
 
 
 def test_a_report_draws_offline(spanscope, visit, tmp_path):
-    assert (
-        spanscope("evaluate", EXAMPLES_FILE, "--model", "bidaf", "--report", tmp_path).status == 0
-    )
+    arguments = "evaluate", EXAMPLES_FILE, "--model", "bidaf", "--report", tmp_path
+    assert spanscope(*arguments).status == 0
     report = visit((tmp_path / "report.html").as_uri())
     expect(report.locator(".js-plotly-plot")).to_have_count(10)

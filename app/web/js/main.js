@@ -7,20 +7,22 @@ import { createStore } from "#viewer/state.js";
 import render from "#viewer/viewer.js";
 import { earlierState, keepInAddress, linkOf, SHARE_LINK } from "./address.js";
 import { connect } from "./call.js";
+import { mount as dataset } from "./dataset.js";
 import { Form } from "./form.js";
+import { mount as training } from "./training.js";
 
 /**
  * @typedef {object} Catalog
  * @property {{name: string, short_name: string, group: string, description: string,
- *   f1: number | null}[]} models
+ *   f1: number | null, colour: string}[]} models
  * @property {{title: string, passage: string, questions: string[]}[]} examples
  * @property {string} opening
  * @property {string[]} first_choices
  * @property {string[]} runs
+ * @property {string[]} extras The host's own models.
  * @property {string | null} notice
  * @property {boolean} loading Whether a model may yet join.
  * @property {string} device
- * @property {number} largest_file
  *
  * @typedef {{store: Store, call: Call, catalog: Catalog}} Page
  */
@@ -29,7 +31,7 @@ import { Form } from "./form.js";
  * The tabs that have a script of their own, each mounted when it is first shown.
  * @type {Partial<Record<State["tab"], (el: HTMLElement, page: Page) => void>>}
  */
-const TABS = {};
+const TABS = { dataset, training };
 const LOOK_AGAIN_MS = 3000;
 
 /** @type {(el: HTMLElement, component: number) => Promise<void>} */
@@ -68,7 +70,6 @@ export default async function start(el, component) {
     if (reply.mistake) form.complain(reply.mistake);
     else store.restore(reply.state);
   });
-  addEventListener("spanscope-open", (event) => store.set(/** @type {any} */ (event).detail));
 
   while (catalog.loading) {
     await new Promise((resolve) => setTimeout(resolve, LOOK_AGAIN_MS));
@@ -126,7 +127,6 @@ function showTabs(page, el, bench) {
   function show({ tab }, cause) {
     if (tab === shown) return;
     shown = tab;
-    document.body.dataset.tab = tab;
     const isNew = !panels.has(tab);
     const panel = panels.get(tab) ?? el.appendChild(h("div", { role: "tabpanel", id: tab }));
     panels.set(tab, panel);

@@ -1,0 +1,451 @@
+// The Dataset tab. What it shows follows from `state.dataset`, and from the file opened here.
+
+import { button, fill, h, refill, save, statusLine, switcher } from "#viewer/dom.js";
+import { ReportView } from "#viewer/report_view.js";
+import { same } from "#viewer/state.js";
+import { Disconnected } from "./call.js";
+import { choiceOf, listing, UNFILTERED } from "./dataset_choice.js";
+import { columnForm } from "./dataset_columns.js";
+import { ExampleTable } from "./dataset_table.js";
+import { modelTicks } from "./model_ticks.js";
+
+/** @import {Progress} from "#viewer/dom.js" */
+/** @import {Report} from "#viewer/report_view.js" */
+/** @import {Choice} from "./dataset_choice.js" */
+/** @import {Layout, Naming} from "./dataset_columns.js" */
+/** @import {Row} from "./dataset_table.js" */
+/** @import {Page} from "./main.js" */
+
+/**
+ * @typedef {object} Overview As `Study.overview` gives it.
+ * @property {Report | null} report
+ * @property {string[]} models Those with results.
+ * @property {string[]} pending
+ * @property {boolean} has_text
+ * @property {number} problem_count
+ * @property {string[]} problems
+ *
+ * @typedef {object} Job Slow work, of which there is one at a time.
+ * @property {AbortController} stop
+ * @property {{source: string, model: string}} [run]
+ *
+ * @typedef {{file: File, naming: Naming, layout: Layout}} Opened
+ */
+
+/** @type {[Choice["source"], string][]} */
+const SOURCES = [
+  ["dev", "SQuAD dev"],
+  ["examples", "Bundled examples"],
+  ["file", "Your file"],
+];
+const NOTES = {
+  dev: "The first gold answer in SQuAD 1.1 dev.",
+  examples: "Model-labelled.",
+  file: "From your file.",
+};
+/** @type {Naming} */
+const UNNAMED = { columns: {}, no_answer_text: "" };
+const RETRY_MS = 3000;
+
+class DatasetTab {
+  #sources = h("div");
+  #ticks = h("div");
+  #chooser = /** @type {HTMLInputElement} */ (h("input", { type: "file", hidden: true }));
+  #columns = h("div.ss-status");
+  #status = h("div.ss-row");
+  #cancel = button("Cancel", () => this.#stop(), { hidden: true });
+  #notes = h("div.ss-status");
+  #host;
+  #report;
+  #table;
+
+  /** @type {Overview | null | undefined} Null if the server has no file of ours. */
+  #overview;
+  /** @type {Job | null} */
+  #job = null;
+  /** @type {Opened | null} The file on show, kept so that it can be sent again. */
+  #opened = null;
+  /** @type {Opened | null} A file that waits for its columns to be named. */
+  #unread = null;
+  /** Models that wait for Run, because they were cancelled or failed. */
+  #held = new Set();
+  /** Models that the visitor has asked to run on dev, which takes minutes. */
+  #onDev = new Set();
+  /** What was last asked of the server; a reply to anything else is out of date. */
+  #asked = { overview: {}, page: {} };
+  /** @type {(() => void) | null} */
+  #onceListed = null;
+
+  /**
+   * @param {HTMLElement} el
+   * @param {Page} host
+   */
+  constructor(el, host) {
+    this.#host = host;
+    this.#report = new ReportView(
+      (metric) => this.#choose({ metric }),
+      (bar) => {
+        this.#choose({ ...UNFILTERED, bar });
+        this.#table.reveal();
+      },
+    );
+    this.#table = new ExampleTable({
+      choose: (changes) => this.#choose(changes),
+      open: (row, tab, model) => this.#openRow(row, tab, model),
+      download: (model) => this.#download(model),
+      fetchDev: () => this.#fetchDev(),
+    });
+    this.#chooser.addEventListener("change", () => {
+      const [file] = this.#chooser.files ?? [];
+      this.#chooser.value = "";
+      if (file) this.#openFile(file, UNNAMED);
+    });
+    const title = "SQuAD JSON, JSON Lines, CSV, TSV, Excel or Parquet";
+    const open = button("Open a file", () => this.#chooser.click(), { title });
+    const controls = h("div.ss-row", {}, this.#sources, open, this.#chooser, this.#ticks);
+    const progress = h("div.ss-row.ss-progress", {}, this.#status, this.#cancel);
+    const results = [this.#report.element, this.#table.element];
+    el.append(h("div.ss.ss-dataset", {}, controls, progress, this.#columns, this.#notes, results));
+
+    let { tab } = host.store.get();
+    const follow = () => {
+      const hasReturned = tab !== "dataset" && host.store.get().tab === "dataset";
+      tab = host.store.get().tab;
+      if (tab === "dataset") this.#update();
+      return hasReturned;
+    };
+    host.store.subscribe((_, cause) => {
+      if (follow() && cause === "restoration") requestAnimationFrame(() => this.#refocus());
+    });
+    this.#onceListed = () => this.#refocus();
+    follow();
+  }
+
+  get #choice() {
+    const { store, catalog } = this.#host;
+    const offered = catalog.models.map(({ name }) => name);
+    return choiceOf(store.get().dataset, offered, catalog.first_choices);
+  }
+
+  /** @param {Partial<Choice>} changes */
+  #choose(changes) {
+    const { store } = this.#host;
+    store.set({ dataset: { ...store.get().dataset, ...changes } });
+  }
+
+  #refocus() {
+    const { row } = this.#choice;
+    if (row !== null) this.#table.focusRow(row);
+  }
+
+  #update() {
+    const { source, models } = this.#choice;
+    const run = this.#job?.run;
+    if (run && (run.source !== source || !models.includes(run.model))) this.#end({});
+    if (!same(this.#asked.overview, { source, models })) this.#loadOverview();
+    this.#draw();
+    this.#loadPage();
+  }
+
+  async #loadOverview() {
+    const { source, models } = this.#choice;
+    const request = { source, models };
+    if (!same(source, /** @type {any} */ (this.#asked.overview).source)) this.#clear();
+    this.#asked.overview = request;
+    try {
+      const { overview } = await this.#host.call("dataset.overview", request);
+      if (this.#asked.overview !== request) return;
+      if (this.#status.dataset.disconnected) this.#say({});
+      // A restart, or an hour's pause, makes the server forget a file that we still have.
+      if (!overview && this.#opened && !this.#job) {
+        const { file, naming } = this.#opened;
+        this.#opened = null;
+        return this.#openFile(file, naming, {});
+      }
+      this.#overview = overview;
+      this.#asked.page = {};
+      this.#update();
+      this.#runNext();
+    } catch (error) {
+      if (this.#asked.overview === request) this.#fail(error);
+    }
+  }
+
+  async #loadPage() {
+    const [overview, choice] = [this.#overview, this.#choice];
+    if (!overview?.report) return;
+    const request = listing(choice, overview.models);
+    if (same(this.#asked.page, request)) return;
+    this.#asked.page = request;
+    try {
+      const page = await this.#host.call("dataset.page", request);
+      if (this.#asked.page !== request) return;
+      this.#table.show(page, choice, overview.models, overview.has_text);
+      this.#onceListed?.();
+      this.#onceListed = null;
+    } catch (error) {
+      if (this.#asked.page !== request) return;
+      if (error instanceof Disconnected) this.#fail(error);
+      else fill(this.#table.status, statusLine({ error: /** @type {Error} */ (error).message }));
+    }
+  }
+
+  #clear() {
+    this.#overview = undefined;
+    this.#asked.page = {};
+    fill(this.#table.status);
+  }
+
+  /** One model at a time, so that ticking another adds to the work and loses none of it. */
+  async #runNext() {
+    const { source, models } = this.#choice;
+    const model = this.#overview?.pending.find((name) => models.includes(name) && this.#may(name));
+    if (!model || this.#job) return;
+    const name = source === "examples" ? "dataset.run_examples" : "dataset.run";
+    const reply = await this.#work(
+      "Waiting to start",
+      name,
+      { source, models: [model] },
+      {
+        run: { source, model },
+      },
+    );
+    if (reply) this.#loadOverview();
+  }
+
+  /** @param {string} model */
+  #may(model) {
+    return !this.#held.has(model) && (this.#choice.source !== "dev" || this.#onDev.has(model));
+  }
+
+  /**
+   * Replaces the job in hand. Gives the reply, or nothing if it failed or was stopped.
+   * @param {string} stage
+   * @param {string} name
+   * @param {object} data
+   * @param {{run?: Job["run"], file?: File}} options
+   */
+  async #work(stage, name, data, { run, file } = {}) {
+    this.#job?.stop.abort();
+    const job = { stop: new AbortController(), run };
+    this.#job = job;
+    /** @param {Progress} progress */
+    const onProgress = (progress) => this.#job === job && this.#say({ progress });
+    onProgress({ stage, share: 0 });
+    this.#draw();
+    try {
+      const reply = await this.#host.call(name, data, {
+        onProgress,
+        file,
+        signal: job.stop.signal,
+      });
+      if (this.#job !== job) return;
+      this.#end({});
+      return reply;
+    } catch (error) {
+      if (this.#job !== job) return;
+      if (!(error instanceof Disconnected)) this.#hold();
+      this.#end({});
+      this.#fail(error);
+    }
+  }
+
+  /** @param {Parameters<typeof statusLine>[0]} status */
+  #end(status) {
+    this.#job?.stop.abort();
+    this.#job = null;
+    this.#say(status);
+    this.#draw();
+  }
+
+  #stop() {
+    this.#hold();
+    this.#end({ note: "Cancelled." });
+  }
+
+  #hold() {
+    for (const model of this.#overview?.pending ?? []) this.#held.add(model);
+  }
+
+  /** @param {Parameters<typeof statusLine>[0]} status */
+  #say(status) {
+    delete this.#status.dataset.disconnected;
+    fill(this.#status, statusLine(status));
+  }
+
+  /** @param {unknown} error */
+  #fail(error) {
+    this.#say({ error: /** @type {Error} */ (error).message });
+    if (!(error instanceof Disconnected)) return;
+    this.#status.dataset.disconnected = "true";
+    setTimeout(() => this.#loadOverview(), RETRY_MS);
+  }
+
+  /**
+   * @param {File} file
+   * @param {Naming} naming
+   * @param {Partial<Choice>} changes
+   */
+  async #openFile(file, naming, changes = UNFILTERED) {
+    if (file !== this.#unread?.file) this.#unread = null;
+    /** @type {Layout | undefined} */
+    const layout = await this.#work(`Reading ${file.name}`, "dataset.open", naming, { file });
+    if (!layout) return;
+    if (layout.cause) {
+      this.#unread = { file, naming, layout };
+      return this.#end({ error: `${layout.cause} Say which column holds what.` });
+    }
+    [this.#opened, this.#unread] = [{ file, naming, layout }, null];
+    this.#held.clear();
+    this.#asked.overview = {};
+    this.#choose({ ...changes, source: "file" });
+    this.#update();
+  }
+
+  async #fetchDev() {
+    if (await this.#work("Fetching SQuAD dev", "dataset.fetch", {})) this.#loadOverview();
+  }
+
+  /** @param {string} [predictionsOf] */
+  async #download(predictionsOf) {
+    const models = predictionsOf ? [predictionsOf] : (this.#overview?.models ?? []);
+    const request = { ...listing(this.#choice, models), predictions: Boolean(predictionsOf) };
+    const stop = new AbortController();
+    const [line, cancel] = [h("div"), button("Cancel the download", () => stop.abort())];
+    const row = this.#table.status.appendChild(h("div.ss-row", {}, line, cancel));
+    /** @param {Progress} progress */
+    const onProgress = (progress) => fill(line, statusLine({ progress }));
+    onProgress({ stage: "Preparing the file", share: 0 });
+    try {
+      save(await this.#host.call("dataset.save", request, { onProgress, signal: stop.signal }));
+    } catch (error) {
+      const { message } = /** @type {Error} */ (error);
+      if (!stop.signal.aborted) fill(this.#table.status, statusLine({ error: message }));
+    }
+    row.remove();
+  }
+
+  /**
+   * @param {Row} row
+   * @param {"read" | "compare"} tab
+   * @param {string} [model]
+   */
+  #openRow({ row, passage, question, expected }, tab, model) {
+    const models = this.#overview?.models ?? [];
+    const note = NOTES[this.#choice.source];
+    this.#choose({ row });
+    this.#host.store.set({
+      tab,
+      passage,
+      question,
+      expected: expected && { ...expected, note },
+      ...(tab === "compare" ? { compared: models } : { model: model ?? models[0] }),
+    });
+  }
+
+  #draw() {
+    const { source, models, metric } = this.#choice;
+    const overview = this.#overview;
+    const cards = this.#host.catalog.models;
+    refill(this.#sources, source, () =>
+      switcher("Questions", SOURCES, source, (source) => this.#switchTo(source)),
+    );
+    refill(this.#ticks, [cards, models], () =>
+      modelTicks("Models", cards, models, (ticked) => {
+        for (const model of models) if (!ticked.includes(model)) this.#held.delete(model);
+        this.#choose({ models: ticked });
+      }),
+    );
+    this.#cancel.hidden = !this.#job;
+    this.#drawColumns(source);
+    this.#drawNotes(source, models);
+    const report = !this.#unread && overview?.report;
+    this.#report.element.hidden = !report;
+    if (report) this.#report.show(report, metric);
+    else this.#table.element.hidden = true;
+  }
+
+  /** @param {Choice["source"]} source */
+  #switchTo(source) {
+    this.#unread = null;
+    this.#held.clear();
+    this.#asked.page = {};
+    if (source !== this.#choice.source || !this.#job) this.#end({});
+    this.#choose({ ...UNFILTERED, source });
+    this.#update();
+    this.#runNext();
+  }
+
+  /** @param {Choice["source"]} source */
+  #drawColumns(source) {
+    const shown = this.#unread ?? (source === "file" ? this.#opened : null);
+    refill(this.#columns, shown && [shown, shown.file.name, shown.file.lastModified], () => {
+      if (!shown?.layout.columns.length) return null;
+      const { file, naming, layout } = shown;
+      const form = columnForm(layout, naming, (naming) => this.#openFile(file, naming));
+      const open = Boolean(layout.cause || !layout.roles.answer);
+      return h("details.ss-card", { open }, h("summary", {}, `Columns of ${file.name}`), form);
+    });
+  }
+
+  /**
+   * @param {Choice["source"]} source
+   * @param {string[]} models
+   */
+  #drawNotes(source, models) {
+    const overview = this.#unread ? undefined : this.#overview;
+    const isBusy = Boolean(this.#job);
+    const waiting = overview?.pending.filter((name) => models.includes(name) && !this.#may(name));
+    const facts = [source, models.length, overview === null, isBusy, waiting, overview?.has_text];
+    refill(this.#notes, [facts, overview?.problems], () => {
+      if (overview === null) return !isBusy && h("p.ss-notice", {}, NO_FILE);
+      if (!overview) return null;
+      return [
+        !models.length && h("p.ss-notice", {}, "Tick at least one model."),
+        waiting?.length ? this.#offerToRun(source, waiting, overview.has_text) : null,
+        source === "examples" && h("p.ss-caption", {}, "The expected answers are model-labelled."),
+        problemList(overview),
+      ];
+    });
+  }
+
+  /**
+   * @param {Choice["source"]} source
+   * @param {string[]} models
+   * @param {boolean} hasText
+   */
+  #offerToRun(source, models, hasText) {
+    const run = () => {
+      for (const model of models) this.#held.delete(model);
+      if (source === "dev") for (const model of models) this.#onDev.add(model);
+      if (hasText) this.#runNext();
+      else this.#fetchDev();
+      this.#draw();
+    };
+    const names = models.join(", ");
+    const text =
+      source === "dev" ? `No dev results are stored for ${names}.` : `Not run: ${names}.`;
+    return h("p.ss-notice.ss-row", {}, text, button(hasText ? "Run" : "Fetch dev and run", run));
+  }
+}
+
+const NO_FILE =
+  "Open a file of questions: SQuAD JSON, JSON Lines, CSV, TSV, Excel or Parquet. " +
+  "It stays in the server’s memory for this browser tab alone, and is not part of a link.";
+
+/** @param {Overview} overview */
+function problemList({ problem_count: count, problems }) {
+  if (!count) return null;
+  const title = `Rows that could not be used in full: ${count.toLocaleString("en")}`;
+  const items = problems.map((problem) => h("li", {}, problem));
+  const parts = [h("summary", {}, title), h("ul", {}, items)];
+  return h("details.ss-notice.ss-problems", { open: true }, parts);
+}
+
+/**
+ * @param {HTMLElement} el
+ * @param {Page} host
+ */
+export function mount(el, host) {
+  new DatasetTab(el, host);
+}

@@ -1,0 +1,1 @@
+"""Readings in notebooks."""
