@@ -190,4 +190,5 @@ def test_results_show_in_a_notebook_and_text_stays_text(load):
     assert "array" not in repr(measured)
     assert "array" not in repr(load("bidaf").ask(PASSAGE, QUESTION).attention)
     named = Reader("<i>", load("bidaf").engine)
+    assert audit(named, bundled_examples().to_frame()[:2], 0)["questions"] == 2
     assert "&lt;i&gt;: F1" in audit(named, bundled_examples().questions[:1], 0)._repr_html_()

@@ -112,7 +112,9 @@ def test_a_gold_that_normalises_to_nothing_does_not_reward_silence():
 def test_a_gold_without_an_offset_may_be_any_occurrence(start, kind):
     record = {"id": "a", "context": "Leeds is big. Ida went to Leeds by bus.", "question": "Where?"}
     file = read_questions([record | {"answer": "Leeds", "answer_start": start}])
-    assert evaluate(file, predictions={"a": "Leeds by bus"}).to_frame()["kind"].tolist() == [kind]
+    for questions in (file, file[:1], file.to_frame()):
+        rows = evaluate(questions, predictions={"a": "Leeds by bus"}).to_frame()
+        assert rows["kind"].tolist() == [kind]
 
 
 @pytest.mark.parametrize(

@@ -62,6 +62,27 @@ def test_no_fault_in_an_extra_model_stops_the_rest(only_bidaf, monkeypatch, load
     assert shelf.failures == [f"Cannot load faulty: {fault!r}"]
 
 
+def test_a_bundled_model_that_cannot_load_is_listed_with_how_to_get_it(monkeypatch, load):
+    bidaf, remedy = load("bidaf"), "Run pip install something."
+
+    def load_or_fail(model, device):
+        if model != "bidaf":
+            raise SpanScopeError(remedy)
+        return bidaf
+
+    monkeypatch.setattr("spanscope_app.web.shelf.bundled_names", lambda: ["bilinear", "bidaf"])
+    monkeypatch.setattr(Reader, "load", load_or_fail)
+    shelf = Shelf.load([], "cpu")
+    catalogue = shelf.catalogue()
+    assert [(each["name"], each["remedy"]) for each in catalogue["missing"]] == [
+        ("bilinear", remedy)
+    ]
+    assert [each["name"] for each in catalogue["models"]] == catalogue["runs"] == ["bidaf"]
+    assert catalogue["notice"] is None
+    with pytest.raises(SpanScopeError, match=remedy):
+        shelf.ask("bilinear", PASSAGE, QUESTION)
+
+
 def test_a_wrapped_function_that_cannot_run_is_left_out(only_bidaf):
     shelf = Shelf.load([Reader.wrap(lambda passage, question, tap: 1 / 0)], "cpu")
     assert shelf.names == ["bidaf"]

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from qa_models.data.download import download, downloaded
 from qa_models.data.examples import bundled_examples
-from qa_models.data.files import ENDINGS, ColumnError, parse_questions, read_questions
+from qa_models.data.files import ColumnError, parse_questions, read_questions
 from qa_models.errors import InputError
 from qa_models.evaluation.results import stored_dev_results
 from qa_models.figures.services import file_data
@@ -95,7 +95,7 @@ class DatasetTab:
         choice = request.read(_Choice)
         study = self._study(choice.source, request.visitor)
         overview = study and study.overview(list(self._readers(choice)), self._shelf.colours)
-        return {"overview": overview, "endings": ENDINGS}
+        return {"overview": overview}
 
     def _page(self, request: Request) -> Data:
         (study, readers), choice = self._chosen(request), request.read(_Choice)

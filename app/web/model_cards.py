@@ -9,8 +9,8 @@ from qa_models.errors import ModelError
 from qa_models.networks.model_folder import CONFIG_FILE, read_json, read_scores
 
 _BIDAF, _MATCH_LSTM, _BASELINE = "BiDAF", "Match-LSTM", "Baseline"
-_TRANSFORMERS, _YOURS = "Transformers", "Your models"
-GROUPS = (_YOURS, _BIDAF, _MATCH_LSTM, _BASELINE, _TRANSFORMERS)
+_EXPERIMENTS, _TRANSFORMERS, _YOURS = "Experiments", "Transformers", "Your models"
+GROUPS = (_YOURS, _BIDAF, _MATCH_LSTM, _BASELINE, _EXPERIMENTS, _TRANSFORMERS)
 _BUNDLED = {
     "bidaf-context": (_BIDAF, "Over a pretrained encoder; the best on everyday English"),
     "bidaf-plus": (_BIDAF, "With spelling and word matches; can say “no answer”"),
@@ -19,6 +19,10 @@ _BUNDLED = {
     "match-lstm-c": (_MATCH_LSTM, "With word cosines added to its attention"),
     "match-lstm": (_MATCH_LSTM, "As published: looks at the question word by word"),
     "bilinear": (_BASELINE, "One summary of the question looks over the passage"),
+    "match-lstm-hmn": (_EXPERIMENTS, "Guesses start and end again until they settle"),
+    "match-lstm-eval": (_EXPERIMENTS, "Judges its own answer, masks words, and tries again"),
+    "bidaf-qrnn": (_EXPERIMENTS, "Quasi-recurrent layers in place of the LSTMs"),
+    "bidaf-parse": (_EXPERIMENTS, "With a dependency parse of each sentence"),
 }
 
 

@@ -28,7 +28,7 @@ from qa_models.text.encoder import encoder_is_ready, fetch_encoder
 from .model_cards import GROUPS, Card, bundled_card, own_card, short_name
 
 Model = str | Path | Reader
-BEST_MODEL = "bidaf-context"
+BEST_MODEL, _USUAL_RIVAL = "bidaf-context", "match-lstm-cb"
 _NEEDS_EXTRA = (
     "For a better reader, {}, run pip install '.[transformers]' in the checkout and restart."
 )
@@ -43,8 +43,8 @@ _READING_THREADS = ThreadPoolExecutor(QUESTIONS_AT_ONCE, "reading")
 class Shelf:
     """`readers` are the models that are ready, and `extras` names the host's own among them.
 
-    `runs` holds the folders with a training record. While a bundled model is missing or
-    `loading`, `notice` says how to get it.
+    `runs` holds the folders with a training record. `missing` says how to get each bundled model
+    that is not ready, and `loading` whether one of them is on its way.
     """
 
     device: str
@@ -52,7 +52,7 @@ class Shelf:
     runs: dict[str, Path] = field(default_factory=dict)
     extras: list[str] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
-    notice: str | None = None
+    missing: dict[str, str] = field(default_factory=dict)
     loading: bool = False
     _cards: dict[str, Card] = field(default_factory=dict)
     _awaited: list[Callable[[], None]] = field(default_factory=list)
@@ -92,22 +92,26 @@ class Shelf:
         folder = BUNDLED_MODELS / name
         encoder = read_json(folder / CONFIG_FILE).get("network", {}).get("encoder")
         if encoder and importlib.util.find_spec("transformers") is None:
-            self.notice = _NEEDS_EXTRA.format(name)
+            self._lack(name, _NEEDS_EXTRA.format(name))
         elif encoder and not encoder_is_ready(encoder):
-            self.notice, self.loading = _DOWNLOADING.format(name), True
+            self._lack(name, _DOWNLOADING.format(name))
+            self.loading = True
             self._awaited.append(partial(self._download, name, encoder, device))
         else:
-            self._add(Reader.load(name, device), bundled_card(name, folder), folder)
+            try:
+                self._add(Reader.load(name, device), bundled_card(name, folder), folder)
+            except SpanScopeError as error:
+                self._lack(name, str(error))
+                raise
 
     def _download(self, name: str, encoder: str, device: str) -> None:
         try:
             fetch_encoder(encoder)
             self._add_bundled(name, device)
         except Exception as error:  # Nobody else would hear of it, on this thread.
-            self.notice = _NOT_DOWNLOADED.format(name)
+            self._lack(name, _NOT_DOWNLOADED.format(name))
             print(f"Left out {name}: {error}", file=sys.stderr, flush=True)
         else:
-            self.notice = None
             print(f"{name} is ready, and the page now opens on it.", flush=True)
 
     def _add_extra(self, model: Model, device: str, code: Sequence[str | Path]) -> None:
@@ -129,6 +133,16 @@ class Shelf:
         if folder and (folder / RECORD_FILE).exists():
             self.runs = self.runs | {reader.name: folder}
         self.readers = self.readers | {reader.name: reader}
+        self.missing = {name: text for name, text in self.missing.items() if name != reader.name}
+
+    def _lack(self, name: str, remedy: str) -> None:
+        self._cards = self._cards | {name: bundled_card(name, BUNDLED_MODELS / name)}
+        self.missing = self.missing | {name: remedy}
+
+    @property
+    def notice(self) -> str | None:
+        """Only the best model's absence deserves a line on the first screen."""
+        return self.missing.get(BEST_MODEL)
 
     @property
     def names(self) -> list[str]:
@@ -147,24 +161,35 @@ class Shelf:
     @property
     def first_choices(self) -> list[str]:
         """What a tab that compares opens with: the host's own models, or two families of ours."""
-        rivals = self.extras or [name for name in self.names if name == "match-lstm-cb"]
+        rivals = self.extras or [name for name in self.names if name == _USUAL_RIVAL]
         return list(dict.fromkeys([self.opening, *(rivals or self.names[:2])]))
 
     @property
     def colours(self) -> dict[str, str]:
-        """Each model's colour in every chart, whichever others are shown or ready."""
-        return colours_of(list(dict.fromkeys([*bundled_names(), *self.names])))
+        """Each model's colour in every chart, whichever others are shown or ready.
+
+        The clearest go to those that a tab may open with.
+        """
+        usual = [BEST_MODEL, _USUAL_RIVAL, DEFAULT_MODEL, *self.extras]
+        return colours_of(list(dict.fromkeys([*usual, *bundled_names(), *self.names])))
 
     def catalogue(self) -> dict[str, Any]:
-        """What a page needs to know of the models that are ready now, in the picker's order."""
-        loading, names, colours = self.loading, self.names, self.colours
+        """What a page needs to know of the models, in the picker's order."""
+        loading, missing, ready, colours = self.loading, self.missing, self.names, self.colours
+        names = list(dict.fromkeys([*ready, *missing]))
         cards = [self._cards.get(name) or own_card(name, None, False) for name in names]
         cards.sort(key=lambda card: (GROUPS.index(card.group), card.name != BEST_MODEL))
+        listed = [
+            card._asdict()
+            | {"short_name": short_name(card.name, names), "colour": colours[card.name]}
+            for card in cards
+        ]
         return {
-            "models": [
-                card._asdict()
-                | {"short_name": short_name(card.name, names), "colour": colours[card.name]}
-                for card in cards
+            "models": [each for each in listed if each["name"] in ready],
+            "missing": [
+                each | {"remedy": missing[each["name"]]}
+                for each in listed
+                if each["name"] not in ready
             ],
             "opening": self.opening,
             "first_choices": self.first_choices,
@@ -177,8 +202,8 @@ class Shelf:
 
     def reader(self, name: object) -> Reader:
         if not isinstance(name, str) or name not in self.readers:
-            if name == BEST_MODEL and self.notice:
-                raise InputError(self.notice)
+            if isinstance(name, str) and (remedy := self.missing.get(name)):
+                raise InputError(remedy)
             offered = ", ".join(self.readers)
             raise InputError(f"This server has no model {str(name)[:60]!r}. It has {offered}.")
         return self.readers[name]

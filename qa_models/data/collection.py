@@ -77,7 +77,9 @@ class QuestionFile(Sequence[Question]):
     def _repr_html_(self) -> str:
         first = replace(self, questions=self[:_PROBLEMS_SHOWN]).to_frame()
         table = first[["id", "passage", "question", "answers"]]._repr_html_()
-        return f'<pre style="white-space: pre-wrap">{escape(repr(self))}</pre>{table or ""}'
+        text = f'<pre style="white-space: pre-wrap">{escape(repr(self))}</pre>'
+        # These classes keep a notebook from setting a user's $…$ as mathematics.
+        return f'<div class="tex2jax_ignore mathjax_ignore">{text}{table or ""}</div>'
 
 
 def collect(

@@ -19,7 +19,6 @@ from .rows import Problem, Row
 from .table_rows import table_rows
 
 __all__ = [
-    "ENDINGS",
     "ROLES",
     "ColumnError",
     "QuestionFile",
@@ -37,7 +36,6 @@ FORMATS: dict[str, Callable[..., Iterator[Row | Problem]]] = {
     ".csv": table_rows,
     ".tsv": table_rows,
 }
-ENDINGS = (*FORMATS, ".txt", ".xlsx", ".parquet", ".gz")
 _PASSAGE_BYTES = 4 * limits.PASSAGE_CHARACTERS  # The longest character has four bytes.
 _JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 

@@ -40,9 +40,12 @@ def _plain(value: Any) -> Any:
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, Question):
-        golds = None if value.answers is None else [gold._asdict() for gold in value.answers]
+        golds = value.answers and [
+            {"text": gold.text, "start": gold.start if value.offsets_given else None}
+            for gold in value.answers
+        ]
         about = {"id": value.id, "title": value.article, "is_impossible": value.answers == ()}
-        return about | {"context": value.passage, "question": value.question, "answers": golds}
+        return about | {"context": value.passage, "question": value.question, "answers": _plain(golds)}
     if isinstance(value, Mapping):
         return {str(name): _plain(each) for name, each in value.items()}
     return list(map(_plain, value)) if isinstance(value, list | tuple) else value

@@ -2,13 +2,14 @@
 
 import random
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..attention.edits import Cut, Edit, Flatten, Shuffle
 from ..attention.maps import DIRECTIONS
+from ..data.files import read_questions
 from ..data.questions import Question
 from ..errors import InputError
 from ..evaluation.intervals import bootstrap
@@ -93,17 +94,21 @@ class Audit(dict[str, Any]):
 
 def audit(
     reader: Reader,
-    questions: Sequence[Question],
+    questions: Any,
     sample: int = DEFAULT_SAMPLE,
     limit: int | None = None,
     progress: Progress | None = None,
 ) -> Audit:
-    """F1 covers all questions or a seeded `limit` of them; verdicts cost more, so a `sample`."""
+    """F1 covers all questions or a seeded `limit` of them; verdicts cost more, so a `sample`.
+
+    `questions` may be anything that `read_questions` takes.
+    """
     if not isinstance(reader, Reader):
         raise InputError("audit takes a Reader, such as Reader.load('bidaf').")
-    questions = list(questions)
-    if not all(isinstance(question, Question) for question in questions):
-        raise InputError("audit takes questions as read_questions gives them.")
+    if isinstance(questions, Iterator):
+        questions = list(questions)
+    if not (isinstance(questions, Sequence) and all(isinstance(q, Question) for q in questions)):
+        questions = read_questions(questions)
     if sample < 0 or (limit is not None and limit < 0):
         raise InputError("An audit's sample and limit cannot be negative.")
     if limit is not None and limit < len(questions):

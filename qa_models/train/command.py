@@ -17,7 +17,7 @@ from ..networks.presets import PRESETS
 from .hardware import join_team, tune_process
 from .optimizers import DEFAULT_LEARNING_RATES
 from .run import train as run_training
-from .run_folder import claim, is_empty
+from .run_folder import claim, is_empty, is_run_file
 from .settings import Settings
 from .start import start_again, start_new
 
@@ -119,6 +119,8 @@ def train(
         sources = [start.vectors.path.parent, *map(require_folder, models)]
         if output.resolve() in [source.resolve() for source in sources]:
             raise TrainingError(f"This run starts from {output}; give it another --output.")
+    if is_run_file(data, output):
+        raise TrainingError(f"This run would write over {data}; give it another --output.")
     if states and states.resolve() == data.resolve():
         raise TrainingError("--states names the file of questions; give it a file of its own.")
 

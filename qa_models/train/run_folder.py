@@ -56,6 +56,12 @@ def is_empty(output: Path) -> bool:
     return not output.exists() or all(path.name == _LOCK for path in output.iterdir())
 
 
+def is_run_file(path: Path, output: Path) -> bool:
+    """Whether a run in `output` may replace or remove it."""
+    path, output = path.resolve(), output.resolve()
+    return output / _NEXT_RUN in path.parents or (path.parent == output and path.name in RUN_FILES)
+
+
 def folder_to_resume(output: Path) -> Path:
     waiting = output / _NEXT_RUN
     return waiting if (waiting / CHECKPOINT_FILE).exists() else output

@@ -49,6 +49,14 @@ def box(page, label):
     return page.get_by_label(label, exact=True).locator("visible=true")
 
 
+def tick(scope, model, checked=True):
+    """In the folded list of models."""
+    summary = scope.locator(".ss-models summary:visible")
+    summary.click()
+    box(scope, model).set_checked(checked)
+    summary.press("Escape")
+
+
 def ask(page, passage=PASSAGE, question=QUESTION, model="bidaf"):
     box(page, "Passage").fill(passage)
     box(page, "Question").fill(question)

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from ..support import ANSWER, EXAMPLES_FILE, HOSTILE, PASSAGE, QUESTION
-from .actions import address_state, ask, box, choose_file, download, link, open_tab, press, viewer
+from .actions import address_state, ask, box, choose_file, download, link, open_tab, press, tick, viewer
 
 FIRE = "When did a fire destroy the roof?"
 
@@ -42,9 +42,9 @@ def test_stored_results_count_a_bar_and_say_how_to_list_it(page, tab):
     expect(tab.get_by_role("button", name="Cancel")).to_be_hidden()
     bar = tab.locator(".ss-chart .bars .point path").first
     colour = bar.evaluate("(bar) => bar.style.fill")
-    box(tab, "bilinear").check()
+    tick(tab, "bilinear")
     expect(tab).to_contain_text("bidaf-plus − bilinear")
-    box(tab, "bidaf-plus").uncheck()
+    tick(tab, "bidaf-plus", False)
     expect(bar).not_to_have_css("fill", colour)
     press(tab, "EM")
     expect(tab.locator(".ss-chart h4").first).to_have_text("EM by question type")
@@ -123,16 +123,16 @@ def test_columns_are_picked_and_notices_shown(page, tab, tmp_path):
 
 
 def test_a_long_run_goes_on_under_other_actions_and_can_be_cancelled(page, tab, tmp_path):
-    box(tab, "mine").uncheck()
+    tick(tab, "mine", False)
     upload(page, tmp_path / "long.csv", [[PASSAGE, f"{n}?", ""] for n in range(30_000)])
     status = tab.get_by_role("status")
     expect(status).to_contain_text(re.compile(r"bidaf-plus: [1-9].* of 30,000"))
-    box(tab, "bilinear").check()
+    tick(tab, "bilinear")
     open_tab(page, "Read")
     expect(ask(page).locator("mark")).to_have_text(ANSWER)
     open_tab(page, "Dataset")
     expect(status).to_contain_text(re.compile(r"bidaf-plus: [1-9].* of 30,000"))
-    box(tab, "bidaf-plus").uncheck()
+    tick(tab, "bidaf-plus", False)
     expect(status).to_contain_text("bilinear: ")
     press(tab, "Cancel")
     expect(status).to_have_text("Cancelled.")

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from qa_models.networks.model_folder import read_record, read_snapshots
 
-from .actions import address_state, box, drawn, link, press
+from .actions import address_state, box, drawn, link, press, tick
 
 
 @pytest.fixture
@@ -49,14 +49,14 @@ def test_curves_keep_their_colour_and_zoom_and_follow_a_run_that_is_going(page, 
     tab = page.locator("#training")
     loss = tab.locator(".ss-chart .js-plotly-plot").first
     expect(loss.locator(".scatterlayer .trace")).to_have_count(2)
-    box(tab, "bidaf").check()
+    tick(tab, "bidaf")
     expect(loss.locator(".scatterlayer .trace")).to_have_count(4)
     colours = dict(zip(lines(loss, "name"), lines(loss, "line.color"), strict=True))
-    box(tab, "mine").uncheck()
+    tick(tab, "mine", False)
     expect(loss.locator(".scatterlayer .trace")).to_have_count(2)
     assert lines(loss, "line.color") == [colours["bidaf"]] * 2 != [colours["mine"]] * 2
-    box(tab, "bidaf").uncheck()
-    box(tab, "mine").check()
+    tick(tab, "bidaf", False)
+    tick(tab, "mine")
     expect(tab).to_contain_text("so its scores say little")
 
     area, whole = loss.locator(".nsewdrag"), loss.evaluate("(plot) => plot.layout.xaxis.range")

@@ -6,8 +6,9 @@ import { same } from "#viewer/state.js";
 import { Disconnected } from "./call.js";
 import { choiceOf, listing, UNFILTERED } from "./dataset_choice.js";
 import { columnForm } from "./dataset_columns.js";
+import { FORMATS, invitation, offerToRun, problemList } from "./dataset_notes.js";
 import { ExampleTable } from "./dataset_table.js";
-import { modelTicks } from "./model_ticks.js";
+import { ModelTicks } from "./model_ticks.js";
 
 /** @import {Progress} from "#viewer/dom.js" */
 /** @import {Report} from "#viewer/report_view.js" */
@@ -49,7 +50,7 @@ const RETRY_MS = 3000;
 
 class DatasetTab {
   #sources = h("div");
-  #ticks = h("div");
+  #ticks = new ModelTicks("Models", (models) => this.#tick(models));
   #chooser = /** @type {HTMLInputElement} */ (h("input", { type: "file", hidden: true }));
   #columns = h("div.ss-status");
   #status = h("div.ss-row");
@@ -100,9 +101,8 @@ class DatasetTab {
       this.#chooser.value = "";
       if (file) this.#openFile(file, UNNAMED);
     });
-    const title = "SQuAD JSON, JSON Lines, CSV, TSV, Excel or Parquet";
-    const open = button("Open a file", () => this.#chooser.click(), { title });
-    const controls = h("div.ss-row", {}, this.#sources, open, this.#chooser, this.#ticks);
+    const open = button("Open a file", () => this.#chooser.click(), { title: FORMATS });
+    const controls = h("div.ss-row", {}, this.#sources, open, this.#chooser, this.#ticks.element);
     const progress = h("div.ss-row.ss-progress", {}, this.#status, this.#cancel);
     const results = [this.#report.element, this.#table.element];
     el.append(h("div.ss.ss-dataset", {}, controls, progress, this.#columns, this.#notes, results));
@@ -131,6 +131,12 @@ class DatasetTab {
   #choose(changes) {
     const { store } = this.#host;
     store.set({ dataset: { ...store.get().dataset, ...changes } });
+  }
+
+  /** @param {string[]} models */
+  #tick(models) {
+    for (const model of this.#held) if (!models.includes(model)) this.#held.delete(model);
+    this.#choose({ models });
   }
 
   #refocus() {
@@ -202,15 +208,9 @@ class DatasetTab {
     const model = this.#overview?.pending.find((name) => models.includes(name) && this.#may(name));
     if (!model || this.#job) return;
     const name = source === "examples" ? "dataset.run_examples" : "dataset.run";
-    const reply = await this.#work(
-      "Waiting to start",
-      name,
-      { source, models: [model] },
-      {
-        run: { source, model },
-      },
-    );
-    if (reply) this.#loadOverview();
+    const request = { source, models: [model] };
+    const run = { source, model };
+    if (await this.#work("Waiting to start", name, request, { run })) this.#loadOverview();
   }
 
   /** @param {string} model */
@@ -339,6 +339,9 @@ class DatasetTab {
       passage,
       question,
       expected: expected && { ...expected, note },
+      // The row's answer is the plain one, even if this text was being edited a moment ago.
+      edits: [],
+      challenge: null,
       ...(tab === "compare" ? { compared: models } : { model: model ?? models[0] }),
     });
   }
@@ -346,16 +349,11 @@ class DatasetTab {
   #draw() {
     const { source, models, metric } = this.#choice;
     const overview = this.#overview;
-    const cards = this.#host.catalog.models;
+    const { catalog } = this.#host;
     refill(this.#sources, source, () =>
       switcher("Questions", SOURCES, source, (source) => this.#switchTo(source)),
     );
-    refill(this.#ticks, [cards, models], () =>
-      modelTicks("Models", cards, models, (ticked) => {
-        for (const model of models) if (!ticked.includes(model)) this.#held.delete(model);
-        this.#choose({ models: ticked });
-      }),
-    );
+    this.#ticks.show(catalog.models, models, catalog.missing);
     this.#cancel.hidden = !this.#job;
     this.#drawColumns(source);
     this.#drawNotes(source, models);
@@ -395,51 +393,30 @@ class DatasetTab {
   #drawNotes(source, models) {
     const overview = this.#unread ? undefined : this.#overview;
     const isBusy = Boolean(this.#job);
-    const waiting = overview?.pending.filter((name) => models.includes(name) && !this.#may(name));
+    const pending = overview?.pending ?? [];
+    const waiting = pending.filter((name) => models.includes(name) && !this.#may(name));
     const facts = [source, models.length, overview === null, isBusy, waiting, overview?.has_text];
     refill(this.#notes, [facts, overview?.problems], () => {
-      if (overview === null) return !isBusy && h("p.ss-notice", {}, NO_FILE);
+      if (overview === null) return !isBusy && invitation(() => this.#chooser.click());
       if (!overview) return null;
       return [
         !models.length && h("p.ss-notice", {}, "Tick at least one model."),
-        waiting?.length ? this.#offerToRun(source, waiting, overview.has_text) : null,
+        waiting.length > 0 &&
+          offerToRun(waiting, source === "dev", overview.has_text, () => this.#run(waiting)),
         source === "examples" && h("p.ss-caption", {}, "The expected answers are model-labelled."),
         problemList(overview),
       ];
     });
   }
 
-  /**
-   * @param {Choice["source"]} source
-   * @param {string[]} models
-   * @param {boolean} hasText
-   */
-  #offerToRun(source, models, hasText) {
-    const run = () => {
-      for (const model of models) this.#held.delete(model);
-      if (source === "dev") for (const model of models) this.#onDev.add(model);
-      if (hasText) this.#runNext();
-      else this.#fetchDev();
-      this.#draw();
-    };
-    const names = models.join(", ");
-    const text =
-      source === "dev" ? `No dev results are stored for ${names}.` : `Not run: ${names}.`;
-    return h("p.ss-notice.ss-row", {}, text, button(hasText ? "Run" : "Fetch dev and run", run));
+  /** @param {string[]} models */
+  #run(models) {
+    for (const model of models) this.#held.delete(model);
+    if (this.#choice.source === "dev") for (const model of models) this.#onDev.add(model);
+    if (this.#overview?.has_text) this.#runNext();
+    else this.#fetchDev();
+    this.#draw();
   }
-}
-
-const NO_FILE =
-  "Open a file of questions: SQuAD JSON, JSON Lines, CSV, TSV, Excel or Parquet. " +
-  "It stays in the server’s memory for this browser tab alone, and is not part of a link.";
-
-/** @param {Overview} overview */
-function problemList({ problem_count: count, problems }) {
-  if (!count) return null;
-  const title = `Rows that could not be used in full: ${count.toLocaleString("en")}`;
-  const items = problems.map((problem) => h("li", {}, problem));
-  const parts = [h("summary", {}, title), h("ul", {}, items)];
-  return h("details.ss-notice.ss-problems", { open: true }, parts);
 }
 
 /**

@@ -13,8 +13,8 @@ import { mount as training } from "./training.js";
 
 /**
  * @typedef {object} Catalog
- * @property {{name: string, short_name: string, group: string, description: string,
- *   f1: number | null, colour: string}[]} models
+ * @property {import("./model_ticks.js").Card[]} models
+ * @property {import("./model_ticks.js").Card[]} missing Bundled models that cannot be used here.
  * @property {{title: string, passage: string, questions: string[]}[]} examples
  * @property {string} opening
  * @property {string[]} first_choices
@@ -130,7 +130,11 @@ function showTabs(page, el, bench) {
     const isNew = !panels.has(tab);
     const panel = panels.get(tab) ?? el.appendChild(h("div", { role: "tabpanel", id: tab }));
     panels.set(tab, panel);
+    const hadFocus = [...panels.values()].find((each) => each.contains(document.activeElement));
     for (const each of panels.values()) each.hidden = each !== panel;
+    // The keyboard's place would be lost with the panel that held it.
+    const current = /** @type {HTMLElement} */ (el.querySelector("[aria-selected=true]"));
+    if (hadFocus?.hidden) current.focus({ preventScroll: true });
     if (cause === "step") scrollTo(0, 0);
     if (isNew) TABS[tab]?.(panel, page);
   }

@@ -1,28 +1,85 @@
-// A row of tick boxes for models. Each shows the model's colour, so the row is a legend too.
+// A folded list of models to tick. Folded, it names the ticked ones in their colours, as a legend.
 
-import { h } from "#viewer/dom.js";
+import { h, refill } from "#viewer/dom.js";
 
 /**
  * @typedef {object} Card As `Shelf.catalogue` gives it.
  * @property {string} name
  * @property {string} short_name
+ * @property {string} group
  * @property {string} description
+ * @property {number | null} f1
  * @property {string} colour
+ * @property {string} [remedy] How to get a model that is missing.
  */
 
-/**
- * @param {string} label
- * @param {Card[]} cards
- * @param {string[]} ticked
- * @param {(ticked: string[]) => void} onChange
- */
-export function modelTicks(label, cards, ticked, onChange) {
-  const ticks = cards.map(({ name, short_name, description, colour }) => {
-    const checked = ticked.includes(name);
-    const onchange = () =>
-      onChange(checked ? ticked.filter((other) => other !== name) : [...ticked, name]);
-    const box = h("input", { type: "checkbox", "aria-label": name, checked, onchange });
-    return h("label.ss-tick", { title: description, style: `--tick: ${colour}` }, box, short_name);
-  });
-  return h("div.ss-ticks.ss-coloured-ticks", { role: "group", "aria-label": label }, ticks);
+export class ModelTicks {
+  #summary = h("summary");
+  #list = h("div.ss-model-list", { tabindex: -1 });
+  /** @type {string[]} */
+  #ticked = [];
+  #label;
+  #onChange;
+
+  /**
+   * @param {string} label
+   * @param {(ticked: string[]) => void} onChange
+   */
+  constructor(label, onChange) {
+    [this.#label, this.#onChange] = [label, onChange];
+    this.element = h("details.ss-models", {}, this.#summary, this.#list);
+    /** @param {Event} event */
+    const foldUnlessInside = (event) => {
+      if (!event.composedPath().includes(this.element)) this.element.removeAttribute("open");
+    };
+    for (const kind of ["pointerdown", "focusin"]) addEventListener(kind, foldUnlessInside);
+    this.element.addEventListener("keydown", ({ key }) => {
+      if (key !== "Escape") return;
+      this.element.removeAttribute("open");
+      this.#summary.focus();
+    });
+  }
+
+  /**
+   * @param {Card[]} cards
+   * @param {string[]} ticked
+   * @param {Card[]} missing
+   */
+  show(cards, ticked, missing = []) {
+    this.#ticked = ticked;
+    const chosen = cards.filter(({ name }) => ticked.includes(name));
+    refill(this.#summary, chosen, () => [
+      h("span.ss-muted", {}, this.#label),
+      chosen.length ? chosen.map(keyOf) : h("span", {}, "none"),
+    ]);
+    const all = [...cards, ...missing];
+    refill(this.#list, all, () =>
+      [...new Set(all.map(({ group }) => group))].map((group) => {
+        const lines = all.filter((card) => card.group === group).map((card) => this.#line(card));
+        return h("fieldset", {}, h("legend", {}, group), lines);
+      }),
+    );
+    for (const box of this.#list.querySelectorAll("input")) box.checked = ticked.includes(box.name);
+  }
+
+  /** @param {Card} card */
+  #line({ name, short_name, description, f1, colour, remedy }) {
+    const onchange = () => {
+      const others = this.#ticked.filter((other) => other !== name);
+      this.#onChange(this.#ticked.includes(name) ? others : [...others, name]);
+    };
+    const disabled = Boolean(remedy);
+    return h(
+      "label",
+      { style: `--key: ${colour}` },
+      h("input", { type: "checkbox", name, "aria-label": short_name, disabled, onchange }),
+      h("span.ss-model-name", {}, short_name),
+      h("span.ss-model-score", {}, f1 !== null && `${f1.toFixed(1)} F1`),
+      h("span.ss-model-about", {}, remedy ?? description),
+    );
+  }
 }
+
+/** @param {Card} card */
+const keyOf = ({ short_name, colour }) =>
+  h("span.ss-key", { style: `--key: ${colour}` }, short_name);

@@ -3,7 +3,7 @@
 import { ChartGrid } from "#viewer/charts.js";
 import { h, menu, noticeList, refill, switcher } from "#viewer/dom.js";
 import { counted, table, tableRow } from "#viewer/tables.js";
-import { modelTicks } from "./model_ticks.js";
+import { ModelTicks } from "./model_ticks.js";
 import { choiceOf } from "./training_choice.js";
 import { Feed } from "./training_feed.js";
 import { Replay } from "./training_replay.js";
@@ -95,7 +95,8 @@ export function mount(el, { store, call, catalog }) {
 
   const replay = new Replay(choose);
   const grid = new ChartGrid(330);
-  const [picker, scope, ticks, axis, notices, stages] = [1, 2, 3, 4, 5, 6].map(() => h("div"));
+  const ticks = new ModelTicks("Curves of", (curves) => choose({ curves }));
+  const [picker, scope, axis, notices, stages] = Array.from({ length: 5 }, () => h("div"));
   const commands = h("dl.ss-commands");
   const feeds = {
     replay: new Feed(call, "training.replay", (/** @type {Recording | null} */ reply) => {
@@ -123,7 +124,7 @@ export function mount(el, { store, call, catalog }) {
       {},
       h("div.ss-row", {}, picker, scope),
       [feeds.replay.status, replay.element],
-      h("div.ss-row.ss-curve-controls", {}, h("h3", {}, "Curves"), ticks, axis),
+      h("div.ss-row.ss-curve-controls", {}, ticks.element, axis),
       [feeds.curves.status, results],
     ),
   );
@@ -150,9 +151,7 @@ export function mount(el, { store, call, catalog }) {
       }),
     );
     replay.show(recording, choice);
-    refill(ticks, [cards, choice.curves], () =>
-      modelTicks("Curves of", cards, choice.curves, (curves) => choose({ curves })),
-    );
+    ticks.show(cards, choice.curves, catalog.missing);
     refill(axis, choice.logarithmic, () =>
       switcher("Axis", AXES, choice.logarithmic, (logarithmic) => choose({ logarithmic })),
     );

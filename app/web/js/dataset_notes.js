@@ -1,0 +1,42 @@
+// What the Dataset tab says above its scores: what is missing, and what could not be used.
+
+import { button, h } from "#viewer/dom.js";
+
+export const FORMATS = "SQuAD JSON, JSON Lines, CSV, TSV, Excel or Parquet";
+
+/** @param {() => void} onOpen */
+export function invitation(onOpen) {
+  const example = "passage,question,answer\nAnn left at noon.,Who left?,Ann";
+  const privacy =
+    "It is kept in the server’s memory for this browser tab alone, and is not part of a link.";
+  return h(
+    "section.ss-card.ss-invitation",
+    {},
+    h("h3", {}, "Score the models on your own questions"),
+    h("p", {}, `${FORMATS}. The answers may be left out. For example:`),
+    h("pre.ss-notice", {}, h("code", {}, example)),
+    button("Choose a file", onOpen, { class: "ss-button ss-primary" }),
+    h("p.ss-caption", {}, privacy),
+  );
+}
+
+/**
+ * @param {string[]} models
+ * @param {boolean} isDev
+ * @param {boolean} hasText
+ * @param {() => void} onRun
+ */
+export function offerToRun(models, isDev, hasText, onRun) {
+  const names = models.join(", ");
+  const text = isDev ? `No dev results are stored for ${names}.` : `Not run: ${names}.`;
+  return h("p.ss-notice.ss-row", {}, text, button(hasText ? "Run" : "Fetch dev and run", onRun));
+}
+
+/** @param {{problem_count: number, problems: string[]}} overview */
+export function problemList({ problem_count: count, problems }) {
+  if (!count) return null;
+  const title = `Rows that could not be used in full: ${count.toLocaleString("en")}`;
+  const items = problems.map((problem) => h("li", {}, problem));
+  const parts = [h("summary", {}, title), h("ul", {}, items)];
+  return h("details.ss-notice.ss-problems", { open: true }, parts);
+}
