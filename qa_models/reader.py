@@ -16,11 +16,11 @@ from .attention.edits import Edit
 from .engines.base import Abilities, Engine
 from .engines.function import EXAMPLE, FunctionEngine, Offsets, Predict
 from .engines.loading import load_engine
-from .engines.requests import Options, Outcome, Request
+from .engines.requests import Attempt, Options, Outcome, Request
 from .errors import InputError, ModelError
 from .networks.decoding import SpanSearch, TokenSpan, uncapped_length
 from .networks.model_folder import find_folder
-from .reading import Reading, Span
+from .reading import Reading, Round, Span
 from .support import limits
 from .support.devices import choose_device
 from .support.user_code import import_named, split_reference
@@ -184,8 +184,14 @@ class Reader:
             start, end = passage_tokens[span.first].start, passage_tokens[span.last].end
             return Span(request.passage[start:end], start, end, scale * span.probability)
 
-        candidates = tuple(map(in_text, engine.decode(outcome.start, outcome.end, search)))
-        rounds = (search._replace(most=1).best(*guess)[0] for guess in outcome.guesses)
+        def as_round(attempt: Attempt) -> Round:
+            guess = in_text(search._replace(most=1).best(attempt.start, attempt.end)[0])
+            confidence = guess.probability if attempt.confidence is None else attempt.confidence
+            masked = _stretches(passage_tokens, attempt.masked)
+            return Round(**vars(guess), confidence=confidence, masked=masked)
+
+        spans = engine.decode(outcome.start, outcome.end, search)
+        candidates = tuple(map(in_text, spans))
         notices = input_notices(request.passage, request.question, passage_tokens)
         if (
             not abstains
@@ -212,7 +218,8 @@ class Reader:
             layers=engine.layers,
             notices=(*notices, *engine.notices),
             edits=options.edits,
-            rounds=tuple(map(in_text, rounds)),
+            rounds=tuple(map(as_round, outcome.attempts)),
+            arcs=engine.arcs(request, spans[0]) if options.attention else (),
         )
 
     def _mark_unknown(self, tokens: Sequence[Token]) -> tuple[Token, ...]:
@@ -228,6 +235,13 @@ class Reader:
 def origin_of(reading: Reading) -> tuple[Reader, Options] | None:
     """What made a reading that has maps, so that a viewer can ask again with an edit."""
     return _ORIGINS.get(reading)
+
+
+def _stretches(tokens: Sequence[Token], positions: Sequence[int]) -> tuple[tuple[int, int], ...]:
+    """Where each run of neighbouring tokens starts and ends in the text."""
+    starts = (tokens[each].start for each in positions if each - 1 not in positions)
+    ends = (tokens[each].end for each in positions if each + 1 not in positions)
+    return tuple(zip(starts, ends, strict=True))
 
 
 def _reader_in_file(reference: str) -> Reader:

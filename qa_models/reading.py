@@ -11,6 +11,7 @@ from jaxtyping import Float32
 from .attention.edits import Edit
 from .attention.maps import AttentionMap, Layer
 from .errors import InputError
+from .text.parser import Arc
 from .text.tokens import Token
 
 if TYPE_CHECKING:
@@ -31,6 +32,16 @@ class Span:
     start: int
     end: int
     probability: float
+
+
+@dataclass(frozen=True)
+class Round(Span):
+    """One guess of a decoder that guesses more than once."""
+
+    confidence: float
+    """The decoder's own judgement of it or, if it makes none, its probability."""
+    masked: tuple[tuple[int, int], ...]
+    """The start and end of each stretch of the passage that was ruled out for this guess."""
 
 
 class Presenter(Protocol):
@@ -63,8 +74,9 @@ class Reading:
     layers: tuple[Layer, ...]
     notices: tuple[str, ...]
     edits: tuple[Edit, ...]
-    rounds: tuple[Span, ...] = ()
-    """Each round's guess, from a decoder that guesses more than once."""
+    rounds: tuple[Round, ...] = ()
+    arcs: tuple[Arc, ...] = ()
+    """The dependency parse of the best candidate's sentence, from a model that reads one."""
 
     def map(self, name: str) -> AttentionMap:
         """The map with this name or, given a direction, its first map."""
@@ -100,6 +112,7 @@ class Reading:
             ],
             "notices": list(self.notices),
             **({"rounds": [asdict(span) for span in self.rounds]} if self.rounds else {}),
+            **({"arcs": [arc._asdict() for arc in self.arcs]} if self.arcs else {}),
         }
 
     def export(self, path: str | Path) -> None:

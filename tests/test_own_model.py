@@ -193,7 +193,7 @@ def test_a_network_may_guess_in_rounds_and_decode_for_itself():
 
     reading = network().ask(PASSAGE, QUESTION)
     assert len(reading.to_dict()["rounds"]) == 2
-    assert reading.rounds[-1] == reading.answer
+    assert vars(reading.answer).items() <= vars(reading.rounds[-1]).items()
     assert network(FirstWord).ask(PASSAGE, QUESTION).answer.text == "The"
 
 

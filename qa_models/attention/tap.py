@@ -58,6 +58,16 @@ class HeadGauge:
     shares: Float[Tensor, "2 layers heads"] | None = None
 
 
+class Guess(NamedTuple):
+    """One round of a decoder; `Tap.guess` explains the parts."""
+
+    start: Float[Tensor, "batch passage"]
+    end: Float[Tensor, "batch passage"]
+    confidence: Float[Tensor, " batch"] | None
+    masked: Bool[Tensor, "batch passage"] | None
+    made: Bool[Tensor, " batch"] | None
+
+
 @dataclass
 class Tap:
     """Made for one forward pass and then dropped, so a model holds no visitor's state."""
@@ -73,7 +83,7 @@ class Tap:
     """The layer and head to record, where a map would otherwise be their mean."""
     gauge: HeadGauge | None = None
     reached: set[str] = field(default_factory=set)
-    guesses: list[tuple[Tensor, Tensor]] = field(default_factory=list)
+    guesses: list[Guess] = field(default_factory=list)
 
     def attend(
         self,
@@ -106,11 +116,20 @@ class Tap:
             self._check(name, self.maps[name])
 
     def guess(
-        self, start: Float[Tensor, "batch passage"], end: Float[Tensor, "batch passage"]
+        self,
+        start: Float[Tensor, "batch passage"],
+        end: Float[Tensor, "batch passage"],
+        confidence: Float[Tensor, " batch"] | None = None,
+        masked: Bool[Tensor, "batch passage"] | None = None,
+        *,
+        made: Bool[Tensor, " batch"] | None = None,
     ) -> None:
-        """Keep one round's log-probabilities, for a decoder that guesses more than once."""
-        if self.recording:
-            self.guesses.append((start.detach(), end.detach()))
+        """Keep one round's log-probabilities, for a decoder that guesses more than once.
+
+        `confidence` is the decoder's own, `masked` marks the tokens that it had ruled out, and
+        `made` the examples that had not yet settled.
+        """
+        self.guesses.append(Guess(start, end, confidence, masked, made))
 
     def check_complete(self) -> None:
         if missed := self.rewrites.keys() - self.reached:

@@ -4,7 +4,7 @@ Edits, saliency, verdicts and audits are written once, against this.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Generic, Self, TypeVar
@@ -17,16 +17,17 @@ from torch import Tensor
 from ..attention.edits import Assign, Cut
 from ..attention.maps import AttentionMap, Direction, Layer, MapSpec, Side
 from ..attention.rewrites import compile_edits
-from ..attention.tap import Rewrite, Tap
+from ..attention.tap import Guess, Rewrite, Tap
 from ..data.batch import group_by_length
 from ..errors import InputError, ModelError
 from ..networks.base import Scores
 from ..networks.decoding import Calibration, SpanSearch, TokenSpan
 from ..support import limits
 from ..support.devices import full_precision
+from ..text.parser import Arc
 from ..text.tokens import Token, tokenize
 from .derived import derive, mirror_source, missing_maps
-from .requests import Options, Outcome, Request
+from .requests import Attempt, Options, Outcome, Request
 
 __all__ = ["Abilities", "Embedded", "Engine", "Options", "Outcome", "Request", "pad_stack"]
 
@@ -105,6 +106,10 @@ class Engine(ABC, Generic[_Embedded]):
 
     def decode(self, start: np.ndarray, end: np.ndarray, search: SpanSearch) -> list[TokenSpan]:
         return search.best(start, end)
+
+    def arcs(self, request: Request, span: TokenSpan) -> tuple[Arc, ...]:
+        """The parse of the span's sentence, if the model reads one."""
+        return ()
 
     @cached_property
     def maps(self) -> tuple[MapSpec, ...]:
@@ -200,13 +205,12 @@ class Engine(ABC, Generic[_Embedded]):
             raise ModelError(f"The model's scores are not numbers{under}.")
         no_answer = [None] * len(start) if scores.no_answer is None else scores.no_answer.tolist()
         recorded = {name: _array(weights) for name, weights in tap.maps.items()}
-        guesses = [(_array(first), _array(last)) for first, last in tap.guesses]
         outcomes = []
         for row, request in enumerate(requests):
             real = np.s_[row, : request.lengths[0]]
             maps = self._maps_of(request, row, recorded, options) if options.attention else ()
-            rounds = tuple((first[real], last[real]) for first, last in guesses)
-            outcomes.append(Outcome(start[real], end[real], no_answer[row], maps, rounds))
+            attempts = tuple(_attempts(tap.guesses, *real))
+            outcomes.append(Outcome(start[real], end[real], no_answer[row], maps, attempts))
         return outcomes
 
     def _maps_of(
@@ -234,6 +238,17 @@ def pad_stack(tensors: Sequence[Tensor], value: float) -> Tensor:
     for row, tensor in enumerate(tensors):
         padded[(row, *map(slice, tensor.shape))] = tensor
     return padded
+
+
+def _attempts(guesses: Sequence[Guess], row: int, real: slice) -> Iterator[Attempt]:
+    for start, end, confidence, masked, made in guesses:
+        if made is None or made[row]:
+            yield Attempt(
+                _array(start[row, real]),
+                _array(end[row, real]),
+                None if confidence is None else float(confidence[row]),
+                [] if masked is None else masked[row, real].nonzero()[:, 0].tolist(),
+            )
 
 
 def _array(values: Tensor) -> np.ndarray:

@@ -11,7 +11,9 @@ from ..attention.tap import Tap
 from ..data.batch import Batch, WordPair, make_batch
 from ..errors import ModelError
 from ..networks.base import Inputs, Network, Scores
+from ..networks.bidaf_parse import BiDAFParse
 from ..networks.decoding import LONGEST_ANSWER, Calibration, SpanSearch, TokenSpan
+from ..text.parser import Arc, arcs_around
 from ..text.tokens import plain_spelling
 from ..text.vectors import WordVectors
 from .base import Embedded, Engine, Features
@@ -73,6 +75,12 @@ class NetworkEngine(Engine[_Vectors]):
 
     def decode(self, start: np.ndarray, end: np.ndarray, search: SpanSearch) -> list[TokenSpan]:
         return self.network.decode(start, end, search)
+
+    def arcs(self, request: Request, span: TokenSpan) -> tuple[Arc, ...]:
+        if not isinstance(self.network, BiDAFParse):
+            return ()
+        words, _ = request.words
+        return arcs_around(self.network.parse([words])[0], words, span.first, span.last)
 
     def run_words(self, pairs: Sequence[WordPair], options: Options) -> list[Outcome]:
         return self.run([request_of_words(*pair) for pair in pairs], options)

@@ -40,6 +40,15 @@ class Options(NamedTuple):
     no_answer_threshold: float | None = None
 
 
+class Attempt(NamedTuple):
+    """One example's part in one round of a decoder. `masked` holds token positions."""
+
+    start: Float32[np.ndarray, " passage"]
+    end: Float32[np.ndarray, " passage"]
+    confidence: float | None
+    masked: list[int]
+
+
 class Outcome(NamedTuple):
     """Log-probabilities over the passage's tokens, and the no-answer logit if there is one."""
 
@@ -47,7 +56,7 @@ class Outcome(NamedTuple):
     end: Float32[np.ndarray, " passage"]
     no_answer: float | None
     maps: tuple[AttentionMap, ...]
-    guesses: tuple[tuple[np.ndarray, np.ndarray], ...] = ()
+    attempts: tuple[Attempt, ...] = ()
 
 
 def request_of_words(passage: Sequence[str], question: Sequence[str]) -> Request:

@@ -84,33 +84,49 @@ class AttentionFlow(nn.Module):
         return torch.cat([h, attended_question, h * attended_question, h * attended_passage], -1)
 
 
+Recurrences = tuple[nn.Module, nn.Module, nn.Module]
+"""The encoder, the modelling layer, and the layer before the end's scores."""
+
+
 class BiDAF(Network):
     def __init__(self, config: Config) -> None:
         super().__init__(config)
-        d, dropout = config.hidden_size, config.dropout
-        self.encoder = BiLSTM(config.word_size, d, dropout).amplified(encodes_words=True)
+        d = config.hidden_size
+        # Checkpoints hold the optimizer's state in the order in which these are set.
+        self.encoder, modeller, end_modeller = self.recurrences()
         self.flow = AttentionFlow(2 * d)
-        self.modeller = BiLSTM(8 * d, d, dropout).amplified()
-        self.end_modeller = BiLSTM(2 * d, d, dropout).amplified()
+        self.modeller, self.end_modeller = modeller, end_modeller
         # wᵀ[G; M] is taken as two products, which spares two copies of G.
         self.boundaries_from_flow = nn.Linear(8 * d, 2, bias=False)
         self.start_from_model = scoring_layer(2 * d)
         self.end_from_model = scoring_layer(2 * d)
+
+    def recurrences(self) -> Recurrences:
+        d, dropout = self.config.hidden_size, self.config.dropout
+        encoder = BiLSTM(self.config.word_size, d, dropout).amplified(encodes_words=True)
+        modeller = BiLSTM(8 * d, d, dropout).amplified()
         # The sum of h∘ũ says how well a word matches; every gate begins by hearing it.
-        for lstm in (self.modeller.rightward, self.modeller.leftward):
+        for lstm in (modeller.rightward, modeller.leftward):
             next(lstm.parameters()).data[:, 4 * d : 6 * d] += 0.15 * torch.randn(4 * d, 1)
+        return encoder, modeller, BiLSTM(2 * d, d, dropout).amplified()
 
     def read(self, inputs: Inputs, tap: Tap) -> Scores:
+        return self.point(*self.model(inputs, tap), inputs.passage_mask)
+
+    def model(self, inputs: Inputs, tap: Tap) -> tuple[Tensor, Tensor]:
+        """G and M: the passage with what attention brought it, and that reread."""
         passage, question, passage_mask, question_mask = inputs
         h = self.encoder(passage, passage_mask)
         u = self.encoder(question, question_mask)
         g = self.flow(h, u, self.flow.similarity(h, u), passage_mask, question_mask, tap)
-        m = self.modeller(g, passage_mask)
-        m2 = self.end_modeller(m, passage_mask)
+        return g, self.modeller(g, passage_mask)
+
+    def point(self, g: Tensor, m: Tensor, mask: Bool[Tensor, "batch passage"]) -> Scores:
+        m2 = self.end_modeller(m, mask)
         start, end = self.boundaries_from_flow(g).unbind(-1)
         return Scores(
-            masked_log_softmax(start + self.start_from_model(m)[..., 0], passage_mask),
-            masked_log_softmax(end + self.end_from_model(m2)[..., 0], passage_mask),
+            masked_log_softmax(start + self.start_from_model(m)[..., 0], mask),
+            masked_log_softmax(end + self.end_from_model(m2)[..., 0], mask),
         )
 
     def maps(self) -> tuple[MapSpec, ...]:

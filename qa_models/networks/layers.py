@@ -32,6 +32,12 @@ def weighted_sum(
     return (weights[:, None] @ sequence)[:, 0]
 
 
+def states_at(
+    sequence: Float[Tensor, "batch time ..."], positions: Int[Tensor, " batch"]
+) -> Float[Tensor, "batch ..."]:
+    return sequence[torch.arange(len(sequence), device=sequence.device), positions]
+
+
 def reverse(
     sequence: Float[Tensor, "batch time size"], mask: Bool[Tensor, "batch time"]
 ) -> Float[Tensor, "batch time size"]:
@@ -64,8 +70,7 @@ def last_states(
 ) -> Float[Tensor, "batch both"]:
     """Where each direction ends: forward at the last real token, backward at the first."""
     forward, backward = states.chunk(2, dim=-1)
-    last: Int[Tensor, " batch"] = mask.sum(dim=1) - 1
-    return torch.cat([forward[torch.arange(len(states)), last], backward[:, 0]], dim=-1)
+    return torch.cat([states_at(forward, mask.sum(dim=1) - 1), backward[:, 0]], dim=-1)
 
 
 class SequenceDropout(nn.Dropout):

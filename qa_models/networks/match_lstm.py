@@ -1,6 +1,7 @@
 """Match-LSTM with an Answer Pointer (Wang and Jiang, 2016), and Zhang and Peng's two additions."""
 
 from functools import partial
+from typing import NamedTuple
 
 from jaxtyping import Bool, Float
 from torch import Tensor, nn
@@ -25,6 +26,15 @@ _ALPHA, _BETA = pass_names(CONTEXT_TO_QUESTION), pass_names(QUESTION_TO_CONTEXT)
 _PASSES = (("Forward match", "left to right"), ("Backward match", "right to left"))
 
 
+class Matched(NamedTuple):
+    """What a decoder is given. `summary` is where bi-attention ended, if there is any."""
+
+    passage: Float[Tensor, "batch passage 2*size"]
+    question: Float[Tensor, "batch question size"]
+    question_mask: Bool[Tensor, "batch question"]
+    summary: Float[Tensor, "batch 2*size"] | None
+
+
 class AnswerPointer(nn.Module):
     def __init__(self, size: int, dropout: float, with_question: bool) -> None:
         super().__init__()
@@ -44,16 +54,17 @@ class AnswerPointer(nn.Module):
         matched: Float[Tensor, "batch passage 2*size"],
         question: Float[Tensor, "batch 2*size"] | None,
         mask: Bool[Tensor, "batch passage"],
+        bias: Float[Tensor, "batch passage"] | float = 0.0,
     ) -> Scores:
         matched = self.dropout(matched)
         evidence = self.from_passage(matched)
         if self.from_question is not None:
             evidence = evidence + self.from_question(question)[:, None]
         # The pointer's first state is zero, so it adds nothing to the start scores.
-        start = masked_log_softmax(self.score(evidence.tanh())[..., 0], mask)
+        start = masked_log_softmax(self.score(evidence.tanh())[..., 0] + bias, mask)
         state, _ = self.cell(weighted_sum(start.exp(), matched))
         evidence = evidence + self.from_state(state)[:, None]
-        return Scores(start, masked_log_softmax(self.score(evidence.tanh())[..., 0], mask))
+        return Scores(start, masked_log_softmax(self.score(evidence.tanh())[..., 0] + bias, mask))
 
 
 class MatchLSTM(Network):
@@ -86,10 +97,15 @@ class MatchLSTM(Network):
         if self.question_match is None:
             for alpha, name in zip(_ALPHA, _BETA, strict=True):
                 tap.record(name, partial(_share_of_column, tap, alpha, passage_mask))
-            return self.pointer(hx, None, passage_mask)
-        r = None if r is None else r.mT
-        hy = self.question_match(hq, hp, r, question_mask, passage_mask, tap)
-        return self.pointer(hx, last_states(hy, question_mask), passage_mask)
+            summary = None
+        else:
+            r = None if r is None else r.mT
+            hy = self.question_match(hq, hp, r, question_mask, passage_mask, tap)
+            summary = last_states(hy, question_mask)
+        return self.point(Matched(hx, hq, question_mask, summary), passage_mask, tap)
+
+    def point(self, matched: Matched, mask: Bool[Tensor, "batch passage"], tap: Tap) -> Scores:
+        return self.pointer(matched.passage, matched.summary, mask)
 
     def maps(self) -> tuple[MapSpec, ...]:
         cosine = " + k·R[i, j]" if self.config.cosine else ""

@@ -12,10 +12,14 @@ from ..support.user_code import describe_failure, import_file, split_reference
 from .base import Network
 from .bidaf import BiDAF
 from .bidaf_context import BiDAFContext
+from .bidaf_parse import BiDAFParse
 from .bidaf_plus import BiDAFPlus
+from .bidaf_qrnn import BiDAFQRNN
 from .bilinear import Bilinear
 from .config import BilinearConfig, Config, ContextConfig, MatchConfig, NetworkConfig
 from .match_lstm import MatchLSTM
+from .match_lstm_eval import MatchLSTMEval
+from .match_lstm_hmn import MatchLSTMHMN
 
 ARCHITECTURES: dict[str, type[Network]] = {
     "bilinear": Bilinear,
@@ -23,6 +27,10 @@ ARCHITECTURES: dict[str, type[Network]] = {
     "bidaf-plus": BiDAFPlus,
     "bidaf-context": BiDAFContext,
     "match-lstm": MatchLSTM,
+    "match-lstm-hmn": MatchLSTMHMN,
+    "match-lstm-eval": MatchLSTMEval,
+    "bidaf-qrnn": BiDAFQRNN,
+    "bidaf-parse": BiDAFParse,
 }
 
 _MATCH_LSTM = MatchConfig("match-lstm", hidden_size=64, dropout=0.15)
@@ -34,7 +42,13 @@ PRESETS: dict[str, Config] = {
     "match-lstm": _MATCH_LSTM,
     "bilinear": BilinearConfig("bilinear", hidden_size=88, dropout=0.1, decoder_layers=2),
     "bidaf-context": ContextConfig("bidaf-context", hidden_size=80, dropout=0.15),
+    "match-lstm-hmn": replace(_MATCH_LSTM, architecture="match-lstm-hmn", cosine=True),
+    "match-lstm-eval": replace(_MATCH_LSTM, architecture="match-lstm-eval", cosine=True),
+    "bidaf-qrnn": Config("bidaf-qrnn", hidden_size=80, dropout=0.15),
+    "bidaf-parse": Config("bidaf-parse", hidden_size=80, dropout=0.15),
 }
+# These add parts to another architecture, whose weights can start them.
+EXTENDS = {"match-lstm-hmn": "match-lstm", "match-lstm-eval": "match-lstm", "bidaf-parse": "bidaf"}
 
 
 def find_architecture(name: str, code: Sequence[Path] = ()) -> type[Network]:

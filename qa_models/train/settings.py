@@ -8,7 +8,7 @@ from typing import Any
 from ..errors import TrainingError
 from ..networks.base import Network
 from ..networks.config import Config
-from ..networks.presets import PRESETS, find_architecture
+from ..networks.presets import EXTENDS, PRESETS, find_architecture
 from ..support.user_code import import_named, split_reference
 from .optimizers import DEFAULT_LEARNING_RATES
 
@@ -17,7 +17,7 @@ _FINE_TUNING_SHARE = 0.1
 WARM_UP_STEPS = 30
 _DECAY_SHARE = 0.7
 _LAST_WINDOW = 400
-_VARIANTS = ("cosine", "bi_attention")
+_VARIANTS = ("architecture", "cosine", "bi_attention")
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,10 @@ class Settings:
         self._check_options()
         config = self._preset_config()
         if inherited is not None:
-            if inherited.architecture != config.architecture:
+            if inherited.architecture not in (
+                config.architecture,
+                EXTENDS.get(config.architecture),
+            ):
                 raise TrainingError(
                     f"{self.init} is a {inherited.architecture}; it cannot start a {self.preset}."
                 )

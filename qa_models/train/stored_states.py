@@ -1,6 +1,7 @@
 """The frozen encoder's states for a run's texts, so that each text is encoded only once."""
 
 import hashlib
+import math
 import sqlite3
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -12,7 +13,9 @@ import torch
 from ..errors import TrainingError
 from ..networks.base import Network
 from ..networks.bidaf_context import BiDAFContext
+from ..networks.bidaf_parse import BiDAFParse
 from ..text.encoder import Encoder, States
+from ..text.parser import Parser
 from .sampling import Excerpt
 
 # A byte a number, in steps of an eighth: normalised states seldom pass ±16.
@@ -21,7 +24,9 @@ _SECONDS_TO_WAIT = 120
 
 
 def store_states(network: Network, path: Path | None) -> None:
-    """From now on, a network that has an encoder takes its states from a store."""
+    """From now on, a network with an encoder or a parser keeps all that they give it."""
+    if isinstance(network, BiDAFParse):
+        network.parser = Parser(remembered_words=math.inf)
     if isinstance(network, BiDAFContext) and isinstance(network.source, Encoder):
         network.source = StoredStates(network.source, path)
 
