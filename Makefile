@@ -37,5 +37,5 @@ check-gpu:
 	touch $@
 
 .venv/.test: .venv/.run
-	$(BIN)/python -m pip install -r requirements.txt -e '.[dev,notebook,transformers]'
+	$(BIN)/python -m pip install -r requirements.txt -e '.[dev,notebook,parse,transformers]'
 	touch $@

@@ -14,7 +14,9 @@ _PARTS = {
     for part in (
         models.answering,
         models.verdicts,
+        models.challenges,
         models.training,
+        models.quasi_recurrence,
         scale.passages,
         scale.files,
         page.lab,

@@ -1,7 +1,7 @@
-"""The speed of answering, of verdicts, and of training Match-LSTM."""
+"""The speed of answering, of verdicts and challenges, and of training."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -12,7 +12,7 @@ import torch
 from qa_models import Reader
 from qa_models.data.batch import make_batch
 from qa_models.data.files import read_questions
-from qa_models.explain import verdict
+from qa_models.explain import distract, reduce_question, rival_attention, verdict
 from qa_models.networks.config import ContextConfig
 from qa_models.networks.model_folder import bundled_names
 from qa_models.networks.presets import PRESETS, build_network
@@ -22,7 +22,7 @@ from qa_models.text.vectors import bundled_vectors
 from qa_models.train.hardware import Team
 
 from .plain_match import plain_loop
-from .timing import Figure, at_least, race, seconds_of, typical
+from .timing import Figure, at_least, at_most, race, seconds_of, typical
 
 _DISTILBERT = "distilbert/distilbert-base-cased-distilled-squad"
 _TARGETS = {"bidaf": 10, "bidaf-plus": 8, "match-lstm-cb": 6, "bidaf-context": 2}
@@ -91,6 +91,50 @@ def verdicts(dev: Path) -> Iterator[Figure]:
     seconds = race({"batched": partial(verdict, *asked), "single": one_pass_at_a_time}, rounds=3)
     detail = "{batched:.2f} s against {single:.2f}".format_map(seconds)
     yield at_least("Verdict: batching's gain", seconds["single"] / seconds["batched"], 2, detail)
+
+
+def quasi_recurrence(dev: Path) -> Iterator[Figure]:
+    examples = typical(read_questions(dev).questions, 32)
+    pairs = [(split_words(each.passage), split_words(each.question)) for each in examples]
+    batch = make_batch(pairs, bundled_vectors(), torch.device("cpu"))
+    names = ("bidaf", "bidaf-qrnn")
+    networks = {name: build_network(PRESETS[name]).train() for name in names}
+    readers = {name: Reader.load(name, "cpu") for name in names}
+
+    def step(name: str) -> None:
+        scores = networks[name](batch)
+        (scores.start[:, 0] + scores.end[:, 0]).sum().backward()
+
+    def ask(name: str) -> None:
+        for each in examples:
+            readers[name].ask(each.passage, each.question)
+
+    for label, work, count in (("a training step", step, 1), ("a question", ask, len(examples))):
+        lstm, qrnn = race({name: partial(work, name) for name in names}, rounds=7).values()
+        detail = f"{1000 * qrnn / count:.1f} ms against {1000 * lstm / count:.1f}"
+        yield Figure(f"bidaf-qrnn, {label}: faster than bidaf", f"{lstm / qrnn:.2f}× ({detail})")
+
+
+def challenges(dev: Path) -> Iterator[Figure]:
+    """Each is timed on five questions whose passages are of the median length."""
+    reader = Reader.load("bidaf", "cpu")
+    pairs = [(each.passage, each.question) for each in typical(read_questions(dev).questions, 5)]
+    works: dict[str, Callable[..., object]] = {
+        "plain": Reader.ask,
+        "Reduce the question": reduce_question,
+        "Add a distractor": distract,
+        "Find rival attention": rival_attention,
+    }
+
+    def on_each(work: Callable[..., object]) -> None:
+        for pair in pairs:
+            work(reader, *pair)
+
+    seconds = race({name: partial(on_each, work) for name, work in works.items()}, rounds=3)
+    plain = seconds.pop("plain")
+    for name, taken in seconds.items():
+        detail = f"{taken / len(pairs):.2f} s against {plain / len(pairs):.4f}"
+        yield at_most(f"{name}: time against a plain question", taken / plain, 300, detail)
 
 
 def training(dev: Path) -> Iterator[Figure]:

@@ -9,7 +9,11 @@ from hypothesis import settings
 
 from benchmarks.server import free_port, serving
 from qa_models import Reader
+from qa_models.errors import ModelError
+from qa_models.networks.config import ContextConfig
 from qa_models.networks.model_folder import bundled_names
+from qa_models.text.encoder import fetch_encoder
+from qa_models.text.parser import parser_is_ready
 from spanscope_app.cli import main
 
 from .support import EXAMPLES_FILE, capped, train_tiny
@@ -21,8 +25,29 @@ settings.load_profile("quick")
 
 
 @pytest.fixture(scope="session")
-def load():
-    return cache(Reader.load)
+def require_parts(missing):
+    """Two bundled models need something that is not bundled."""
+
+    def require(model):
+        if model == "bidaf-parse" and not parser_is_ready():
+            missing("spaCy's English model is not installed")
+        if model == "bidaf-context":
+            try:
+                fetch_encoder(ContextConfig.encoder)
+            except ModelError as error:
+                missing(str(error))
+
+    return require
+
+
+@pytest.fixture(scope="session")
+def load(require_parts):
+    @cache
+    def load_once(model, *arguments):
+        require_parts(model)
+        return Reader.load(model, *arguments)
+
+    return load_once
 
 
 @pytest.fixture(scope="session", params=bundled_names())

@@ -10,6 +10,7 @@ from qa_models.attention.tap import Rewrite, Tap
 from qa_models.data.batch import make_batch
 from qa_models.engines.network import allow_cudnn_gradients
 from qa_models.explain import Block, Boost, Cut, Flatten, Shuffle
+from qa_models.networks.base import Targets
 from qa_models.networks.presets import PRESETS, build_network
 from qa_models.support.devices import full_precision
 from qa_models.text.vectors import bundled_vectors
@@ -51,7 +52,7 @@ def batch_of(pairs):
     return replace(batch, lexicon=replace(batch.lexicon, vectors=batch.lexicon.vectors.double()))
 
 
-def assert_transcribed(network, pairs, tap, **options):
+def assert_transcribed(network, pairs, tap, transcribe=None, **options):
     with torch.no_grad():
         scores = network(batch_of(pairs), tap)
     weights = {name: value.numpy() for name, value in network.state_dict().items()}
@@ -69,7 +70,7 @@ def assert_transcribed(network, pairs, tap, **options):
             start, end, maps, no_answer = bidaf_plus(weights, *texts, words, **options)
             assert float(scores.no_answer[row]) == pytest.approx(no_answer, abs=1e-7)
         else:
-            transcribe = TRANSCRIPTIONS[network.config.architecture]
+            transcribe = transcribe or TRANSCRIPTIONS[network.config.architecture]
             start, end, maps = transcribe(weights, network.config, *texts, **options)
         np.testing.assert_allclose(scores.start[row, : len(start)].exp(), start, atol=1e-7)
         np.testing.assert_allclose(scores.end[row, : len(end)].exp(), end, atol=1e-7)
@@ -124,10 +125,11 @@ def test_the_fast_loop_has_the_plain_loops_outputs_and_gradients(variant, pairs)
 
 
 @pytest.mark.parametrize("preset", PRESETS)
-def test_every_weight_gets_a_gradient(preset):
-    network = random_network(PRESETS[preset]).train()
-    start, end, no_answer = network(batch_of(PAIRS[:2]))
-    (start[:, 1] + end[:, 2] + (0 if no_answer is None else no_answer)).sum().backward()
+def test_every_weight_gets_a_gradient(preset, require_parts):
+    require_parts(preset)
+    network, batch = random_network(PRESETS[preset]).train(), batch_of(PAIRS[:2])
+    targets = Targets(torch.tensor([1, 0]), torch.tensor([2, 0]), batch.passage_mask.cumsum(1) < 4)
+    network.loss(network(batch), targets).sum().backward()
     for name, weights in network.named_parameters():
         assert weights.grad.isfinite().all(), name
         # The pointer's one step starts from a zero state.

@@ -76,8 +76,12 @@ def bilinear(w, config, p, q, edit=unedited):
     return start, end, {C2Q: [softmax(10 * row) for row in cosines(p, q)], Q2C: [s]}
 
 
-def bidaf(w, config, p, q, edit=unedited):
-    (hs, _), (us, _) = bilstm(w, "encoder", p), bilstm(w, "encoder", q)
+def lstm_states(w, prefix, xs):
+    return bilstm(w, prefix, xs)[0]
+
+
+def bidaf(w, config, p, q, edit=unedited, recur=lstm_states, revise=lambda m: m):
+    hs, us = recur(w, "encoder", p), recur(w, "encoder", q)
     w_s = np.hstack([w[f"flow.{part}_weight"] for part in ("passage", "question", "product")])
     s = np.array([[w_s @ np.hstack([h, u, h * u]) for u in us] for h in hs])
     a = [edit(C2Q, t, softmax(row)) for t, row in enumerate(s)]
@@ -85,8 +89,8 @@ def bidaf(w, config, p, q, edit=unedited):
     g = [
         np.hstack([h, a_t @ us, h * (a_t @ us), h * (b @ hs)]) for h, a_t in zip(hs, a, strict=True)
     ]
-    m, _ = bilstm(w, "modeller", g)
-    m2, _ = bilstm(w, "end_modeller", m)
+    m = revise(recur(w, "modeller", g))
+    m2 = recur(w, "end_modeller", m)
     w_start = np.hstack([w["boundaries_from_flow.weight"][0], w["start_from_model.weight"][0]])
     w_end = np.hstack([w["boundaries_from_flow.weight"][1], w["end_from_model.weight"][0]])
     maps = {C2Q: a, Q2C: [b], "question_to_context_by_word": [softmax(column) for column in s.T]}
@@ -169,7 +173,7 @@ def match_layer(w, prefix, direction, readers, others, r, edit, maps):
     return np.hstack(passes), np.hstack([passes[0][-1], passes[1][0]])
 
 
-def match_lstm(w, config, p, q, edit=unedited):
+def match_lstm(w, config, p, q, edit=unedited, decode=lambda point, hx, question_end: point()):
     r = cosines(p, q)
     maps = {"cosine_similarity": r} if config.cosine else {}
     hq, question_end = bilstm(w, "encoder", q)
@@ -184,17 +188,20 @@ def match_lstm(w, config, p, q, edit=unedited):
             alpha = maps[f"{C2Q}_{name}"] + 1e-300
             maps[f"{Q2C}_{name}"] = (alpha / alpha.sum(axis=0)).T
 
-    def gamma(ha):
+    def gamma(ha, bias):
         shared = (
             w["pointer.from_state.weight"] @ ha + from_question + w["pointer.from_passage.bias"]
         )
         g = np.array([np.tanh(w["pointer.from_passage.weight"] @ h + shared) for h in hx])
-        return softmax(g @ w["pointer.score.weight"][0])
+        return softmax(g @ w["pointer.score.weight"][0] + bias)
 
-    zero = np.zeros(hp.shape[1])
-    start = gamma(zero)
-    ha, _ = lstm_step(w, "pointer.cell", "", start @ hx, zero, zero)
-    return start, gamma(ha), maps
+    def point(bias=0):
+        zero = np.zeros(hp.shape[1])
+        start = gamma(zero, bias)
+        ha, _ = lstm_step(w, "pointer.cell", "", start @ hx, zero, zero)
+        return start, gamma(ha, bias)
+
+    return *decode(point, hx, question_end), maps
 
 
 TRANSCRIPTIONS = {"bilinear": bilinear, "bidaf": bidaf, "match-lstm": match_lstm}

@@ -83,7 +83,8 @@ def distract(
     after = reader.ask(_appended(passage, worst.sentence), question, layer=layer, head=head)
     found, summary = _judge(before, after, real, len(candidates))
     if any(holds(worst.sentence, each) for each in real):
-        found, summary = False, f"{summary} The sentence holds the real answer, so it is no fair test."
+        found = False
+        summary += " The sentence holds the real answer, so it is no fair test."
     return Distraction(found, summary, before, after, *worst, len(candidates))
 
 
@@ -119,10 +120,10 @@ def _harm(before: Reading, after: Reading, real: Sequence[str]) -> tuple[float, 
 def _judge(before: Reading, after: Reading, real: Sequence[str], tried: int) -> tuple[bool, str]:
     was, now = quoted_answer(before), quoted_answer(after)
     if after.answer and _is_lured(before, after) and _f1(after, real) < 1:
-        sure = f"{after.answer.probability:.0%}"
-        return True, f"The model is fooled: it takes {now} from the new sentence, at {sure} (before: {was})."
+        takes = f"it takes {now} from the new sentence, at {after.answer.probability:.0%}"
+        return True, f"The model is fooled: {takes} (before: {was})."
     if _f1(after, real) < min(_f1(before, real), 0.5):
-        return True, f"The model loses its answer, though not to the new sentence: {was} becomes {now}."
+        return True, f"The answer is lost, though not to the new sentence: {was} becomes {now}."
     subject = f"None of {tried} sentences fooled" if tried > 1 else "The sentence did not fool"
     outcome = f"it still gives {now}" if was == now else f"it gives {now} (before: {was})"
     return False, f"{subject} the model: {outcome}."

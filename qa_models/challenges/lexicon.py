@@ -64,7 +64,9 @@ class Lexicon:
     def scores(self, word: str) -> dict[str, float]:
         if not word or not self.knows(word):
             return dict.fromkeys(self._classes, 0.0)
-        return dict(zip(self._classes, (self._unit([word])[0] @ self._weights).tolist(), strict=True))
+        return dict(
+            zip(self._classes, (self._unit([word])[0] @ self._weights).tolist(), strict=True)
+        )
 
     def word_class(self, word: str) -> str:
         """Its usual class, whatever the sentence."""

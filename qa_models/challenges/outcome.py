@@ -9,7 +9,7 @@ from ..reading import Reading
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Challenge:
-    """`reading` is the one under the challenge. `summary` says what was found, or that nothing was."""
+    """`reading` is the challenged one. `summary` says what was found, or that nothing was."""
 
     found: bool
     summary: str

@@ -9,7 +9,10 @@ _TOKENS_BETWEEN_REPORTS = 8000
 
 
 def read_many(
-    reader: Reader, pairs: Sequence[tuple[str, str]], like: Reading, report: Callable[[float], object]
+    reader: Reader,
+    pairs: Sequence[tuple[str, str]],
+    like: Reading,
+    report: Callable[[float], object],
 ) -> Iterator[Reading]:
     """The texts are about as long as those of `like`. `report` is told the share that is done."""
     size = max(1, _TOKENS_BETWEEN_REPORTS // (reader.engine.expense * len(like.passage_tokens)))

@@ -129,7 +129,10 @@ class _Search:
 
     def _survivors(self, moves: Sequence[tuple[_Path, int]]) -> list[_Path]:
         pairs = [
-            (self.request.passage, without(self.request, "question", {*_removed(path), at}).question)
+            (
+                self.request.passage,
+                without(self.request, "question", {*_removed(path), at}).question,
+            )
             for path, at in moves
         ]
         done = len(moves[0][0]) / len(self.removable)
@@ -138,7 +141,10 @@ class _Search:
         self.ease |= dict.fromkeys((position for _, position in moves), 0.0)
         for (path, position), reading in zip(moves, readings, strict=True):
             if reading.answer and answer_place(reading) == answer_place(self.before):
-                word, probability = self.before.question_tokens[position].text, reading.answer.probability
+                word, probability = (
+                    self.before.question_tokens[position].text,
+                    reading.answer.probability,
+                )
                 self.ease[position] = max(self.ease[position], probability)
                 survivors.append((*path, Step(reading.question, word, position, probability)))
         return survivors

@@ -44,7 +44,9 @@ class Rival(Challenge):
     """The total variation distance of the start, end or no-answer probabilities: the largest."""
 
     def to_dict(self) -> dict[str, Any]:
-        own = {name: getattr(self, name) for name in ("map", "divergence", "moved", "output_change")}
+        own = {
+            name: getattr(self, name) for name in ("map", "divergence", "moved", "output_change")
+        }
         return super().to_dict() | own | {"edit": self.edit and self.edit.to_dict()}
 
 
@@ -67,7 +69,7 @@ def rival_attention(
     before = reader.ask(passage, question, layer=layer, head=head)
     shown = before.map(map)
     if not shown.editable:
-        raise InputError(f"{reader.name} does not use its map {shown.name}, so it can have no rival.")
+        raise InputError(f"{reader.name} does not use its map {shown.name}, so it has no rival.")
     search = _Search(probe, shown.name, tolerance)
     for weights in search.run(reader.can.steer):
         edit = Assign(shown.name, weights.numpy(), layer=layer, head=head)
@@ -115,7 +117,9 @@ class _Search:
         can_abstain = probe.reading.no_answer_probability is not None
         self.shift = probe.engine.calibration.no_answer_shift if can_abstain else None
         self.span = self._span(self.scores, 0)
-        self.batch = max(1, _TOKENS_IN_A_BATCH // (probe.engine.expense * len(probe.words["passage"])))
+        self.batch = max(
+            1, _TOKENS_IN_A_BATCH // (probe.engine.expense * len(probe.words["passage"]))
+        )
         self.kept: list[tuple[float, Tensor]] = []
         self.random = torch.Generator().manual_seed(0)
 
@@ -185,7 +189,9 @@ class _Search:
 
     def _span(self, scores: Scores, row: int) -> tuple[int, int]:
         engine = self.probe.engine
-        start, end = (each[row].detach().float().cpu().numpy() for each in (scores.start, scores.end))
+        start, end = (
+            each[row].detach().float().cpu().numpy() for each in (scores.start, scores.end)
+        )
         return engine.decode(start, end, SpanSearch(longest=engine.longest_answer))[0][:2]
 
 
@@ -203,7 +209,9 @@ def _change(before: Scores, after: Scores, shift: float | None) -> Each:
     pairs = (before.start, after.start), (before.end, after.end)
     changes = [(old.exp() - new.exp()).abs().sum(dim=1) / 2 for old, new in pairs]
     if shift is not None and before.no_answer is not None and after.no_answer is not None:
-        changes.append(((before.no_answer + shift).sigmoid() - (after.no_answer + shift).sigmoid()).abs())
+        changes.append(
+            ((before.no_answer + shift).sigmoid() - (after.no_answer + shift).sigmoid()).abs()
+        )
     return torch.stack(changes).amax(dim=0)
 
 

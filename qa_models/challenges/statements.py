@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from . import word_lists as lists
@@ -16,7 +17,7 @@ _ADVERBIALS = {"when": "in", "where": "in", "why": "because of", "how": "through
 
 
 class Statements(NamedTuple):
-    """`asks` is the question word, or `how many`; `noun` is what follows it, as in `which river`."""
+    """`asks` is the question word, or `how many`; `noun` follows it, as in `which river`."""
 
     texts: list[str]
     asks: str
@@ -133,7 +134,9 @@ def _fronted(asks: str, noun: Words, preposition: Words, filler: Words, rest: Wo
     if asks not in ("what", "which") or not noun or preposition or _plain(noun[0]) == "of":
         return [plain]
     after = rest[1:] or rest
-    if auxiliary in lists.BE and not (_lacks_subject(auxiliary, after) or _main_verb(auxiliary, after)):
+    if auxiliary in lists.BE and not (
+        _lacks_subject(auxiliary, after) or _main_verb(auxiliary, after)
+    ):
         return [plain, [GAP, *rest]]
     # This form keeps the question's noun, which a reader may be looking for.
     tense = "was" if auxiliary in ("did", "was", "were") or _class(rest[0]) == "past" else "is"
@@ -179,14 +182,16 @@ def _uninverted(
     ends_open = _plain(after[-1]) in lists.PREPOSITIONS
     if auxiliary in lists.BE and at is not None and is_bare and not at_end:
         # In `What is the tool used by masons`, the verb belongs to the subject.
-        if not (ends_open or at == len(after) - 1 or _plain(after[at]) in lists.NAMING_VERBS):
-            at = None
+        is_main = ends_open or at == len(after) - 1 or _plain(after[at]) in lists.NAMING_VERBS
+        at = at if is_main else None
     if at is None:
         if auxiliary in lists.DO:
             return [*after, *filler]
         cut = len(after) - ends_open
         if cut > 1 and _class(after[cut - 1]) == "adjective" and after[cut - 2] != "the":
-            cut -= 1 + (cut > 2 and (after[cut - 2] in ("most", "more") or after[cut - 2][-2:] == "ly"))
+            cut -= 1 + (
+                cut > 2 and (after[cut - 2] in ("most", "more") or after[cut - 2][-2:] == "ly")
+            )
         if at_end and len(after) > 3:
             # In `When was Hull the largest port`, the verb goes before the second article.
             bare = (i for i in range(1, cut) if _plain(after[i - 1]) not in _BEFORE_A_NOUN)
@@ -253,12 +258,12 @@ def _inflected(verb: str, auxiliary: str) -> str:
 def _gap_in(tail: Words) -> int:
     """Where the object is missing after the main verb."""
     plain = list(map(_plain, tail))
-    for at, (word, following) in enumerate(zip(plain, plain[1:], strict=False)):
+    for at, (word, following) in enumerate(pairwise(plain)):
         if word in lists.PREPOSITIONS and following in lists.PREPOSITIONS | {"when", "while"}:
             return at + 1
-    if len(plain) > 1 and plain[0] == "to" and _class(tail[1]) == "verb":
-        if len(plain) == 2 or plain[2] in lists.PREPOSITIONS:
-            return 2
+    opens_with_infinitive = len(plain) > 1 and plain[0] == "to" and _class(tail[1]) == "verb"
+    if opens_with_infinitive and (len(plain) == 2 or plain[2] in lists.PREPOSITIONS):
+        return 2
     if plain and plain[0] in {*lists.PARTICLES, "place"}:
         return 1
     if plain and _class(tail[0]) == "gerund":

@@ -24,24 +24,36 @@ class Swapper:
 
     def __init__(self, passage: str, question: str, answers: Sequence[str]) -> None:
         self._question = question
-        self._taken = {plain_spelling(w) for t in (passage, question, *answers) for w in split_words(t)}
+        self._taken = {
+            plain_spelling(w) for t in (passage, question, *answers) for w in split_words(t)
+        }
         self._turn = zlib.crc32(question.encode())
 
     def changes(self, statement: str) -> list[Change]:
-        """Each makes the statement one about something else: by a name or number, or else a noun."""
+        """Each puts the statement about something else: by a name or number, or else a noun."""
         words = split_words(statement.replace(GAP, " , "))
-        changes = [(word, new) for word in words if _is_number(word) for new in self.others(word)[:1]]
+        changes = [
+            (word, new) for word in words if _is_number(word) for new in self.others(word)[:1]
+        ]
         for is_name, run in groupby(words, key=self._is_in_a_name):
             name = [word for word in run if word not in _TITLES]
             # A lone `Church` or `Election` is a noun with a capital.
-            if is_name and name and (len(name) > 1 or name[0].isupper() or lexicon().is_name(name[0])):
+            if (
+                is_name
+                and name
+                and (len(name) > 1 or name[0].isupper() or lexicon().is_name(name[0]))
+            ):
                 changes += self._renamed(name)
         if not changes:
             loose = re.findall(r"(?<![\w'’-])[A-Za-z][a-z]{2,}(?![\w-])", statement)
-            content = [word for word in dict.fromkeys(loose) if word.lower() not in lists.VAGUE_NOUNS]
+            content = [
+                word for word in dict.fromkeys(loose) if word.lower() not in lists.VAGUE_NOUNS
+            ]
             content.sort(key=lambda word: (word.islower(), -lexicon().rank(word)))
             for classes in (("noun", "plural", "name"), ("adjective", "gerund"), ("verb", "past")):
-                olds = [word for word in content if lexicon().word_class(word.lower()) in classes][:2]
+                olds = [word for word in content if lexicon().word_class(word.lower()) in classes][
+                    :2
+                ]
                 changes = changes or [(old, new) for old in olds for new in self.others(old)[:1]]
         return list(dict(changes).items())
 
@@ -66,7 +78,9 @@ class Swapper:
         is_capital = word[0].isupper()
         if series := _series_of(word):
             found = self._free(self._rotated(series))
-        elif word.isupper() or (lexicon().is_name(word) if is_capital else _is_plainly_a_name(word)):
+        elif word.isupper() or (
+            lexicon().is_name(word) if is_capital else _is_plainly_a_name(word)
+        ):
             return self._stock(lexicon().name_kind(word))
         elif not lexicon().knows(word):
             found = self._free(self._rotated(lists.THINGS))

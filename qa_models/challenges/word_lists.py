@@ -16,7 +16,7 @@ CLASS_EXAMPLES = {
     "plural": _words(
         "rivers engines governments teachers theories diseases armies villages treaties bridges "
         "animals languages proteins churches albums islands methods weapons players laws systems "
-        "computers children women people students cells countries teams schools forces plants points"
+        "computers children women people students cells countries teams schools forces plants"
     ),
     "adjective": _words(
         "large ancient political famous green electric rural difficult annual chemical wooden "
@@ -74,9 +74,7 @@ NAMES = {
     "initials": _words("NRC IBA DTC CSA WTO FDA"),
 }
 SERIES = (
-    _words(
-        "January February March April May June July August September October November December"
-    ),
+    _words("January February March April May June July August September October November December"),
     _words("Monday Tuesday Wednesday Thursday Friday Saturday Sunday"),
     _words("two three four five six seven eight nine ten eleven twelve"),
     _words("twenty thirty forty fifty sixty seventy eighty ninety"),
@@ -98,8 +96,12 @@ QUESTION_WORDS = frozenset(_words("what which who whom whose when where why how"
 DO = frozenset(_words("do does did"))
 BE = frozenset(_words("is are was were isn't aren't wasn't weren't"))
 HAVE = frozenset(_words("has have had"))
-MODALS = frozenset(_words("can could will would may might must should shall can't couldn't won't wouldn't didn't "
-"don't doesn't"))
+MODALS = frozenset(
+    _words(
+        "can could will would may might must should shall "
+        "can't couldn't won't wouldn't didn't don't doesn't"
+    )
+)
 DETERMINERS = frozenset(
     _words("the a an this these those his her its their our your my each every some any no another")
 )

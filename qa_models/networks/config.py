@@ -18,6 +18,10 @@ class Config:
     dropout: Annotated[float, Meta(ge=0, lt=1)] = 0.1
     word_size: Size = 300
 
+    # No fields: programs written for `NetworkConfig` read these from any network's config.
+    tuned_words, encoder_layers, decoder_layers = 0, 1, 1
+    cosine = bi_attention = start_from_question = False
+
 
 @dataclass(frozen=True)
 class BilinearConfig(Config):

@@ -16,12 +16,14 @@ from ..text.tokens import TOKENIZER_VERSION
 from ..text.vectors import VECTORS_FILE, WordVectors, bundled_vectors
 from .base import Network
 from .decoding import Calibration
+from .eight_bit import from_eight_bits, to_eight_bits
 from .presets import PRESETS, build_network, config_from
 from .records import DevScores, Record, Snapshots, StoredConfig, Versions
 from .records import read_json as read_json
 
-FORMAT_VERSION = 1
-_VERSIONS = FORMAT_VERSION, TOKENIZER_VERSION
+# Format 2 differs only in allowing eight-bit weights, so a folder without them stays in format 1.
+FORMAT_VERSION, _EIGHT_BIT_FORMAT = 1, 2
+_VERSIONS = {(FORMAT_VERSION, TOKENIZER_VERSION), (_EIGHT_BIT_FORMAT, TOKENIZER_VERSION)}
 BUNDLED_MODELS = ASSETS / "models"
 CONFIG_FILE, WEIGHTS_FILE = "config.json", "model.safetensors"
 RECORD_FILE, SNAPSHOTS_FILE, SCORES_FILE = "record.json", "snapshots.json", "scores.json"
@@ -86,17 +88,17 @@ def describe_model(folder: Path, *, code: Sequence[Path] = ()) -> dict[str, Any]
     } | read_scores(folder)
 
 
-def save_model(folder: Path, model: StoredModel) -> None:
-    """Weights are kept in float16. Vectors other than the bundled ones travel with the model."""
+def save_model(folder: Path, model: StoredModel, *, eight_bit: bool = False) -> None:
+    """Weights are in float16 unless asked. Vectors other than the bundled ones travel along."""
     if model.vectors.sha256 != bundled_vectors().sha256 and not (folder / VECTORS_FILE).exists():
         shutil.copyfile(model.vectors.path, folder / VECTORS_FILE)
     weights = {
         name: value.to("cpu", torch.half if value.is_floating_point() else None).contiguous()
         for name, value in model.network.state_dict().items()
     }
-    write_atomically(folder / WEIGHTS_FILE, save(weights))
+    write_atomically(folder / WEIGHTS_FILE, save(to_eight_bits(weights) if eight_bit else weights))
     config = {
-        "format_version": FORMAT_VERSION,
+        "format_version": _EIGHT_BIT_FORMAT if eight_bit else FORMAT_VERSION,
         "tokenizer_version": TOKENIZER_VERSION,
         "vectors_sha256": model.vectors.sha256,
         "network": asdict(model.network.config),
@@ -109,7 +111,7 @@ def load_model(folder: Path, *, code: Sequence[Path] = ()) -> StoredModel:
     """`code` holds the Python files in which the user has said to look for the network's class."""
     config_path, weights_path = folder / CONFIG_FILE, folder / WEIGHTS_FILE
     versions = read_json(config_path, shape=Versions)
-    if (versions["format_version"], versions["tokenizer_version"]) != _VERSIONS:
+    if (versions["format_version"], versions["tokenizer_version"]) not in _VERSIONS:
         raise ModelError(f"{config_path} is from a newer SpanScope; upgrade to open it.")
     config = read_json(config_path, shape=StoredConfig)
     try:
@@ -124,7 +126,7 @@ def load_model(folder: Path, *, code: Sequence[Path] = ()) -> StoredModel:
         raise ModelError(f"{vectors.path} is not the file that {folder} was trained on.")
 
     try:
-        weights = load_file(weights_path)
+        weights = from_eight_bits(load_file(weights_path))
         network.load_state_dict(weights)
     except (OSError, SafetensorError) as error:
         raise ModelError(f"Cannot read {weights_path}: {error}") from error
