@@ -7,7 +7,7 @@ import typer
 
 from qa_models.data.download import download
 
-from . import load, models, page, printing, scale
+from . import load, models, page, printing, scale, transformer
 
 _PARTS = {
     part.__name__: part
@@ -17,6 +17,7 @@ _PARTS = {
         models.challenges,
         models.training,
         models.quasi_recurrence,
+        transformer.transformer,
         scale.passages,
         scale.files,
         page.lab,

@@ -35,6 +35,7 @@ from .timing import Figure, race, seconds_of
 _TOLERANCES = {"probabilities": 1e-4, "maps": 1e-4, "occlusion": 2e-4, "gradients": 2e-3}
 # Sums on a GPU come in no fixed order. Other dropout masks move weights by over ten times this.
 _RESUME_TOLERANCE = 1e-3
+_NEED_DOWNLOADS = ("bidaf-context", "bidaf-parse")
 _TRAINED = ("bidaf-plus", "match-lstm-cb")
 
 
@@ -69,7 +70,7 @@ def _check_reader(name: str, device: str, pairs: list[tuple[str, str]]) -> Itera
     try:
         readers = Reader.load(name, "cpu"), Reader.load(name, device)
     except ModelError as error:
-        if name != "bidaf-context":
+        if name not in _NEED_DOWNLOADS:
             raise
         yield Figure(name, f"not checked: {error}")
         return

@@ -23,8 +23,8 @@ from qa_models.train.hardware import Team
 
 from .plain_match import plain_loop
 from .timing import Figure, at_least, at_most, race, seconds_of, typical
+from .transformer import DISTILBERT
 
-_DISTILBERT = "distilbert/distilbert-base-cased-distilled-squad"
 _TARGETS = {"bidaf": 10, "bidaf-plus": 8, "match-lstm-cb": 6, "bidaf-context": 2}
 _SAME_PASSAGE_TARGET = 4.5
 
@@ -32,8 +32,8 @@ _SAME_PASSAGE_TARGET = 4.5
 def answering(dev: Path) -> Iterator[Figure]:
     from transformers import AutoModelForQuestionAnswering, AutoTokenizer
 
-    tokenizer = AutoTokenizer.from_pretrained(_DISTILBERT)
-    model = AutoModelForQuestionAnswering.from_pretrained(_DISTILBERT).eval()
+    tokenizer = AutoTokenizer.from_pretrained(DISTILBERT)
+    model = AutoModelForQuestionAnswering.from_pretrained(DISTILBERT).eval()
     questions = random.Random(0).sample(read_questions(dev).questions, 300)
     pairs = [(each.passage, each.question) for each in questions]
     few = pairs[:30]
@@ -57,8 +57,8 @@ def answering(dev: Path) -> Iterator[Figure]:
     readers = {name: Reader.load(name, "cpu") for name in bundled_names()}
     encoder = load_encoder(ContextConfig.encoder, ContextConfig.encoder_layers, torch.device("cpu"))
     rivals = {name: partial(one_at_a_time, reader) for name, reader in readers.items()}
-    seconds = race({_DISTILBERT: distilbert, **rivals}, rounds=3)
-    baseline = 1000 * seconds[_DISTILBERT] / len(few)
+    seconds = race({DISTILBERT: distilbert, **rivals}, rounds=3)
+    baseline = 1000 * seconds[DISTILBERT] / len(few)
     for name, reader in readers.items():
         milliseconds = 1000 * seconds[name] / len(few)
         label, ratio = f"{name}: faster than DistilBERT", baseline / milliseconds

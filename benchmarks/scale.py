@@ -7,8 +7,12 @@ from functools import partial
 from itertools import product
 from pathlib import Path
 
+import torch
+
 from qa_models import Reader
 from qa_models.data.files import read_questions
+from qa_models.networks.config import ContextConfig
+from qa_models.text.encoder import load_encoder
 
 from .timing import Figure, at_most, cost_of, race, spanscope, typical
 
@@ -37,8 +41,14 @@ def files(dev: Path) -> Iterator[Figure]:
 def passages(dev: Path) -> Iterator[Figure]:
     [example] = typical(read_questions(dev).questions)
     texts = {str(copies): " ".join([example.passage] * copies) for copies in (1, 10, 180)}
-    for name in ("bidaf-plus", "match-lstm-cb"):
-        ask = partial(Reader.load(name, "cpu").ask, question=example.question)
+    encoder = load_encoder(ContextConfig.encoder, ContextConfig.encoder_layers, torch.device("cpu"))
+
+    def ask_afresh(reader: Reader, passage: str) -> None:
+        encoder.forget()
+        reader.ask(passage, example.question)
+
+    for name in ("bidaf-context", "bidaf-plus", "match-lstm-cb"):
+        ask = partial(ask_afresh, Reader.load(name, "cpu"))
         seconds = race({copies: partial(ask, text) for copies, text in texts.items()}, rounds=3)
         for copies, limit in (("10", 12), ("180", 220)):
             label = f"{name}: time for {len(texts[copies].split()):,} words ({copies} passages)"

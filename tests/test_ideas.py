@@ -133,8 +133,10 @@ def test_the_scan_has_true_gradients():
 def test_a_decoder_follows_its_equations_and_each_example_settles_for_itself(preset, rounds):
     network, tap, counts = random_network(PRESETS[f"match-lstm-{preset}"]), Tap(True), []
     if preset == "eval":
-        network.judge.unit.weight.data[0, -1] = 1
-        network.judge.unit.bias.data += 2
+        # So that the judge doubts some first guesses and not others.
+        logits = network(batch_of(MORE_PAIRS)).rounds[0].logit.detach()
+        threshold = torch.tensor(match_lstm_eval.LEAST_CONFIDENCE).logit()
+        network.judge.unit.bias.data += threshold - logits.mean()
 
     def transcribe(w, *texts):
         return match_lstm(w, *texts, decode=partial(rounds, w, counts))

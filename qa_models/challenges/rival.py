@@ -25,7 +25,7 @@ _STAGE = "Searching for rival attention"
 _RIVAL_MOVES = 0.5
 _STEPS, _LEARNING_RATE = 36, 0.6
 _ENOUGH_MOVED = 0.98
-_MIXTURES = (0.1, 0.25, 0.4, 0.55, 0.7, 0.8, 0.9)
+_MIXTURES = (0.02, 0.1, 0.25, 0.4, 0.55, 0.7, 0.8, 0.9)
 _TOKENS_IN_A_BATCH = 2000
 _TINY = 1e-12
 

@@ -12,6 +12,7 @@ from .statements import GAP, Statements
 
 Change = tuple[str, str]
 _DIGITS = re.compile(r"\d+")
+_FIRST_AS_ADVERB = re.compile(r"(?<!\b[Tt]he)(?<!\bits|\bhis|\bher)(?<!their)(?<!['’]s) first\b")
 _PERSON_KINDS = ("first name", "surname", "thinker")
 _COUNTS = ("how many", "how much", "how long", "how old", "how far")
 _LONGEST_COPIED_SHAPE = 5
@@ -31,6 +32,8 @@ class Swapper:
 
     def changes(self, statement: str) -> list[Change]:
         """Each puts the statement about something else: by a name or number, or else a noun."""
+        # In `when it first sailed`, no other ordinal would do.
+        statement = re.sub(_FIRST_AS_ADVERB, "", statement)
         words = split_words(statement.replace(GAP, " , "))
         changes = [
             (word, new) for word in words if _is_number(word) for new in self.others(word)[:1]
