@@ -1,6 +1,7 @@
 import itertools
 import json
 import random
+import shutil
 import signal
 import subprocess
 import sys
