@@ -131,6 +131,7 @@ def dataset(dev: Path) -> Iterator[Figure]:
         page.wait_for_timeout(4000)
         opening = page.evaluate("longestTask")
         page.evaluate("longestTask = 0")
+        page.get_by_role("button", name="Your file").click()
         with page.expect_file_chooser() as chooser:
             page.get_by_role("button", name="Open a file").click()
         chooser.value.set_files(dev)

@@ -122,6 +122,18 @@ LAYOUTS = {
         {"document": {"text": TEXT}, "question": {"text": q}, "output": {"answer": text}}
         for _, q, text, _ in EACH
     ],
+    "inputs and outputs": [
+        {"inputs": {"context": TEXT, "question": q}, "outputs": {"answer": text}}
+        for _, q, text, _ in EACH
+    ],
+    "a passage in parts": [
+        {"contexts": [TEXT[:25], TEXT[26:]], "question": q, "ground_truth": text}
+        for _, q, text, _ in EACH
+    ],
+    "spans as triples": [
+        {"text": TEXT, "question": q, "answer": [[at, at + len(text), "ANSWER"]]}
+        for _, q, text, at in EACH
+    ],
     "a dict of lists": FLAT.to_dict("list"),
     **{f"pandas {o}": FLAT.to_json(orient=o) for o in ("columns", "index", "split", "table")},
 }
@@ -130,6 +142,12 @@ LAYOUTS = {
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_questions_are_found_at_any_nesting(layout):
     assert_is_the_cafe(read("a.json", LAYOUTS[layout]))
+
+
+def test_an_answer_that_is_a_number_or_a_date_is_not_taken_for_none():
+    passage, blank = "It sold 40 pies on 3 May.", {"number": "", "date": {}, "spans": []}
+    assert golds(passage, blank | {"number": "40"}) == (("40", 8),)
+    assert golds(passage, blank | {"date": {"day": "3", "month": "May"}}) == (("3 May", 19),)
 
 
 CSV = FLAT.to_csv(index=False)

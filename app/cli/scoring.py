@@ -55,7 +55,9 @@ def predict(
     file = open_questions(data, column, no_answer_text)
     reader = Reader.load(model, device, code=code)
     output.parent.mkdir(parents=True, exist_ok=True)
-    results = _run(file, [reader], max_answer_tokens=max_answer_tokens, no_answer_threshold=no_answer_threshold)
+    results = _run(
+        file, [reader], max_answer_tokens=max_answer_tokens, no_answer_threshold=no_answer_threshold
+    )
     write_json(output, _first_answers(results))
     tell(f"Wrote {len(results):,} answers to {output}.")
 
@@ -87,7 +89,13 @@ def evaluate(
     readers = [Reader.load(source, device, code=code) for source in model or ()]
     if report is not None:
         report.mkdir(parents=True, exist_ok=True)
-    results = _run(file, readers, predictions=predictions, max_answer_tokens=max_answer_tokens, no_answer_threshold=no_answer_threshold)
+    results = _run(
+        file,
+        readers,
+        predictions=predictions,
+        max_answer_tokens=max_answer_tokens,
+        no_answer_threshold=no_answer_threshold,
+    )
     if report is not None:
         from qa_models.figures.report import write_report  # Plotly is slow to import.
 

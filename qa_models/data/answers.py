@@ -44,6 +44,8 @@ def stated_answers(value: Any, start: Any, end: Any, passage: str) -> list[State
     if isinstance(value, dict):
         return _from_fields(value, passage)
     if isinstance(value, list):
+        if list(map(type, value)) == [int, int, str]:  # doccano's start, end and label.
+            return stated_answers(None, value[0], value[1], passage)
         if not isinstance(start, list):
             start = [start] * len(value)
         pairs = zip_longest(value, start[: len(value)])
@@ -70,6 +72,11 @@ def _from_fields(fields: Mapping[Any, Any], passage: str) -> list[Stated] | None
     if fields.get("noanswer") is True:
         return []
     text, start = _first(fields, _TEXT_KEYS), _first(fields, _START_KEYS)
+    if text == []:
+        # DROP has no spans where the answer is a number or a date.
+        day = fields.get("date")
+        parts = [fields.get("number"), *(day.values() if isinstance(day, dict) else ())]
+        text = " ".join(filter(None, map(as_text, parts))) or []
     if start is None:
         start = fields.get("char_spans")
         while isinstance(start, list) and start:

@@ -11,7 +11,7 @@ from ..errors import DataError
 from ..support import limits
 from .cells import as_text
 from .json_rows import NOT_JSON
-from .questions import Question
+from .questions import Question, counted
 from .roles import Roles
 from .rows import NO_ANSWER_MARKS, Problem, Row, check_row
 
@@ -68,7 +68,7 @@ class QuestionFile(Sequence[Question]):
         )
 
     def __repr__(self) -> str:
-        lines = [f"{self.name}: {len(self):,} questions, {len(self.answered):,} labelled."]
+        lines = [f"{self.name}: {counted(len(self))}, {len(self.answered):,} labelled."]
         lines += [*self.notices, *map(str, self.problems[:_PROBLEMS_SHOWN])]
         if len(self.problems) > _PROBLEMS_SHOWN:
             lines.append(f"{len(self.problems) - _PROBLEMS_SHOWN:,} more are in .problems.")

@@ -45,7 +45,11 @@ def _plain(value: Any) -> Any:
             for gold in value.answers
         ]
         about = {"id": value.id, "title": value.article, "is_impossible": value.answers == ()}
-        return about | {"context": value.passage, "question": value.question, "answers": _plain(golds)}
+        return about | {
+            "context": value.passage,
+            "question": value.question,
+            "answers": _plain(golds),
+        }
     if isinstance(value, Mapping):
         return {str(name): _plain(each) for name, each in value.items()}
     return list(map(_plain, value)) if isinstance(value, list | tuple) else value

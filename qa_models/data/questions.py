@@ -26,3 +26,7 @@ class Question:
     article: str = ""
     offsets_given: bool = field(default=True, kw_only=True, compare=False, repr=False)
     """If not, an answer may be meant at any place where the passage says it."""
+
+
+def counted(questions: int) -> str:
+    return f"{questions:,} question{'s' * (questions != 1)}"

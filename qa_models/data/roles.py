@@ -18,7 +18,7 @@ _NAMES = {
     "passage": (
         "passage context",
         "paragraph story document article text content passagetext contexttext paragraphtext "
-        "storytext documenttext articletext readingpassage",
+        "storytext documenttext documentplaintext articletext readingpassage",
     ),
     "question": ("question", "query q questiontext querytext"),
     "answer": (
@@ -44,7 +44,7 @@ _CONTAINERS = re.compile(r"(?:(?:data|paragraphs|qas) )*")
 _NOT_GOLD = re.compile(r"plausible|predict|model")
 _ANSWER_LIKE = re.compile(r"\b(?:answer|ans|gold|truth|span|label|target|solution|reference)s?\b")
 _ABOUT_ANSWERS = re.compile(
-    r"^is | (?:id|type|category|count|length|len|score|level|start|end|index|indice)s?$"
+    r"^is | (?:id|type|category|count|length|len|score|level|start|end|index|indice|token)s?$"
 )
 _RECORDS_SAMPLED, _COLUMNS_LISTED = 50, 40
 
@@ -206,9 +206,12 @@ class Roles:
 
     def notices(self) -> list[str]:
         notices = []
+        # `outputs.answer` has also been seen as `answer`, inside its own object.
+        inner = {name.rpartition(".")[2] for name in self._used}
+        used = self._used | inner.difference(*self._layouts)
         for name in self.seen:
             fit, words = _guess(name), _words(name)
-            if name in self._used or "plausible" in words or _ABOUT_ANSWERS.search(words):
+            if name in used or "plausible" in words or _ABOUT_ANSWERS.search(words):
                 continue
             role = fit.role if fit else "answer"
             named_so = fit or _ANSWER_LIKE.search(words)

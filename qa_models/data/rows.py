@@ -50,7 +50,7 @@ class Problem(NamedTuple):
 
 def make_row(position: str, fields: Mapping[str, Any], layout: Layout, roles: Roles) -> Row:
     values = {role: fields.get(names[0]) for role, names in layout.items()}
-    passage = values.get("passage")
+    passage = _joined(values.get("passage"))
     roles.sample(fields, passage)
     impossible, doubt = False, ""
     for role, meaning in (("is_impossible", True), ("is_answerable", False)):
@@ -61,6 +61,13 @@ def make_row(position: str, fields: Mapping[str, Any], layout: Layout, roles: Ro
     answers = _answers(fields, layout, passage) if isinstance(passage, str) else None
     question, stated_id, title = values.get("question"), values.get("id"), values.get("title")
     return Row(position, passage, question, answers, stated_id, title, impossible, doubt)
+
+
+def _joined(passage: Any) -> Any:
+    """Retrieval tools give a list of paragraphs, and others a list of sentences or words."""
+    if not (isinstance(passage, list) and all(isinstance(part, str) for part in passage)):
+        return passage
+    return " ".join(passage)
 
 
 def _answers(fields: Mapping[str, Any], layout: Layout, passage: str) -> list[Stated] | None:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from html import escape
 from typing import Any
 
+from ..data.questions import counted
 from .intervals import Interval
 from .summary import METRICS
 
@@ -20,12 +21,12 @@ def format_interval(figures: Mapping[str, float] | None, digits: int = 2) -> str
 
 def score_table(summary: Mapping[str, Any], digits: int) -> Table:
     if not summary["scored"]:
-        return [[f"{summary['questions']:,} questions were answered. None has a gold answer."]]
+        return [[f"{counted(summary['questions'])} answered, with no gold answer to score by."]]
 
     def row(label: str, scores: Mapping[str, Any]) -> list[str]:
         return [label, *(format_interval(scores[metric], digits) for metric in METRICS)]
 
-    table = [[f"{summary['scored']:,} questions", "EM (95% interval)", "F1 (95% interval)"]]
+    table = [[counted(summary["scored"]), "EM (95% interval)", "F1 (95% interval)"]]
     for model, scores in summary["models"].items():
         table.append(row(model, scores))
         for part in ("answerable", "unanswerable"):

@@ -84,7 +84,9 @@ def evaluate(
         raise InputError(f"The predictions and a model are both called {taken.pop()!r}.")
     choices = {"max_answer_tokens": max_answer_tokens, "no_answer_threshold": no_answer_threshold}
     if not readers and (edits or any(choice is not None for choice in choices.values())):
-        raise InputError("Edits, a cap and a threshold apply to a model, not to stored predictions.")
+        raise InputError(
+            "Edits, a cap and a threshold apply to a model, not to stored predictions."
+        )
     with shown(progress) as report:
         for earlier, (name, reader) in enumerate(readers.items()):
             coming = predict(reader, file, edits, **choices)

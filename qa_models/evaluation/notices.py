@@ -24,7 +24,9 @@ def reading_notices(
     return notices
 
 
-def long_gold_notices(questions: Sequence[Question], longest: int, tokenize: Callable[[str], Sized]) -> list[str]:
+def long_gold_notices(
+    questions: Sequence[Question], longest: int, tokenize: Callable[[str], Sized]
+) -> list[str]:
     answerable = [question for question in questions if question.answers]
     beyond = [
         question

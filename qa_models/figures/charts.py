@@ -25,14 +25,19 @@ def literal(text: str) -> str:
 
 
 def make_figure(traces: Sequence[Any], x_title: str, y_title: str, height: int = 310) -> go.Figure:
-    axis = {"automargin": True, "zeroline": False, "fixedrange": True}
+    def axis(title: str) -> dict[str, Any]:
+        # Plotly would keep room for an empty title.
+        titled = {"title": {"text": title, "standoff": 8}} if title else {}
+        return {"automargin": True, "zeroline": False, "fixedrange": True, **titled}
+
     layout = {
         "template": "none",
         "height": height,
         "margin": {"l": 10, "r": 10, "t": 10, "b": 10},
-        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
-        "xaxis": {**axis, "title": {"text": x_title, "standoff": 8}},
-        "yaxis": {**axis, "title": {"text": y_title, "standoff": 8}},
+        # The page has one legend for all its charts.
+        "showlegend": False,
+        "xaxis": axis(x_title),
+        "yaxis": axis(y_title) | {"ticklabelstandoff": 3},
         "hoverlabel": {"namelength": -1},
     }
     return go.Figure(traces, layout)

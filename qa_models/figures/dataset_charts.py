@@ -11,6 +11,8 @@ from ..evaluation.summary import METRICS
 from ..evaluation.tables import MISTAKE
 from .charts import GREY, chart, colours_of, literal, make_figure
 
+_MOST_UPRIGHT_LABELS = 8
+
 
 def dataset_charts(
     summary: dict[str, Any], *, colours: Mapping[str, str] | None = None
@@ -28,11 +30,14 @@ def dataset_charts(
         for trait, groups in summary["slices"].items()
         if groups
     ]
+    height = max(280, 40 + 45 * len(models))
     if any(scores["calibration"] for scores in models.values()):
         title = "Calibration: is an answer given 80% right 80% of the time?"
-        charts.append(chart("calibration", title, _calibration_figure(models, colours)))
+        figure = _calibration_figure(models, colours).update_layout(height=height)
+        charts.append(chart("calibration", title, figure))
     if any(any(scores["mistakes"].values()) for scores in models.values()):
-        charts.append(chart("mistakes", "Errors by kind", _mistakes_figure(models, colours)))
+        figure = _mistakes_figure(models, colours).update_layout(height=height)
+        charts.append(chart("mistakes", "Errors by kind", figure))
     return charts + [
         chart(trait, SLICINGS[trait].title, _distribution_figure(trait, counts), small=True)
         for trait, counts in summary["distributions"].items()
@@ -42,10 +47,11 @@ def dataset_charts(
 def _scores_figure(
     trait: str, groups: list[dict[str, Any]], metric: str, colours: dict[str, str]
 ) -> go.Figure:
+    joint = "<br>" if len(groups) <= _MOST_UPRIGHT_LABELS else " "
     bars = [
         go.Bar(
             name=literal(model),
-            x=[f"{each['group']} ({each['count']:,})" for each in groups],
+            x=[f"{each['group']}{joint}({each['count']:,})" for each in groups],
             y=[each["models"][model][metric] for each in groups],
             marker_color=colour,
             meta={"trait": trait, "scored": True},
@@ -54,10 +60,8 @@ def _scores_figure(
         )
         for model, colour in colours.items()
     ]
-    figure = make_figure(bars, f"{SLICINGS[trait].title} (questions)", METRICS[metric])
-    return figure.update_xaxes(type="category", showgrid=False, tickangle=-50).update_yaxes(
-        range=[0, 100]
-    )
+    figure = make_figure(bars, "", METRICS[metric], height=250).update_yaxes(range=[0, 100])
+    return figure.update_xaxes(type="category", showgrid=False, autotickangles=[0, -50])
 
 
 def _calibration_figure(models: dict[str, Any], colours: dict[str, str]) -> go.Figure:
@@ -88,7 +92,7 @@ def _mistakes_figure(models: dict[str, Any], colours: dict[str, str]) -> go.Figu
             name=literal(model),
             orientation="h",
             x=[scores["mistakes"][kind] for kind in kinds],
-            y=[kind.replace(" in the ", " in the<br>") for kind in kinds],
+            y=[kind.replace(" the ", " the<br>") for kind in kinds],
             marker_color=colours[model],
             meta={"trait": MISTAKE, "model": model},
             customdata=kinds,
@@ -108,5 +112,5 @@ def _distribution_figure(trait: str, counts: dict[str, int]) -> go.Figure:
         customdata=list(counts),
         hovertemplate="%{x}: %{y:,} questions<extra></extra>",
     )
-    figure = make_figure([bar], "", "Questions", height=210)
+    figure = make_figure([bar], "", "Questions", height=190)
     return figure.update_xaxes(type="category", showgrid=False, tickangle=-45)

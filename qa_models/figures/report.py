@@ -10,13 +10,19 @@ from ..evaluation.report_folder import fill_folder, predictions_name
 from ..evaluation.results import Results
 from ..evaluation.summary import summarise
 from ..evaluation.tables import examples_csv, slices_csv
+from .charts import colours_of
 from .dataset_charts import dataset_charts
 from .viewer import MODULES, standalone_page
 
 
 def report_data(results: Results, *, colours: Mapping[str, str] | None = None) -> dict[str, Any]:
     summary = summarise(results)
-    return {"summary": summary, "charts": dataset_charts(summary, colours=colours)}
+    colours = colours or colours_of(list(results.marks))
+    return {
+        "summary": summary,
+        "charts": dataset_charts(summary, colours=colours),
+        "colours": {model: colours[model] for model in summary["models"]},
+    }
 
 
 def write_report(results: Results, folder: Path, sources: Sequence[Path]) -> dict[str, Any]:

@@ -42,9 +42,9 @@ def training_charts(
             for run, stretch in stretches
             for split in ("validation", "train")
         ]
-        figure = make_figure(lines, "Questions seen", label, height=280)
-        figure.update_layout(showlegend=False, uirevision=f"{list(records)} {logarithmic}")
-        figure.update_xaxes(fixedrange=False).update_yaxes(fixedrange=False)
+        figure = make_figure(lines, "Questions seen", "", height=280)
+        figure.update_layout(uirevision=f"{list(records)} {logarithmic}")
+        figure.update_xaxes(fixedrange=False).update_yaxes(fixedrange=False, rangemode="tozero")
         if logarithmic:
             figure.update_xaxes(type="log", **_ticks(start, max(counts, default=1)))
         for seen in {each.points[0][0] for _, each in stretches if each.change}:

@@ -6,7 +6,18 @@ import pytest
 from playwright.sync_api import expect
 
 from ..support import ANSWER, EXAMPLES_FILE, HOSTILE, PASSAGE, QUESTION
-from .actions import address_state, ask, box, choose_file, download, link, open_tab, press, tick, viewer
+from .actions import (
+    address_state,
+    ask,
+    box,
+    choose_file,
+    download,
+    link,
+    open_tab,
+    press,
+    tick,
+    viewer,
+)
 
 FIRE = "When did a fire destroy the roof?"
 
@@ -24,6 +35,12 @@ def tab(page):
 def upload(page, path, rows, headings=("Context", "Question", "Answer")):
     with path.open("w", newline="", encoding="utf-8-sig") as file:
         csv.writer(file, delimiter=";").writerows([headings, *rows])
+    open_file(page, path)
+
+
+def open_file(page, path):
+    press(page, "Your file")
+    expect(page.get_by_role("button", name="Open a file")).to_have_count(1)
     choose_file(page, "Open a file", path)
 
 
@@ -40,10 +57,16 @@ def test_stored_results_count_a_bar_and_say_how_to_list_it(page, tab):
     expect(tab.locator(".ss-chart .js-plotly-plot")).to_have_count(10)
     expect(tab).to_contain_text("No dev results are stored for mine")
     expect(tab.get_by_role("button", name="Cancel")).to_be_hidden()
+    expect(box(tab, "bidaf")).to_have_count(0)
+    expect(tab.get_by_label("bidaf-context", exact=True)).to_be_disabled()
     bar = tab.locator(".ss-chart .bars .point path").first
     colour = bar.evaluate("(bar) => bar.style.fill")
     tick(tab, "bilinear")
     expect(tab).to_contain_text("bidaf-plus − bilinear")
+    tick(tab, "bidaf")
+    box(tab, "Against").select_option("bidaf-plus")
+    expect(tab.get_by_role("row", name="bilinear − bidaf-plus")).to_contain_text("−13.8")
+    expect(tab.locator(".ss-chart-legend > *")).to_have_text(["bidaf-plus", "bidaf", "bilinear"])
     tick(tab, "bidaf-plus", False)
     expect(bar).not_to_have_css("fill", colour)
     press(tab, "EM")
@@ -84,7 +107,7 @@ def test_a_users_file_is_scored_filtered_opened_and_downloaded(page, tab, tmp_pa
         ["", "Lost?", "x"],
     ]
     (tmp_path / "broken.json").write_text("{")
-    choose_file(page, "Open a file", tmp_path / "broken.json")
+    open_file(page, tmp_path / "broken.json")
     expect(tab.get_by_role("alert")).to_contain_text("broken.json: line 1 is not valid JSON")
     upload(page, tmp_path / "quiz.csv", rows)
     expect(title(tab)).to_have_text("quiz.csv: 3 questions")

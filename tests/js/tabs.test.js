@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import * as dataset from "../../app/web/js/dataset_choice.js";
 import * as training from "../../app/web/js/training_choice.js";
+import { leadsOver } from "../../qa_models/figures/js/report_view.js";
 
 const OFFERED = ["a", "b", "c"];
 
@@ -18,6 +19,14 @@ test("a filter goes with the model that it names, and stays with any other", () 
 test("a damaged link gives the Dataset tab's usual choice", () => {
   const damaged = { source: 1, models: "a", bar: "x", search: {}, page: 0.5, row: "1" };
   assert.deepEqual(dataset.choiceOf(damaged, OFFERED, ["b"]), dataset.choiceOf({}, OFFERED, ["b"]));
+});
+
+test("a difference that is turned round keeps its interval in order", () => {
+  const gap = { mean: 2, low: -1, high: 3 };
+  const pairs = ["ab", "ac", "bc"].map(([first, second]) => ({ first, second }));
+  const differences = pairs.map((pair) => ({ ...pair, exact_match: gap, f1: gap }));
+  const leads = leadsOver(differences, "b").map(({ model, f1 }) => [model, f1]);
+  assert.deepEqual(Object.fromEntries(leads), { a: gap, c: { mean: -2, low: -3, high: 1 } });
 });
 
 test("Training opens on the host's own run, if there is one", () => {

@@ -6,8 +6,9 @@ import { same } from "#viewer/state.js";
 import { Disconnected } from "./call.js";
 import { choiceOf, listing, UNFILTERED } from "./dataset_choice.js";
 import { columnForm } from "./dataset_columns.js";
-import { FORMATS, invitation, offerToRun, problemList } from "./dataset_notes.js";
+import { invitation, offerToRun, problemList } from "./dataset_notes.js";
 import { ExampleTable } from "./dataset_table.js";
+import { latestOnly } from "./latest.js";
 import { ModelTicks } from "./model_ticks.js";
 
 /** @import {Progress} from "#viewer/dom.js" */
@@ -52,11 +53,14 @@ class DatasetTab {
   #sources = h("div");
   #ticks = new ModelTicks("Models", (models) => this.#tick(models));
   #chooser = /** @type {HTMLInputElement} */ (h("input", { type: "file", hidden: true }));
+  #another = button("Open a file", () => this.#chooser.click());
   #columns = h("div.ss-status");
   #status = h("div.ss-row");
   #cancel = button("Cancel", () => this.#stop(), { hidden: true });
   #notes = h("div.ss-status");
   #host;
+  #fetchOverview;
+  #fetchPage;
   #report;
   #table;
 
@@ -83,8 +87,10 @@ class DatasetTab {
    */
   constructor(el, host) {
     this.#host = host;
+    this.#fetchOverview = latestOnly(host.call, "dataset.overview");
+    this.#fetchPage = latestOnly(host.call, "dataset.page");
     this.#report = new ReportView(
-      (metric) => this.#choose({ metric }),
+      (changes) => this.#choose(changes),
       (bar) => {
         this.#choose({ ...UNFILTERED, bar });
         this.#table.reveal();
@@ -101,8 +107,8 @@ class DatasetTab {
       this.#chooser.value = "";
       if (file) this.#openFile(file, UNNAMED);
     });
-    const open = button("Open a file", () => this.#chooser.click(), { title: FORMATS });
-    const controls = h("div.ss-row", {}, this.#sources, open, this.#chooser, this.#ticks.element);
+    const choices = [this.#sources, this.#another, this.#chooser, this.#ticks.element];
+    const controls = h("div.ss-row", {}, choices);
     const progress = h("div.ss-row.ss-progress", {}, this.#status, this.#cancel);
     const results = [this.#report.element, this.#table.element];
     el.append(h("div.ss.ss-dataset", {}, controls, progress, this.#columns, this.#notes, results));
@@ -159,7 +165,7 @@ class DatasetTab {
     if (!same(source, /** @type {any} */ (this.#asked.overview).source)) this.#clear();
     this.#asked.overview = request;
     try {
-      const { overview } = await this.#host.call("dataset.overview", request);
+      const { overview } = await this.#fetchOverview(request);
       if (this.#asked.overview !== request) return;
       if (this.#status.dataset.disconnected) this.#say({});
       // A restart, or an hour's pause, makes the server forget a file that we still have.
@@ -184,7 +190,7 @@ class DatasetTab {
     if (same(this.#asked.page, request)) return;
     this.#asked.page = request;
     try {
-      const page = await this.#host.call("dataset.page", request);
+      const page = await this.#fetchPage(request);
       if (this.#asked.page !== request) return;
       this.#table.show(page, choice, overview.models, overview.has_text);
       this.#onceListed?.();
@@ -347,7 +353,7 @@ class DatasetTab {
   }
 
   #draw() {
-    const { source, models, metric } = this.#choice;
+    const { source, models } = this.#choice;
     const overview = this.#overview;
     const { catalog } = this.#host;
     refill(this.#sources, source, () =>
@@ -355,11 +361,12 @@ class DatasetTab {
     );
     this.#ticks.show(catalog.models, models, catalog.missing);
     this.#cancel.hidden = !this.#job;
+    this.#another.hidden = source !== "file" || !(overview || this.#unread);
     this.#drawColumns(source);
     this.#drawNotes(source, models);
     const report = !this.#unread && overview?.report;
     this.#report.element.hidden = !report;
-    if (report) this.#report.show(report, metric);
+    if (report) this.#report.show(report, this.#choice);
     else this.#table.element.hidden = true;
   }
 

@@ -7,6 +7,7 @@
  * @property {"dev" | "examples" | "file"} source
  * @property {string[]} models
  * @property {string} metric
+ * @property {string} baseline The model from which differences are taken.
  * @property {Bar | null} bar
  * @property {string} search
  * @property {string} right A model that must have the answer right.
@@ -36,6 +37,7 @@ export function choiceOf(saved, offered, usual) {
     source: ["examples", "file"].includes(saved.source) ? saved.source : "dev",
     models,
     metric: saved.metric === "exact_match" ? "exact_match" : "f1",
+    baseline: ifTicked(saved.baseline),
     bar: hasBar ? bar : null,
     search: text(saved.search),
     right: ifTicked(saved.right),

@@ -2,7 +2,7 @@
 
 import { button, h } from "#viewer/dom.js";
 
-export const FORMATS = "SQuAD JSON, JSON Lines, CSV, TSV, Excel or Parquet";
+const FORMATS = "SQuAD JSON, JSON Lines, CSV, TSV, Excel or Parquet";
 
 /** @param {() => void} onOpen */
 export function invitation(onOpen) {
@@ -15,7 +15,7 @@ export function invitation(onOpen) {
     h("h3", {}, "Score the models on your own questions"),
     h("p", {}, `${FORMATS}. The answers may be left out. For example:`),
     h("pre.ss-notice", {}, h("code", {}, example)),
-    button("Choose a file", onOpen, { class: "ss-button ss-primary" }),
+    button("Open a file", onOpen, { class: "ss-button ss-primary" }),
     h("p.ss-caption", {}, privacy),
   );
 }

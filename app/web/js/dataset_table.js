@@ -2,7 +2,7 @@
 
 import { barName } from "#viewer/charts.js";
 import { button, fill, h, menu, percent, refill } from "#viewer/dom.js";
-import { counted, table, tableRow } from "#viewer/tables.js";
+import { counted, tableRow, wideTable } from "#viewer/tables.js";
 
 /** @import {Choice} from "./dataset_choice.js" */
 
@@ -138,7 +138,7 @@ export class ExampleTable {
   #table(rows, models) {
     if (!rows.length) return h("p.ss-muted", {}, "No example matches.");
     const headings = ["Question", "Expected answer", ...models, ...(models[1] ? [""] : [])];
-    return table(
+    return wideTable(
       headings,
       rows.map((row) => this.#row(row, models)),
     );

@@ -26,7 +26,8 @@ export class ModelTicks {
    * @param {(ticked: string[]) => void} onChange
    */
   constructor(label, onChange) {
-    [this.#label, this.#onChange] = [label, onChange];
+    this.#label = label;
+    this.#onChange = onChange;
     this.element = h("details.ss-models", {}, this.#summary, this.#list);
     /** @param {Event} event */
     const foldUnlessInside = (event) => {

@@ -2,7 +2,7 @@
 
 import { ChartGrid } from "#viewer/charts.js";
 import { h, menu, noticeList, refill, switcher } from "#viewer/dom.js";
-import { counted, table, tableRow } from "#viewer/tables.js";
+import { counted, tableRow, wideTable } from "#viewer/tables.js";
 import { ModelTicks } from "./model_ticks.js";
 import { choiceOf } from "./training_choice.js";
 import { Feed } from "./training_feed.js";
@@ -29,7 +29,7 @@ const HISTORIES = [
 ];
 const CAPTION =
   "Solid lines are samples of held-out questions, dotted ones of training questions. " +
-  "A line breaks where the data or the architecture changes. Drag to zoom.";
+  "An upright line marks a change of data or architecture, where a curve breaks. Drag to zoom.";
 
 /** @param {Run[]} runs */
 function cautions(runs) {
@@ -65,7 +65,7 @@ function stageTable(runs) {
       ]),
     ),
   );
-  return table(["Run", "What was trained", "Cost", "Held-out F1"], rows);
+  return wideTable(["Run", "What was trained", "Cost", "Held-out F1"], rows);
 }
 
 /** @param {Run[]} runs */
@@ -124,7 +124,7 @@ export function mount(el, { store, call, catalog }) {
       {},
       h("div.ss-row", {}, picker, scope),
       [feeds.replay.status, replay.element],
-      h("div.ss-row.ss-curve-controls", {}, ticks.element, axis),
+      h("div.ss-row.ss-curve-controls", {}, axis, ticks.element),
       [feeds.curves.status, results],
     ),
   );

@@ -3,6 +3,7 @@
 import { fill, h, statusLine } from "#viewer/dom.js";
 import { same } from "#viewer/state.js";
 import { Disconnected } from "./call.js";
+import { latestOnly } from "./latest.js";
 
 /** @import {Call} from "#viewer/types.js" */
 
@@ -40,7 +41,7 @@ export class Feed {
    * @param {(reply: Reply | null) => void} onReply Null if what was shown no longer holds.
    */
   constructor(call, name, onReply) {
-    this.#ask = (/** @type {object} */ request) => call(name, request);
+    this.#ask = latestOnly(call, name);
     this.#onReply = onReply;
   }
 

@@ -1,10 +1,11 @@
 // The scores and charts of a dataset, for the Dataset tab and for `evaluate --report` alike.
 
 import { ChartGrid } from "./charts.js";
-import { h, noticeList, refill, switcher } from "./dom.js";
+import { h, menu, noticeList, refill, switcher } from "./dom.js";
 import { counted, table, tableRow } from "./tables.js";
 
 /** @import {ChartData, OnPick} from "./charts.js" */
+/** @import {Child} from "./dom.js" */
 
 /**
  * @typedef {{mean: number, low: number, high: number}} Interval
@@ -24,7 +25,9 @@ import { counted, table, tableRow } from "./tables.js";
  * @property {Record<string, Scores & Extras>} models
  * @property {(Scores & {first: string, second: string})[]} differences
  *
- * @typedef {{summary: Summary, charts: ChartData[]}} Report
+ * @typedef {{summary: Summary, charts: ChartData[], colours: Record<string, string>}} Report
+ * @typedef {{metric: string, baseline: string}} Choices
+ * @typedef {(changes: Partial<Choices>) => void} OnChoose
  */
 
 /** @type {[string, string][]} */
@@ -42,9 +45,11 @@ function intervalCell(interval, signed = false) {
   return [h("strong", {}, text(interval.mean)), " ", h("span.ss-muted", {}, range)];
 }
 
-/** @type {(title: string, content: HTMLElement | false, caption: string) => HTMLElement} */
-const card = (title, content, caption) =>
-  h("section.ss-card", {}, h("h3", {}, title), content, h("p.ss-caption", {}, caption));
+/** @type {(title: string, content: Child, caption: string, control?: Child) => HTMLElement} */
+function card(title, content, caption, control) {
+  const header = h("header.ss-row", {}, h("h3", {}, title), control);
+  return h("section.ss-card", {}, header, content, h("p.ss-caption", {}, caption));
+}
 
 /** @param {Summary} summary */
 function scoresCard({ name, questions, scored, models }) {
@@ -61,14 +66,36 @@ function scoresCard({ name, questions, scored, models }) {
   );
 }
 
-/** @param {Summary} summary */
-function differencesCard({ differences }) {
+/** @type {(interval: Interval) => Interval} */
+const negated = ({ mean, low, high }) => ({ mean: -mean, low: -high, high: -low });
+
+/**
+ * Each other model's lead over one of them. All pairs of eleven models would be 55 rows.
+ * @param {Summary["differences"]} differences
+ * @param {string} baseline
+ */
+export const leadsOver = (differences, baseline) =>
+  differences.flatMap(({ first, second, exact_match, f1 }) => {
+    if (second === baseline) return [{ model: first, exact_match, f1 }];
+    if (first !== baseline) return [];
+    return [{ model: second, exact_match: negated(exact_match), f1: negated(f1) }];
+  });
+
+/** @type {(summary: Summary, chosen: string, onChoose: OnChoose) => HTMLElement | null} */
+function differencesCard({ differences, models }, chosen, onChoose) {
   if (!differences.length) return null;
-  const rows = differences.map(({ first, second, exact_match, f1 }) =>
-    tableRow([`${first} − ${second}`, intervalCell(exact_match, true), intervalCell(f1, true)]),
+  const names = Object.keys(models);
+  const baseline = names.includes(chosen) ? chosen : differences[0].second;
+  const rows = leadsOver(differences, baseline).map(({ model, exact_match, f1 }) =>
+    tableRow([`${model} − ${baseline}`, intervalCell(exact_match, true), intervalCell(f1, true)]),
   );
-  const caption = "If a range holds 0, the difference could be the luck of these questions.";
-  return card("Paired differences", table(["Models", "EM", "F1"], rows), caption);
+  const options = names.map((name) => /** @type {const} */ ([name, name]));
+  return card(
+    "Paired differences",
+    table(["Models", "EM", "F1"], rows),
+    "If a range holds 0, the difference could be the luck of these questions.",
+    names.length > 2 && menu("Against", options, baseline, (baseline) => onChoose({ baseline })),
+  );
 }
 
 /** @param {Summary} summary */
@@ -99,32 +126,49 @@ export class ReportView {
   #notices = h("div");
   #scores = h("div.ss-score-cards");
   #controls = h("div.ss-row");
+  #legend = h("div.ss-row.ss-chart-legend");
   #grids;
-  #onMetric;
-  #hint;
+  #onChoose;
+  #isPickable;
 
   /**
-   * @param {(metric: string) => void} onMetric
+   * @param {OnChoose} onChoose
    * @param {OnPick} [onPick]
    */
-  constructor(onMetric, onPick) {
-    this.#onMetric = onMetric;
-    this.#hint = onPick && h("span.ss-muted", {}, "Click a bar to list its examples.");
-    this.#grids = [new ChartGrid(560, onPick), new ChartGrid(290, onPick)];
-    const grids = this.#grids.map((grid) => grid.element);
-    this.element = h("div.ss.ss-report", {}, this.#notices, this.#scores, this.#controls, grids);
+  constructor(onChoose, onPick) {
+    this.#onChoose = onChoose;
+    this.#isPickable = Boolean(onPick);
+    this.#grids = [new ChartGrid(520, onPick), new ChartGrid(270, onPick)];
+    const [ofModels, ofQuestions] = this.#grids.map((grid) => grid.element);
+    const parts = [this.#controls, h("div", {}, this.#legend, ofModels), ofQuestions];
+    this.element = h("div.ss.ss-report", {}, this.#notices, this.#scores, parts);
   }
 
-  /** @param {Report} report */
-  show({ summary, charts }, metric = "f1") {
+  /**
+   * @param {Report} report
+   * @param {Choices} choices
+   */
+  show({ summary, charts, colours }, { metric, baseline }) {
     refill(this.#notices, summary.notices, () => noticeList(summary.notices));
-    refill(this.#scores, summary, () =>
-      [scoresCard, differencesCard, abstentionCard].map((build) => build(summary)),
-    );
-    refill(this.#controls, [summary.scored, metric], () => [
-      summary.scored > 0 && switcher("Score to chart", METRICS, metric, this.#onMetric),
-      this.#hint,
+    refill(this.#scores, [summary, baseline], () => [
+      scoresCard(summary),
+      differencesCard(summary, baseline, this.#onChoose),
+      abstentionCard(summary),
     ]);
+    const hints = [
+      summary.scored > 0 && "Brackets count the questions.",
+      this.#isPickable && "Click a bar to list its examples.",
+    ];
+    refill(this.#controls, [hints, metric], () => [
+      summary.scored > 0 &&
+        switcher("Score to chart", METRICS, metric, (metric) => this.#onChoose({ metric })),
+      h("span.ss-caption", {}, hints.filter(Boolean).join(" ")),
+    ]);
+    refill(this.#legend, colours, () =>
+      Object.entries(colours).map(([model, colour]) =>
+        h("span.ss-key", { style: `--key: ${colour}` }, model),
+      ),
+    );
     const shown = charts.filter((chart) => !chart.metric || chart.metric === metric);
     this.#grids[0].show(shown.filter(({ small }) => !small));
     this.#grids[1].show(shown.filter(({ small }) => small));
@@ -137,7 +181,8 @@ export class ReportView {
  * @param {Report} report
  */
 export default function render(el, report) {
-  const view = new ReportView((metric) => view.show(report, metric));
+  const choices = { metric: "f1", baseline: "" };
+  const view = new ReportView((changes) => view.show(report, Object.assign(choices, changes)));
   el.append(view.element);
-  view.show(report);
+  view.show(report, choices);
 }

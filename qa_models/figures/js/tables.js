@@ -15,6 +15,22 @@ export function table(headings, rows) {
 }
 
 /**
+ * A table whose rows a phone shows as blocks, with each cell after its heading.
+ * @param {string[]} headings
+ * @param {HTMLElement[]} rows
+ */
+export function wideTable(headings, rows) {
+  for (const row of rows) {
+    for (const [index, cell] of [...row.children].entries()) {
+      if (index && headings[index]) cell.setAttribute("data-heading", headings[index]);
+    }
+  }
+  const element = table(headings, rows);
+  element.classList.add("ss-wide");
+  return element;
+}
+
+/**
  * @param {Child[]} cells
  * @param {Record<string, unknown>} attributes
  */
