@@ -21,6 +21,7 @@ _PARTS = {
         scale.passages,
         scale.files,
         page.lab,
+        page.long_passage,
         page.dataset,
         printing.figures,
         load.classroom,

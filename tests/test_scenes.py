@@ -1,5 +1,7 @@
 """From a state to its view and its picture, without a browser."""
 
+from unittest import mock
+
 import numpy as np
 import pytest
 
@@ -38,6 +40,16 @@ def test_candidates_are_different_answers_and_the_old_one_keeps_its_chance(reade
     every = readers["bidaf"].ask(PASSAGE, QUESTION, edits=pane.reading.edits, top_k=100)
     chances = {span.text: span.probability for span in every.candidates}
     assert pane.old_answer == pytest.approx(chances[ANSWER])
+
+
+def test_a_viewer_that_has_the_unedited_reading_costs_one_pass(readers):
+    edited, start = STATE.changed(edits=(FLATTEN,)).to_dict(), PASSAGE.index(ANSWER)
+    [whole] = SERVICES["view"](edited, readers, no_progress)["panes"]
+    counted = {"bidaf": mock.Mock(wraps=readers["bidaf"], can=readers["bidaf"].can)}
+    hinted = edited | {"old_span": [start, start + len(ANSWER)]}
+    [pane] = SERVICES["view"](hinted, counted, no_progress)["panes"]
+    assert counted["bidaf"].ask.call_count == 1
+    assert whole["before"] and pane == whole | {"before": None}
 
 
 def test_a_readings_state_gives_that_reading_again(readers):

@@ -17,6 +17,8 @@ _LANES = {"view": QUICK, "export": FILES}
 
 def reading_calls(shelf: Shelf) -> dict[str, Call]:
     def relay(name: str, request: Request) -> Data:
+        for model in State.from_dict(request.data).models:
+            shelf.reader(model)  # Its refusal says how to get a model that is missing.
         return SERVICES[name](request.data, shelf.readers, request.progress)
 
     return {

@@ -24,7 +24,7 @@ WORDS_IN_LINE = 48
 _LONGEST_LABEL, _POINTS, _FEWEST_POINTS, _ANSWER_COLOUR = 22, 7.5, 4.0, "#b45309"
 # In inches.
 _CELL, _LETTER, _LINE, _MAP_TITLE, _SCALE_ROOM, _NARROWEST = 0.14, 0.066, 0.18, 0.26, 0.9, 5.0
-_SHORTEST_SCALE, _LONGEST_SCALE = 0.42, 2.0
+_SHORTEST_SCALE, _LONGEST_SCALE, _ARC_ROOM = 0.42, 2.0, 0.7
 _DOTS_PER_INCH, _MOST_PIXELS, _MOST_CELLS = 200, 50e6, 600_000
 # Matplotlib's settings and fonts are shared by all threads.
 _MATPLOTLIB = threading.Lock()
@@ -71,7 +71,7 @@ def picture_figure(picture: Picture, spell_out_missing: bool = True) -> Figure:
     heading = [part for line in picture.heading for part in textwrap.wrap(line, int(width / 0.075))]
     top = _LINE * (len(heading) + 1)
     height = top + sum(_MAP_TITLE + _room_for(staff) for staff in staves)
-    height += sum(map(_room_for_words, lines))
+    height += sum(_room_for_words(line) + _ARC_ROOM * bool(line.arcs) for line in lines)
     dots = min(_DOTS_PER_INCH, math.sqrt(_MOST_PIXELS / (width * height)))
     figure = _Figure(figsize=(width, height), dpi=dots)
 
@@ -82,6 +82,9 @@ def picture_figure(picture: Picture, spell_out_missing: bool = True) -> Figure:
     figure.text(0.1 / width, 1 - 0.1 / height, text, va="top", size=9, parse_math=False)
     for line in lines:
         across = _CELL * len(line.words)
+        if line.arcs:
+            _draw_arcs(axes := place(left, top, across, _ARC_ROOM), line)
+            top += _ARC_ROOM
         for staff in sorted(line.staves, key=lambda staff: not staff.above):
             top += _MAP_TITLE
             axes = place(left, top, across, _CELL * max(1.5, len(staff.rows)))
@@ -130,6 +133,7 @@ def _wrap(sheet: Sheet) -> list[Sheet]:
             tuple(replace(s, values=s.values[:, first : first + size]) for s in sheet.staves),
             frozenset(position - first for position in sheet.marked),
             sheet.axis,
+            tuple((source - first, target - first) for source, target in sheet.arcs),
         )
         for first in range(0, len(sheet.words), size)
     ]
@@ -162,6 +166,18 @@ def _draw_staff(axes: Axes, scale: Axes, staff: Staff, contrast: float) -> None:
     if bar.solids is not None:
         # Each rasterised bar would cost a PDF or SVG a bitmap as large as the whole figure.
         bar.solids.set(rasterized=False, edgecolor="face")
+
+
+def _draw_arcs(axes: Axes, line: Sheet) -> None:
+    widest = max(abs(target - source) for source, target in line.arcs)
+    angles = np.linspace(0, math.pi, 40)
+    for source, target in line.arcs:
+        xs = 0.5 + source + (target - source) * (1 - np.cos(angles)) / 2
+        ys = np.sin(angles) * math.sqrt(abs(target - source) / widest)
+        axes.plot(xs, ys, color="#5b6472", lw=0.6, marker="v", ms=2.5, markevery=[-1])
+    axes.set(xlim=(0, len(line.words)), ylim=(-0.05, 1.05), yticks=[])
+    axes.spines[:].set_visible(False)
+    axes.tick_params(length=0)
 
 
 def _colours(staff: Staff, contrast: float) -> LinearSegmentedColormap:

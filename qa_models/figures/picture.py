@@ -33,12 +33,16 @@ class Staff:
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
-    """Staves over one run of words. `marked` holds the positions in `words` of the answers."""
+    """Staves over one run of words. `marked` holds the positions in `words` of the answers.
+
+    Each of `arcs` runs from one position to another, above the words.
+    """
 
     words: tuple[str, ...]
     staves: tuple[Staff, ...]
     marked: frozenset[int] = frozenset()
     axis: str = "Passage"
+    arcs: tuple[tuple[int, int], ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

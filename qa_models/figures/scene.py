@@ -2,7 +2,9 @@
 
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from ..attention.edits import edit_from_dict
@@ -40,26 +42,22 @@ class Scene:
     refusal: str | None = None
 
 
-def scene_of(state: State, readers: Readers) -> Scene:
+def scene_of(state: State, readers: Readers, old_span: tuple[int, int] | None = None) -> Scene:
+    """A caller that has the unedited reading gives its best span, and gets no `before`."""
     if state.tab == "compare":
         return Scene(_compared(state, readers))
     if state.challenge and state.challenge.found:
         return Scene(_challenged(state, readers))
-    plain = _pane(state.model, state, readers, state.model)
-    if not state.edits:
-        return Scene((plain,))
-    reading, edits, refusal = _edited(state, readers, plain.reading)
-    if not edits:
-        return Scene((plain,), (), refusal)
-    old = plain.reading.candidates[0]
+    reading, edits, refusal = _edited(state, readers) if state.edits else (None, (), None)
+    if reading is None:
+        return Scene((_pane(state.model, state, readers, state.model),), (), refusal)
+    before = None
+    if old_span is None:
+        before = _pane(state.model, state, readers, state.model).reading
+        old_span = before.candidates[0].start, before.candidates[0].end
     chances = {(span.start, span.end): span.probability for span in reading.candidates}
-    pane = Pane(
-        state.model,
-        _with_distinct_candidates(reading),
-        plain.reading,
-        chances.get((old.start, old.end)),
-        plain.expected,
-    )
+    after = _with_distinct_candidates(reading)
+    pane = Pane(state.model, after, before, chances.get(old_span), expected_of(state))
     return Scene((pane,), edits, refusal)
 
 
@@ -104,38 +102,36 @@ def _pane(
     name: str, state: State, readers: Readers, model: str, edits: Sequence[dict[str, Any]] = ()
 ) -> Pane:
     began = time.perf_counter()
-    reading = _with_distinct_candidates(_ask(state, readers, model, edits))
+    reading = _with_distinct_candidates(
+        _ask(state, readers, model, edits, top_k=2 * _CANDIDATES_SHOWN, distinct=True)
+    )
     milliseconds = 1000 * (time.perf_counter() - began)
     return Pane(name, reading, expected=expected_of(state), milliseconds=milliseconds)
 
 
-def _ask(state: State, readers: Readers, model: str, edits: Sequence[dict[str, Any]]) -> Reading:
-    """With many candidates, since an edit may send the earlier answer far down the list."""
+def _ask(
+    state: State, readers: Readers, model: str, edits: Sequence[dict[str, Any]], **options: Any
+) -> Reading:
     reader = reader_named(model, readers)
-    return reader.ask(
-        state.passage,
-        state.question,
-        top_k=limits.CANDIDATES,
-        edits=[edit_from_dict(edit) for edit in edits],
-        **head_on_show(state, reader, model),
-    )
+    options |= head_on_show(state, reader, model)
+    return reader.ask(state.passage, state.question, edits=[*map(edit_from_dict, edits)], **options)
 
 
 def _edited(
-    state: State, readers: Readers, plain: Reading
-) -> tuple[Reading, tuple[dict[str, Any], ...], str | None]:
+    state: State, readers: Readers
+) -> tuple[Reading | None, tuple[dict[str, Any], ...], str | None]:
     """Quick clicks can put a good edit behind an impossible one, which alone is dropped."""
+    # With many candidates, since an edit may send the earlier answer far down the list.
+    ask = partial(_ask, state, readers, state.model, top_k=limits.CANDIDATES)
     try:
-        return _ask(state, readers, state.model, state.edits), state.edits, None
+        return ask(state.edits), state.edits, None
     except InputError as error:
         refusal = str(error)
-    reading, kept = plain, tuple[dict[str, Any], ...]()
+    reading, kept = None, tuple[dict[str, Any], ...]()
     for edit in state.edits[: limits.EDITS]:
-        try:
-            reading = _ask(state, readers, state.model, (*kept, edit))
-        except InputError:
-            continue
-        kept += (edit,)
+        with suppress(InputError):
+            reading = ask((*kept, edit))
+            kept += (edit,)
     return reading, kept, refusal
 
 

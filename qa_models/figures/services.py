@@ -28,6 +28,9 @@ def file_data(name: str, content: bytes) -> Data:
 
 
 def _view(request: Data, readers: Readers, progress: Progress) -> Data:
+    match request.get("old_span"):
+        case [int(start), int(end)]:
+            return view(State.from_dict(request), readers, (start, end))
     return view(State.from_dict(request), readers)
 
 

@@ -1,11 +1,12 @@
 """The heatmaps that a state puts on screen, for export. `js/staves.js` makes the same choices."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from ..attention.maps import QUESTION_TO_CONTEXT, AttentionMap
-from ..reading import Reading
+from ..reading import Reading, Round, Span
 from ..text.tokens import Token, tokens_within
 from .picture import Picture, Sheet, Staff
 from .scene import Pane, Scene
@@ -35,10 +36,9 @@ class _Drawn(NamedTuple):
 
 
 def picture_of(state: State, scene: Scene) -> Picture:
-    is_comparison = len(scene.panes) > 1
     drawn = []
     for slot in (0, 1):
-        halves = {pane.name: _of_pane(state, pane, slot, is_comparison) for pane in scene.panes}
+        halves = {pane.name: _of_pane(state, scene, pane, slot) for pane in scene.panes}
         drawn += halves.values()
         if state.tab == "compare" and state.pair and set(state.pair) <= set(halves):
             title = " minus ".join(state.pair)
@@ -52,8 +52,24 @@ def picture_of(state: State, scene: Scene) -> Picture:
             # A passage that another goes on from, as with a distractor, shares its sheet.
             words = max((other for other in passages if other[: len(words)] == words), key=len)
         groups.setdefault((along, words), []).append(each)
-    sheets = tuple(_sheet(state, *key, group) for key, group in groups.items())
-    return Picture(_heading(state, scene), sheets, state.contrast)
+    lone = _lone_reading(state, scene)
+    guess = lone and _chosen_round(state, lone)
+    sheets = [_sheet(state, *key, group, guess) for key, group in groups.items()]
+    if lone and lone.arcs:
+        sheets.insert(0, _parse_sheet(lone))
+    return Picture(_heading(state, scene), tuple(sheets), state.contrast)
+
+
+def _lone_reading(state: State, scene: Scene) -> Reading | None:
+    """Rounds and arcs are shown only for a reading that has the screen to itself."""
+    [pane, *others] = scene.panes
+    if others or state.tab == "compare":
+        return None
+    return pane.before if pane.before and state.version == "before" else pane.reading
+
+
+def _chosen_round(state: State, reading: Reading) -> Round | None:
+    return reading.rounds[: state.round][-1] if reading.rounds else None
 
 
 def _chosen_map(state: State, reading: Reading, slot: int) -> AttentionMap:
@@ -67,7 +83,7 @@ def _chosen_map(state: State, reading: Reading, slot: int) -> AttentionMap:
     return (named or usual or choices)[0]
 
 
-def _of_pane(state: State, pane: Pane, slot: int, is_named: bool) -> _Drawn:
+def _of_pane(state: State, scene: Scene, pane: Pane, slot: int) -> _Drawn:
     after, before = (
         _chosen_map(state, reading, slot) for reading in (pane.reading, pane.before or pane.reading)
     )
@@ -75,11 +91,13 @@ def _of_pane(state: State, pane: Pane, slot: int, is_named: bool) -> _Drawn:
     reading, shown = (pane.before, before) if version == "before" else (pane.reading, after)
     assert reading
     title = _title(shown, _VERSIONS[version] if version else None)
-    title = f"{pane.name}: {title}" if is_named else title
+    title = f"{pane.name}: {title}" if len(scene.panes) > 1 else title
     if version == "change":
         change = in_rows(after) - in_rows(before)
         return _Drawn(title, reading, after, change, _largest(change) or 1e-3, True)
-    top = max(_largest(after.weights), _largest(before.weights)) or 1
+    own = (each.reading for each in scene.panes if each.reading.model == reading.model)
+    maps = before, *(_chosen_map(state, each, slot) for each in own)
+    top = max(_largest(each.weights) for each in maps) or 1
     return _Drawn(title, reading, shown, in_rows(shown), top)
 
 
@@ -118,8 +136,10 @@ def _difference(title: str, first: _Drawn, second: _Drawn) -> list[_Drawn]:
     return [_Drawn(title, first.reading, first.map, change, top, True, needs_mean)]
 
 
-def _sheet(state: State, along: str, words: tuple[str, ...], group: list[_Drawn]) -> Sheet:
-    answers = [_answer(each.reading) for each in group] if along == "passage" else []
+def _sheet(
+    state: State, along: str, words: tuple[str, ...], group: list[_Drawn], guess: Round | None
+) -> Sheet:
+    answers = [_answer(each.reading, guess) for each in group] if along == "passage" else []
     start = 0
     if answers:
         followed = answers[0 if state.tab == "compare" else -1]
@@ -148,6 +168,22 @@ def _sheet(state: State, along: str, words: tuple[str, ...], group: list[_Drawn]
     return Sheet(shown, tuple(staves), frozenset(marked & set(range(len(shown)))), axis)
 
 
+def _parse_sheet(reading: Reading) -> Sheet:
+    ends = [end for arc in reading.arcs for end in (arc.head, arc.dependent)]
+    sentence = range(min(ends), max(ends) + 1)
+    relations = {arc.dependent: arc.label for arc in reading.arcs}
+    words = _words(reading, "passage")
+    return Sheet(
+        tuple(f"{relations.get(position, 'root')} · {words[position]}" for position in sentence),
+        staves=(),
+        marked=frozenset(position - sentence.start for position in _answer(reading)),
+        axis="Parse of the answer’s sentence",
+        arcs=tuple(
+            (arc.head - sentence.start, arc.dependent - sentence.start) for arc in reading.arcs
+        ),
+    )
+
+
 def _heading(state: State, scene: Scene) -> tuple[str, ...]:
     lines, asked = [], None
     for pane in scene.panes:
@@ -162,7 +198,17 @@ def _heading(state: State, scene: Scene) -> tuple[str, ...]:
             lines.append(_says("Before the edits it", pane.before))
     if state.tab != "compare" and state.challenge:
         lines.append(state.challenge.summary)
+    if lone := _lone_reading(state, scene):
+        lines += _round_lines(lone, _chosen_round(state, lone))
     return tuple(lines)
+
+
+def _round_lines(reading: Reading, chosen: Round | None) -> Iterator[str]:
+    for number, guess in enumerate(reading.rounds, 1):
+        name = f"Round {number}, marked below" if guess is chosen else f"Round {number}"
+        masked = ", ".join(f"“{reading.passage[start:end]}”" for start, end in guess.masked)
+        facts = f"confidence {guess.confidence:.2f}" + (masked and f"; masked: {masked}")
+        yield f"{name}: “{guess.text}” ({facts})"
 
 
 def _says(who: str, reading: Reading) -> str:
@@ -171,8 +217,8 @@ def _says(who: str, reading: Reading) -> str:
     return f"{who} {says} “{best.text}” (p = {best.probability:.2f})"
 
 
-def _answer(reading: Reading) -> range:
-    best = reading.candidates[0]
+def _answer(reading: Reading, guess: Span | None = None) -> range:
+    best = guess or reading.candidates[0]
     return tokens_within(reading.passage_tokens, best.start, best.end)
 
 

@@ -63,6 +63,7 @@ class State(Struct, frozen=True, kw_only=True):
     pair: tuple[str, str] | None = None
     contrast: Annotated[float, Meta(ge=1, le=5)] = 1.0
     centre: Position | None = None
+    round: Annotated[int, Meta(ge=1, lt=2**31)] | None = None
     tool: str | None = None
     dataset: dict[str, Any] = {}
     training: dict[str, Any] = {}
@@ -74,6 +75,11 @@ class State(Struct, frozen=True, kw_only=True):
             return msgspec.convert(sent, cls)
         except msgspec.ValidationError as error:
             raise InputError(f"The request cannot be read: {error}.") from error
+
+    @property
+    def models(self) -> tuple[str, ...]:
+        """Those on show."""
+        return self.compared if self.tab == "compare" else (self.model,)
 
     def changed(self, **fields: Any) -> "State":
         return msgspec.structs.replace(self, **fields)

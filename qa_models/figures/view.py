@@ -9,8 +9,8 @@ from .state import State
 from .view_data import reading_data, token_span
 
 
-def view(state: State, readers: Readers) -> dict[str, Any]:
-    return scene_data(scene_of(state, readers), state.tab == "compare", readers)
+def view(state: State, readers: Readers, old_span: tuple[int, int] | None = None) -> dict[str, Any]:
+    return scene_data(scene_of(state, readers, old_span), state.tab == "compare", readers)
 
 
 def view_of(reading: Reading) -> dict[str, Any]:

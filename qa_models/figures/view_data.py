@@ -9,7 +9,7 @@ import numpy as np
 
 from ..attention.maps import QUESTION_TO_CONTEXT, AttentionMap, MapSpec, Side
 from ..attention.rewrites import why_not_editable
-from ..reading import Reading
+from ..reading import Reading, Round
 from ..text.tokens import Token, tokens_within
 
 
@@ -25,7 +25,8 @@ def reading_data(reading: Reading) -> dict[str, Any]:
             asdict(span) | token_span(reading.passage_tokens, span.start, span.end)
             for span in reading.candidates
         ],
-        "rounds": [span.text for span in reading.rounds],
+        "rounds": [_round_data(reading, each) for each in reading.rounds],
+        "arcs": [arc._asdict() for arc in reading.arcs],
         "unknown": {
             side: [position for position, token in enumerate(each) if not token.known]
             for side, each in tokens.items()
@@ -72,6 +73,15 @@ def axes_of(found: MapSpec) -> tuple[Side, Side]:
 
 def in_rows(found: AttentionMap) -> np.ndarray:
     return found.weights if axes_of(found)[0] == found.looked_at else found.weights.T
+
+
+def _round_data(reading: Reading, guess: Round) -> dict[str, Any]:
+    tokens = reading.passage_tokens
+    masked = [
+        {"text": reading.passage[start:end], **token_span(tokens, start, end)}
+        for start, end in guess.masked
+    ]
+    return asdict(guess) | token_span(tokens, guess.start, guess.end) | {"masked": masked}
 
 
 def _map_data(found: AttentionMap) -> dict[str, Any]:

@@ -4,6 +4,10 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from benchmarks.harness import find_chromium, launch_chromium
+from benchmarks.server import serving
+
+from ..support import DISTILBERT
+from . import own_models
 
 # A name for loopback that browsers do not count as secure.
 CLASSROOM = "classroom.test"
@@ -58,6 +62,17 @@ def visit(browser, profile):
         page.close()
     profile.set_offline(False)
     assert faults == []
+
+
+@pytest.fixture(scope="session")
+def address(tmp_path_factory, load, load_from_hub):
+    """A second server, which has the hub's files, DistilBERT and a host's own functions."""
+    load_from_hub(DISTILBERT)
+    load("bidaf-context")
+    own = (f"{own_models.__file__}:{name}" for name in ("wrapped", "opaque", "doubter"))
+    flags = [part for model in (DISTILBERT, *own) for part in ("--model", model)]
+    with serving(tmp_path_factory.mktemp("any"), *flags) as server:
+        yield server.address
 
 
 @pytest.fixture

@@ -6,6 +6,10 @@ import zlib
 import torch
 
 from qa_models import Reader
+from qa_models.engines.network import NetworkEngine
+from qa_models.networks.decoding import Calibration
+from qa_models.networks.presets import PRESETS, build_network
+from qa_models.text.vectors import bundled_vectors
 
 
 def vectors_of(words):
@@ -29,5 +33,15 @@ def by_spaces(text):
     return [found.span() for found in re.finditer(r"\S+", text)]
 
 
+def doubting_engine():
+    """Untrained, with a judge that rejects every guess, so that each reading has three rounds."""
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(0)
+        network = build_network(PRESETS["match-lstm-eval"]).eval()
+    network.judge.unit.bias.data.fill_(5.0)
+    return NetworkEngine(network, bundled_vectors(), Calibration())
+
+
+doubter = Reader("doubter", doubting_engine())
 wrapped = Reader.wrap(match, tokenize=by_spaces, name="wrapped")
 opaque = Reader.wrap(guess, name="opaque")

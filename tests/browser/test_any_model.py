@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.server import serving
 from qa_models.explain import Cut, Flatten, head_effect, heads, verdict
 
 from ..support import ANSWER, DISTILBERT, PASSAGE, QUESTION
@@ -26,13 +25,19 @@ from .actions import (
 SHORT = "The old mill was designed by Clara Voss in the year 1887."
 
 
-@pytest.fixture(scope="module")
-def address(tmp_path_factory, load_from_hub):
-    load_from_hub(DISTILBERT)
-    models = DISTILBERT, f"{own_models.__file__}:wrapped", f"{own_models.__file__}:opaque"
-    flags = [part for model in models for part in ("--model", model)]
-    with serving(tmp_path_factory.mktemp("any"), *flags) as server:
-        yield server.address
+def test_it_opens_on_the_best_reader_with_both_maps_in_view(visit, address, load):
+    page = visit(address, 1280, height=720)
+    expect(box(page, "Model")).to_have_value("bidaf-context")
+    expect(page.locator(".ss-advice")).to_be_hidden()
+    for part in (".ss-answer", ".ss-legend", ".ss-maps .ss-score"):
+        expect(viewer(page).locator(part)).to_be_in_viewport(ratio=1)
+    recipe = "Heat the oven to 180 degrees and butter a tin. Bake the loaf for 55 minutes."
+    question = "How hot should the oven be?"
+    expect(ask(page, recipe, question, model=None).locator("mark")).to_contain_text("180")
+    upper, lower = drawn(page)
+    reading = load("bidaf-context").ask(recipe, question)
+    np.testing.assert_allclose(upper.cells.T, reading.map(C2Q).weights, atol=1e-3)
+    np.testing.assert_allclose(lower.cells, reading.map(Q2C).weights, atol=1e-3)
 
 
 def test_each_kind_has_a_direction_cut_and_gets_a_verdict(visit, address, load):

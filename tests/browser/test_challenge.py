@@ -25,7 +25,11 @@ def test_a_reduction_shows_each_step_and_both_questions_maps(visit, server, load
     press(tool, "Reduce the question")
     expect(page.locator(".ss-finding")).to_have_text(found.summary)
     expect(tool.locator("s")).to_have_text([step.removed for step in found.steps])
-    assert [len(each.cells) for each in drawn(page)] == [8, len(found.kept), 1, 1]
+    expect(tool.locator(".ss-candidate > :first-child").first).to_have_text(QUESTION)
+    staves = drawn(page)
+    assert [len(each.cells) for each in staves] == [8, len(found.kept), 1, 1]
+    assert staves[2].scale == staves[3].scale == exported(page)["shown"][3]["scale"]
+    open_tool(page, "Challenge")
     tool.locator(".ss-candidate").first.click()
     expect(page.locator(".ss-question")).to_have_text([QUESTION, found.steps[0].question])
     press(tool, "End the challenge")
@@ -42,6 +46,10 @@ def test_a_distractor_can_be_edited_and_exported(visit, server, load):
     press(open_tool(page, "Challenge"), "Add a distractor")
     expect(box(page, "Distracting sentence")).to_have_value(found.sentence)
     expect(page.locator(".ss-passage")).to_have_text(found.passage)
+    box(page, "Distracting sentence").fill(long := "Long words here. " * 18_000)
+    press(page, "Try this sentence")
+    expect(page.get_by_role("alert")).to_contain_text("the limit is 300,000")
+    assert box(page, "Distracting sentence").input_value() == long
     box(page, "Distracting sentence").fill("Bees like flowers.")
     press(page, "Try this sentence")
     expect(page.locator(".ss-finding")).to_contain_text("did not fool")

@@ -17,6 +17,7 @@ from .actions import (
     link,
     open_tab,
     press,
+    tick,
     viewer,
 )
 
@@ -26,10 +27,6 @@ MODELS = ("bidaf", "match-lstm-cb")
 @pytest.fixture
 def page(visit, server):
     return visit(server.address + link(tab="compare", compared=MODELS))
-
-
-def tick(page, model):
-    return page.get_by_role("checkbox", name=model, exact=True).locator("visible=true")
 
 
 def test_models_stack_over_one_passage_each_on_its_own_scale(page, load):
@@ -54,13 +51,16 @@ def test_models_stack_over_one_passage_each_on_its_own_scale(page, load):
 
 
 def test_choices_stay_with_their_models_when_another_is_unticked(page):
-    tick(page, "match-lstm").check()
+    tick(page, "match-lstm")
     box(page, "Upper map of match-lstm-cb").select_option("cosine_similarity")
     box(page, "Difference").select_option("match-lstm")
     box(page, "minus").select_option("match-lstm-cb")
     expect(viewer(page).locator(".ss-entries")).to_contain_text("of different kinds")
-    tick(page, "bidaf").uncheck()
+    keys = viewer(page).locator(".ss-pane .ss-key")
+    colours = [key.get_attribute("style") for key in keys.all()]
+    tick(page, "bidaf", False)
     expect(viewer(page).locator(".ss-pane")).to_have_count(2)
+    assert [key.get_attribute("style") for key in keys.all()] == colours[1:]
     expect(box(page, "Upper map of match-lstm-cb")).to_have_value("cosine_similarity")
     expect(box(page, "Difference")).to_have_value("match-lstm")
     expect(box(page, "minus")).to_have_value("match-lstm-cb")
@@ -69,9 +69,9 @@ def test_choices_stay_with_their_models_when_another_is_unticked(page):
 def test_a_second_question_or_a_changed_passage_and_their_exports(page, visit, tmp_path):
     view, answers = viewer(page), page.locator(".ss-pane .ss-answer strong")
     box(page, "Second question").fill("When did a fire destroy the roof?")
-    tick(page, "match-lstm-cb").uncheck()
+    tick(page, "match-lstm-cb", False)
     expect(answers).to_have_text([ANSWER, "1931"])
-    expect(view.locator(".ss-agreement")).to_have_text("They disagree.")
+    expect(view.locator(".ss-agreement")).to_have_text("The change alters the answer.")
     box(page, "Difference").select_option("bidaf")
     expect(view.locator(".ss-entries")).to_contain_text("questions have different words")
 
@@ -89,6 +89,10 @@ def test_a_second_question_or_a_changed_passage_and_their_exports(page, visit, t
     for other in (box(page, "Share link").input_value(), (tmp_path / "compare.html").as_uri()):
         for theirs, ours in zip(drawn(visit(other)), drawn(page), strict=True):
             np.testing.assert_allclose(theirs.cells, ours.cells, atol=1e-5)
+    box(page, "Changed passage").fill(f"{PASSAGE} Bees like flowers.")
+    press(page, "Ask")
+    expect(view.locator(".ss-maps .ss-score")).to_have_count(1)
+    expect(view.locator("mark").first).to_have_text(ANSWER)
     press(page, "Drop the change")
     expect(answers).to_have_text([ANSWER])
 
@@ -97,11 +101,11 @@ def test_read_shares_the_text_and_the_expected_answer_outlasts_a_tick(visit, ser
     state = {"expected": {"text": "1887", "start": PASSAGE.index("1887")}, "compared": MODELS}
     page = visit(server.address + link(**state))
     open_tab(page, "Compare")
-    tick(page, "bilinear").check()
+    tick(page, "bilinear")
     expect(viewer(page).locator(".ss-pane")).to_have_count(3)
     expect(page.locator(".ss-reference")).to_have_text("Expected answer: 1887")
     for model in (*MODELS, "bilinear"):
-        tick(page, model).uncheck()
+        tick(page, model, False)
     expect(page.get_by_role("alert")).to_have_text("Choose at least one model.")
     open_tab(page, "Read")
     expect(viewer(page).locator("mark")).to_have_text(ANSWER)

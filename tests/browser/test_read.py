@@ -53,9 +53,21 @@ def test_it_opens_on_the_picture_and_examples_load_by_keyboard(visit, server):
     expect(view.locator(".ss-reference")).to_have_count(0)
 
 
+def test_without_the_best_reader_one_line_says_how_to_get_it(page):
+    advice = re.compile("For a better reader, bidaf-context, restart .* huggingface.co")
+    expect(box(page, "Model")).to_have_value("bidaf-plus")
+    expect(page.locator(".ss-advice")).to_have_text(advice)
+    expect(page.locator("optgroup[label=BiDAF] option[value=bidaf-context]")).to_have_text(advice)
+    box(page, "Model").select_option("bidaf-context")
+    expect(page.get_by_role("alert")).to_have_text(advice)
+    page.go_back()
+    expect(viewer(page).locator("mark")).to_have_text("Marta Okafor")
+
+
 def test_every_model_marks_a_new_answer_and_draws_its_own_attention(page, load):
     viewer(page)
-    served = box(page, "Model").locator("option").evaluate_all("(all) => all.map((o) => o.value)")
+    ready = box(page, "Model").locator("option", has_text="dev F1")
+    served = ready.evaluate_all("(options) => options.map((option) => option.value)")
     assert {"bidaf", "bilinear"} <= set(served)
     for model in set(bundled_names()) & set(served):
         view, reading = ask(page, model=model), load(model).ask(PASSAGE, QUESTION)

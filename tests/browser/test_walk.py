@@ -21,6 +21,7 @@ from .actions import (
     open_tab,
     open_tool,
     press,
+    tick,
     viewer,
     word,
 )
@@ -63,7 +64,7 @@ class Walker:
             return {"model": model, "maps": state.maps}
         if state.compared == (model,):
             return None
-        self.page.get_by_role("checkbox", name=model, exact=True).click()
+        tick(self.page, model, model not in state.compared)
         return {"model": state.model, "edits": state.edits, "maps": state.maps}
 
     def edit(self, state):

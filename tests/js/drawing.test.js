@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { agreement } from "#viewer/answers.js";
+import { agreement, comparison } from "#viewer/answers.js";
+import { stackArcs } from "#viewer/arcs.js";
+import { around } from "#viewer/challenge_tool.js";
 import { ranking } from "#viewer/look.js";
 import { rangeIn } from "#viewer/readings.js";
 import { hit, lineOf, setSheet } from "#viewer/setting.js";
@@ -59,6 +61,34 @@ test("agreement goes by place in one passage, and by words across two", () => {
     agreement([says("Ann", 2), { ...says("Ann", 2), abstained: true }]),
     "They disagree.",
   );
+});
+
+test("a second question does not set two models at odds", () => {
+  const pane = (model, suffix, text, start) => {
+    const candidates = [{ text, start, end: start + text.length }];
+    return { name: model + suffix, reading: { model, passage: { text: "Ann, noon" }, candidates } };
+  };
+  const [a, b] = ["a", "b"].map((m) => [pane(m, "", "Ann", 0), pane(m, " (changed)", "noon", 5)]);
+  assert.equal(comparison([...a, ...b]), "They agree: “Ann”. After the change they agree: “noon”.");
+  assert.equal(comparison(a), "The change alters the answer.");
+});
+
+test("an arc lies above those within it, and shows on every line that it crosses", () => {
+  const arc = (head, dependent) => ({ head, dependent });
+  const arcs = [arc(2, 6), arc(1, 0), arc(2, 1), arc(2, 4), arc(4, 3)];
+  const levels = (start, stop) =>
+    Object.fromEntries(
+      stackArcs(arcs, start, stop).map((each) => [each.arc.dependent, each.level]),
+    );
+  assert.deepEqual(levels(0, 7), { 0: 1, 1: 1, 3: 1, 4: 2, 6: 3 });
+  assert.deepEqual(levels(5, 6), { 6: 1 });
+});
+
+test("a dropped word is struck where it stood", () => {
+  assert.deepEqual(around("Is the other the mill?", "the", "Is the other mill?"), [
+    "Is the other ",
+    " mill?",
+  ]);
 });
 
 test("a tiny share is not rounded to nothing", () => {

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { Baseline } from "#viewer/baseline.js";
 import { BLANK, changed, createStore, inquiry, paneNames } from "#viewer/state.js";
 
 const flatten = { kind: "flatten", target: "context_to_question" };
@@ -45,6 +46,15 @@ test("an edit lets the window follow the answer again", () => {
   assert.equal(changed(busy, { edits: [flatten, flatten] }).centre, null);
 });
 
+test("a round moves the window, and belongs to its reading", () => {
+  const stepped = changed(busy, { round: 2 });
+  assert.deepEqual([stepped.centre, inquiry(stepped)], [null, inquiry(busy)]);
+  assert.equal(changed(stepped, { tab: "compare" }).round, 2);
+  for (const change of [{ model: "b" }, { question: "When?" }, { passage: "Bo." }, { edits: [] }]) {
+    assert.equal(changed(stepped, change).round, null);
+  }
+});
+
 test("choices in Compare follow a model, not a position", () => {
   const next = changed(busy, { compared: ["b", "c"] });
   assert.deepEqual([next.pair, next.maps, next.expected], [busy.pair, busy.maps, busy.expected]);
@@ -61,6 +71,16 @@ test("only what the readings depend on is asked of Python", () => {
   const shown = { version: "before", contrast: 3, centre: 1, tool: "edit", heads: { b: [1, 1] } };
   assert.deepEqual(inquiry(changed(busy, shown)), inquiry(busy));
   assert.notDeepEqual(inquiry(changed(busy, { heads: { a: [1, 1] } })), inquiry(busy));
+});
+
+test("the unedited reading serves its own inquiry's edits, and no other's", () => {
+  const [baseline, plain] = [new Baseline(), { candidates: [{ start: 0, end: 3 }] }];
+  assert.equal(baseline.hintsFor(inquiry({ ...busy, edits: [] })), undefined);
+  baseline.complete({ panes: [{ reading: plain, before: null }], edits: [] });
+  assert.deepEqual(baseline.hintsFor(inquiry(busy)), { old_span: [0, 3] });
+  const edited = baseline.complete({ panes: [{ reading: {}, before: null }], edits: [flatten] });
+  assert.equal(edited.panes[0].before, plain);
+  assert.equal(baseline.hintsFor(inquiry({ ...busy, heads: { a: [1, 1] } })), undefined);
 });
 
 test("the store tells steps from adjustments, and is silent when nothing changes", () => {

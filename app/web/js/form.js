@@ -2,8 +2,10 @@
 
 /** @import {State} from "#viewer/state.js" */
 /** @import {Page} from "./main.js" */
+/** @import {Card} from "./model_ticks.js" */
 import { button, fill, h, refill, select, statusLine } from "#viewer/dom.js";
 import { kept } from "./address.js";
+import { ModelTicks } from "./model_ticks.js";
 
 const FIELDS = /** @type {const} */ (["passage", "question", "second_passage", "second_question"]);
 /** @typedef {(typeof FIELDS)[number]} Field */
@@ -27,6 +29,7 @@ export class Form {
   /** What the state last put in each box, and how that read there: boxes rewrite line ends. */
   given = Object.fromEntries(FIELDS.map((field) => [field, { text: "", reads: "" }]));
   picker = h("div.ss-picker");
+  ticks = new ModelTicks("Models", (compared) => this.commit({ compared }));
   examples = h("div.ss-row.ss-examples");
   status = h("div.ss-status");
   notice = h("p.ss-caption.ss-advice");
@@ -66,7 +69,7 @@ export class Form {
       "div.ss.ss-form",
       {},
       h("div.ss-passages", {}, boxes.passage, boxes.second_passage),
-      h("div.ss-asking", {}, asking, this.variant, this.picker),
+      h("div.ss-asking", {}, asking, this.variant, this.picker, this.ticks.element),
       h("div.ss-sources", {}, this.examples, open, chooser),
       this.notice,
       this.status,
@@ -172,52 +175,46 @@ export class Form {
     fill(this.vary, isVaried ? "Drop the change" : "Change the passage");
     fill(this.notice, catalog.notice).hidden = !catalog.notice;
 
-    const chosen = isComparing ? state.compared : state.model;
-    refill(this.picker, [chosen, catalog.models], () =>
-      isComparing ? this.modelTicks(state) : this.modelMenu(state),
-    );
+    this.picker.hidden = isComparing;
+    this.ticks.element.hidden = !isComparing;
+    const [compared, missing] = [state.compared, catalog.missing];
+    // One that is ticked must be there to untick, even if it cannot be had.
+    const others = missing.filter(({ name }) => !compared.includes(name));
+    this.ticks.show([...catalog.models, ...this.strangers(compared)], compared, others);
+    refill(this.picker, [state.model, catalog.models, missing], () => this.modelMenu(state));
     const example = catalog.examples.findIndex(({ passage }) => passage === state.passage);
     refill(this.examples, [example, state.question], () => this.exampleChoices(example, state));
   }
 
   /**
-   * The server's models, and any that a link names and the server lacks.
-   * @param {string[]} chosen
+   * Cards for those of a link's models that this server cannot run.
+   * @type {(names: string[]) => Card[]}
    */
-  cards(chosen) {
-    const { models } = this.page.catalog;
-    const absent = chosen.filter((name) => !models.some((model) => model.name === name));
-    const known = models.map(({ name, short_name, group, description, f1 }) => {
-      const about = [f1 !== null && `${f1.toFixed(1)} dev F1`, description].filter(Boolean);
-      return { name, label: short_name, group, about: about.join(" · ") };
-    });
-    const about = "Not on this server";
-    return [...known, ...absent.map((name) => ({ name, label: name, group: about, about }))];
+  strangers(names) {
+    const facts = { group: "Not on this server", description: "", f1: null, colour: "grey" };
+    return names
+      .filter((name) => !this.page.catalog.models.some((model) => model.name === name))
+      .map((name) => ({ name, short_name: name, ...facts }));
   }
 
-  /** @param {State} state */
+  /**
+   * A missing model can be chosen too, as the refusal then shows all of how to get it.
+   * @param {State} state
+   */
   modelMenu({ model }) {
-    const options = this.cards([model]).map(
-      ({ name, label, group, about }) =>
-        /** @type {const} */ ([name, `${label} · ${about}`, group]),
-    );
+    const { models, missing } = this.page.catalog;
+    const isListed = missing.some(({ name }) => name === model);
+    const cards = [...models, ...missing, ...this.strangers(isListed ? [] : [model])];
+    const groups = [...new Set(cards.map(({ group }) => group))];
+    const options = groups
+      .flatMap((group) => cards.filter((card) => card.group === group))
+      .map(({ name, short_name, group, description, f1, remedy }) => {
+        const about = remedy ? [remedy] : [f1 !== null && `${f1.toFixed(1)} dev F1`, description];
+        const line = [short_name, ...about].filter(Boolean).join(" · ");
+        return /** @type {const} */ ([name, line, group]);
+      });
     const menu = select("Model", options, model, (name) => this.commit({ model: name }));
     return h("label.ss-field", {}, "Model", menu);
-  }
-
-  /** @param {State} state */
-  modelTicks({ compared }) {
-    const ticks = this.cards(compared).map(({ name, label, about }) => {
-      const onchange = () => {
-        const now = this.page.store.get().compared;
-        const others = now.filter((other) => other !== name);
-        this.commit({ compared: now.includes(name) ? others : [...now, name] });
-      };
-      const checked = compared.includes(name);
-      const box = h("input", { type: "checkbox", checked, onchange, "aria-label": label });
-      return h("label.ss-tick", { title: about }, box, label);
-    });
-    return h("div.ss-ticks", { role: "group", "aria-label": "Models" }, ticks);
   }
 
   /** @type {(current: number, state: State) => unknown[]} */

@@ -58,7 +58,7 @@ export default async function start(el, component) {
     store,
     call,
     link: () => linkOf(store.get()),
-    labelOf: (model) => catalog.models.find(({ name }) => name === model)?.short_name ?? model,
+    cardOf: (model) => catalog.models.find(({ name }) => name === model),
   });
   showTabs(page, el, bench);
   if (opened.mistake) form.complain(opened.mistake);
@@ -75,6 +75,7 @@ export default async function start(el, component) {
     await new Promise((resolve) => setTimeout(resolve, LOOK_AGAIN_MS));
     Object.assign(catalog, (await call("open", {}).catch(() => null))?.catalog);
     form.draw();
+    if (!catalog.loading) viewer.retry();
   }
 }
 

@@ -52,9 +52,26 @@ export function editLine({ reading, before, old_answer: now }, namesEdits) {
   );
 }
 
+/**
+ * Models are compared on one text at a time, and a lone model with itself.
+ * @param {Pane[]} panes
+ */
+export function comparison(panes) {
+  /** @param {boolean} isChanged */
+  const on = (isChanged) =>
+    panes.flatMap(({ name, reading }) => ((name !== reading.model) === isChanged ? [reading] : []));
+  const [plain, changed] = [on(false), on(true)];
+  if (panes.length === 1) return "Tick another model, or change the question or the passage.";
+  if (plain.length === 1) {
+    const isKept = agreement([...plain, ...changed]).startsWith("They agree");
+    return `The change ${isKept ? "keeps" : "alters"} the answer.`;
+  }
+  const after = changed.length ? agreement(changed).replace("They", " After the change they") : "";
+  return agreement(plain) + after;
+}
+
 /** @param {Reading[]} readings */
 export function agreement(readings) {
-  if (readings.length === 1) return "Tick another model, or change the question or the passage.";
   const spans = readings.map((reading) => (reading.abstained ? null : reading.candidates[0]));
   const isOnePassage = new Set(readings.map(({ passage }) => passage.text)).size === 1;
   // In one passage, the same words at another place are another answer.

@@ -2,26 +2,46 @@
 
 /** @import {Challenge, State} from "./state.js" */
 /** @import {Context, Reading, Tool} from "./types.js" */
-import { button, h, percent, refill, statusLine } from "./dom.js";
+import { button, choiceBar, h, refill, statusLine } from "./dom.js";
 import { Job } from "./job.js";
 import { chosenMap } from "./readings.js";
 import { titleOf } from "./staves.js";
 
+/**
+ * What stands on each side of the word whose loss made `shorter`. The word may occur twice.
+ * @type {(longer: string, word: string, shorter: string) => [before: string, after: string]}
+ */
+export function around(longer, word, shorter) {
+  /** @param {string} text */
+  const squeezed = (text) => text.replace(/\s/g, "");
+  for (let at = longer.indexOf(word); word && at >= 0; at = longer.indexOf(word, at + 1)) {
+    const [before, after] = [longer.slice(0, at), longer.slice(at + word.length)];
+    if (squeezed(before + after) === squeezed(shorter)) return [before, after];
+  }
+  return [`${shorter} `, ""];
+}
+
 /** @type {(context: Context) => Tool} */
 export function challengeTool(context) {
   const { store, call } = context;
-  const [status, content] = [h("div"), h("div.ss-challenge")];
-  const element = h("div", {}, status, content);
+  const [content, status, actions] = [h("div.ss-challenge"), h("div"), h("div.ss-row")];
+  // One box for good, so that neither Stop nor a mistake loses what was typed.
+  const sentence = /** @type {HTMLTextAreaElement} */ (
+    h("textarea", { "aria-label": "Distracting sentence", rows: 2, dir: "auto" })
+  );
+  const element = h("div", {}, content, sentence, status, actions);
   /** @type {Job<Challenge>} */
   const job = new Job(context, "challenge", (challenge) => {
     job.want(null);
     store.set({ challenge, edits: [] });
   });
   let challenged = "";
+  /** @type {string | null | undefined} */
+  let offeredSentence;
 
   /** @param {State} state */
-  const inputOf = ({ passage, question, model, tab }) =>
-    JSON.stringify([passage, question, model, tab]);
+  const inputOf = ({ passage, question, model, tab, edits, challenge }) =>
+    JSON.stringify([passage, question, model, tab, edits, challenge?.summary]);
 
   /** @type {(kind: Challenge["kind"], more?: object) => void} */
   function start(kind, more) {
@@ -63,34 +83,15 @@ export function challengeTool(context) {
     ];
   }
 
-  /** @param {Challenge} challenge */
-  function steps(challenge) {
-    const items = challenge.steps.map(([question, removed, probability]) =>
-      h(
-        "button.ss-candidate",
-        {
-          type: "button",
-          "aria-pressed": String(question === challenge.question),
-          style: `--share: ${100 * probability}%`,
-          title: question,
-          onclick: () => store.set({ challenge: { ...challenge, question } }, "adjustment"),
-        },
-        h("span", {}, h("s", {}, removed), " ", question),
-        h("span.ss-muted", {}, percent(probability)),
-      ),
-    );
+  /** @type {(whole: string, challenge: Challenge) => HTMLElement} */
+  function steps(whole, challenge) {
+    const items = challenge.steps.map(([question, removed, probability], index) => {
+      const [before, after] = around(challenge.steps[index - 1]?.[0] ?? whole, removed, question);
+      const show = () => store.set({ challenge: { ...challenge, question } }, "adjustment");
+      const label = [before, h("s", {}, removed), after];
+      return choiceBar(label, probability, question === challenge.question, show);
+    });
     return h("div.ss-candidates", { role: "group", "aria-label": "Steps" }, items);
-  }
-
-  /** @param {Challenge} challenge */
-  function sentenceBox({ appended }) {
-    const attributes = { "aria-label": "Distracting sentence", rows: 3, dir: "auto" };
-    // A full stop may have been put between the passage and the sentence.
-    const box = /** @type {HTMLTextAreaElement} */ (
-      h("textarea", attributes, appended?.replace(/^\.?\s*/, ""))
-    );
-    const again = button("Try this sentence", () => start("distract", { sentence: box.value }));
-    return [box, h("div.ss-row", {}, again)];
   }
 
   return {
@@ -100,23 +101,30 @@ export function challengeTool(context) {
     draw(state, view, isOpen) {
       if (inputOf(state) !== challenged) job.want(null);
       if (!isOpen) return;
-      const { challenge, maps, edits } = state;
+      const { challenge, question, maps, edits } = state;
       const { reading } = view.panes[0];
       const isRunning = Boolean(job.status.progress || job.status.note);
-      // The button stays in place while the bar moves, so that a click on it is not lost.
-      refill(status, job.status, () => statusLine(job.status));
       const found = challenge && { ...challenge, edit: null };
-      refill(content, [isRunning, found, reading.model, maps, edits.length], () => {
-        if (isRunning) return h("div.ss-row", {}, button("Stop", stop));
-        if (!challenge) return choices(state, reading);
+      refill(content, [isRunning, found, question, reading.model, maps, edits.length], () => {
+        if (challenge) return challenge.steps.length > 0 && steps(question, challenge);
+        return !isRunning && choices(state, reading);
+      });
+
+      const isDistracting = challenge?.kind === "distract";
+      sentence.hidden = !isDistracting;
+      if (challenge?.appended !== offeredSentence) {
+        offeredSentence = challenge?.appended;
+        // A full stop may have been put between the passage and the sentence.
+        sentence.value = offeredSentence?.replace(/^\.?\s*/, "") ?? "";
+      }
+      // Apart from the buttons, which stay in place while the bar moves, so that no click is lost.
+      refill(status, job.status, () => statusLine(job.status));
+      refill(actions, [isRunning, challenge?.kind], () => {
+        if (isRunning) return button("Stop", stop);
+        const again = () => start("distract", { sentence: sentence.value });
         return [
-          challenge.steps.length > 0 && steps(challenge),
-          challenge.kind === "distract" && sentenceBox(challenge),
-          h(
-            "div.ss-row",
-            {},
-            button("End the challenge", () => store.set({ challenge: null })),
-          ),
+          isDistracting && button("Try this sentence", again),
+          challenge && button("End the challenge", () => store.set({ challenge: null })),
         ];
       });
     },

@@ -124,6 +124,23 @@ export function switcher(label, options, current, onChoose) {
   return h("div.ss-switcher", { role: "group", "aria-label": label }, choices);
 }
 
+/**
+ * One line of a list to choose from, filled as far as its `share`.
+ * @type {(label: Child, share: number, isChosen: boolean, onclick: () => void) => HTMLElement}
+ */
+export const choiceBar = (label, share, isChosen, onclick) =>
+  h(
+    "button.ss-candidate",
+    {
+      type: "button",
+      "aria-pressed": String(isChosen),
+      style: `--share: ${100 * share}%`,
+      onclick,
+    },
+    h("span", {}, label),
+    h("span.ss-muted", {}, percent(share)),
+  );
+
 /** @param {{error?: string, note?: string, progress?: Progress}} status */
 export function statusLine({ error, note, progress }) {
   if (error) return h("p.ss-alert", { role: "alert" }, error);
@@ -158,6 +175,19 @@ export function save({ name, base64 }) {
   const address = URL.createObjectURL(new Blob([bytesOf(base64)]));
   h("a", { href: address, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(address), 60_000);
+}
+
+/**
+ * The width that a word would have in this element's font.
+ * @type {(element: Element) => (word: string) => number}
+ */
+export function measurer(element) {
+  const pen = /** @type {CanvasRenderingContext2D} */ (
+    document.createElement("canvas").getContext("2d")
+  );
+  const { fontSize, fontFamily } = getComputedStyle(element);
+  pen.font = `${fontSize} ${fontFamily}`;
+  return (word) => pen.measureText(word).width;
 }
 
 /** As Gradio, JupyterLab and VS Code each mark it. */

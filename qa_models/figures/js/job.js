@@ -28,8 +28,9 @@ export class Job {
   /**
    * Starts the call, unless it is the one that was last wanted.
    * @param {object | null} request Null wants nothing.
+   * @param {object} [hints] Sent with it, to save work; they do not make it another call.
    */
-  want(request) {
+  want(request, hints) {
     const key = JSON.stringify(request);
     if (key === this.#wanted) return;
     this.#wanted = key;
@@ -37,7 +38,7 @@ export class Job {
     this.#running = new AbortController();
     this.result = null;
     this.status = request ? { progress: { stage: "Starting", share: 0 } } : {};
-    if (request) this.#run(request, this.#running.signal);
+    if (request) this.#run({ ...request, ...hints }, this.#running.signal);
   }
 
   /**

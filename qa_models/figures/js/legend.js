@@ -6,7 +6,7 @@ import { fill, h, isDark, menu, refill, select, switcher } from "./dom.js";
 import { colourScale } from "./plotting.js";
 import { DIRECTION_TITLES, mean, slotOf } from "./readings.js";
 import { key } from "./score.js";
-import { exactPercent, paneLabel, titleOf } from "./staves.js";
+import { exactPercent, titleOf } from "./staves.js";
 
 /** @type {[State["version"], string][]} */
 const VERSIONS = [
@@ -54,6 +54,20 @@ export function colourBar(staff, contrast) {
   return h("span.ss-scale", {}, staff.diverging ? `−${top}` : "0", bar, top);
 }
 
+/**
+ * A model's staves on one side of the words draw one map on one scale, so they share an entry.
+ * @param {Staff[]} staves
+ */
+function byScale(staves) {
+  /** @type {Map<unknown, Staff[]>} */
+  const groups = new Map();
+  for (const staff of staves) {
+    const key = staff.source ? `${staff.place} ${staff.source.reading.model}` : staff;
+    groups.set(key, [...(groups.get(key) ?? []), staff]);
+  }
+  return [...groups.values()];
+}
+
 export class Legend {
   choices = h("div.ss-row");
   look = h("p.ss-look", { "aria-live": "polite" });
@@ -90,8 +104,9 @@ export class Legend {
       [title, top, diverging, source?.reading.model, source?.map.name],
       [source?.map.description, source?.map.share && mean(source.map.share)],
     ]);
+    const groups = byScale(staves);
     refill(this.entries, [facts, notes, contrast, isDark()], () => [
-      staves.map((staff, index) => this.entry(staff, staves[index - 1], view, contrast)),
+      groups.map((group, index) => this.entry(group, groups[index - 1]?.[0], view, contrast)),
       notes.map((note) => h("p.ss-caption", {}, note)),
     ]);
   }
@@ -104,8 +119,9 @@ export class Legend {
     this.look.classList.toggle("ss-muted", !sentence);
   }
 
-  /** @type {(staff: Staff, previous: Staff | undefined, view: View, contrast: number) => Node} */
-  entry(staff, previous, view, contrast) {
+  /** @type {(group: Staff[], previous: Staff | undefined, view: View, contrast: number) => Node} */
+  entry(group, previous, view, contrast) {
+    const [staff] = group;
     const { source, place } = staff;
     const isAlone = view.panes.length === 1;
     const kind = source && titleOf(source.map);
@@ -117,7 +133,11 @@ export class Legend {
     );
     const reading = howToRead(staff);
     const isNewReading = !previous || previous.place !== place || howToRead(previous) !== reading;
-    const share = source?.map.share;
+    const names = group.map((each) => [
+      !isAlone && h("span.ss-pane-name", {}, key(each), each.title),
+      each.source?.map.share &&
+        shareBadge(each.source.map, mean(each.source.map.share), !this.context.call),
+    ]);
     return h(
       "div.ss-entry",
       { "data-place": place },
@@ -125,9 +145,8 @@ export class Legend {
       h(
         "div.ss-row",
         {},
-        !isAlone && h("span.ss-pane-name", {}, key(staff), staff.title),
-        source && [this.mapMenu(source, staff.title, isAlone), usageBadge(source.map)],
-        share && shareBadge(source.map, mean(share), !this.context.call),
+        names,
+        source && [this.mapMenu(source, view.is_comparison), usageBadge(source.map)],
         isNewReading && h("span.ss-caption", {}, reading),
       ),
       colourBar(staff, contrast),
@@ -135,15 +154,15 @@ export class Legend {
     );
   }
 
-  /** @type {(source: NonNullable<Staff["source"]>, pane: string, isAlone: boolean) => unknown} */
-  mapMenu({ reading, map }, pane, isAlone) {
+  /** @type {(source: NonNullable<Staff["source"]>, namesPane: boolean) => unknown} */
+  mapMenu({ pane, reading, map }, namesPane) {
     const choices = reading.maps.filter((each) => slotOf(each) === slotOf(map));
     if (choices.length < 2) return null;
     const isMixed = choices.some(({ direction }) => direction !== map.direction);
     const options = choices.map(
       (each) => /** @type {const} */ ([each.name, each.title, isMixed ? titleOf(each) : ""]),
     );
-    const label = `${slotOf(map) ? "Lower" : "Upper"} map${isAlone ? "" : ` of ${pane}`}`;
+    const label = `${slotOf(map) ? "Lower" : "Upper"} map${namesPane ? ` of ${pane.label}` : ""}`;
     return select(label, options, map.name, (name) => {
       const chosen = choices.find((each) => each.name === name) ?? map;
       chooseMap(this.context.store, reading.model, chosen);
@@ -152,7 +171,7 @@ export class Legend {
 
   /** @type {(state: State, view: View) => unknown[]} */
   headMenus(state, view) {
-    const { store, call, labelOf } = this.context;
+    const { store, call, cardOf } = this.context;
     const grids = new Map(view.panes.map(({ reading, can }) => [reading.model, can?.heads]));
     return [...grids].map(([model, grid]) => {
       if (!grid || !call) return null;
@@ -163,7 +182,7 @@ export class Legend {
           (number) => /** @type {const} */ ([number, `${number ?? "mean"}`]),
         );
         const what = index ? "Head" : "Layer";
-        const label = grids.size > 1 ? `${what} of ${labelOf(model)}` : what;
+        const label = grids.size > 1 ? `${what} of ${cardOf(model)?.short_name ?? model}` : what;
         return menu(label, options, chosen[index], (number) =>
           chooseHead(store, model, index ? chosen[0] : number, index ? number : chosen[1]),
         );
@@ -173,10 +192,8 @@ export class Legend {
 
   /** @type {(state: State, view: View) => unknown[]} */
   pairMenus({ pair }, view) {
-    const { store, labelOf } = this.context;
-    const options = view.panes.map(
-      (pane) => /** @type {const} */ ([pane.name, paneLabel(pane, labelOf)]),
-    );
+    const { store } = this.context;
+    const options = view.panes.map(({ name, label }) => /** @type {const} */ ([name, label]));
     /** @param {string} name */
     const others = (name) => options.filter(([other]) => other !== name);
     /** @param {string} first */

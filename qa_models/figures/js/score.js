@@ -3,7 +3,7 @@
 /** @import {Pointer} from "./pointer.js" */
 /** @import {Band, Line, Setting} from "./setting.js" */
 /** @import {Point, Sheet, Staff} from "./types.js" */
-import { clamp, fill, h, whenRestyled } from "./dom.js";
+import { clamp, fill, h, measurer, whenRestyled } from "./dom.js";
 import { baseLayout, colourScale, PLOT_CONFIG } from "./plotting.js";
 import { KINDS } from "./pointer.js";
 import { hit, lineOf, setSheet, TITLE_HEIGHT } from "./setting.js";
@@ -71,12 +71,7 @@ export class Score {
     const { sheet, element } = this;
     const width = element.clientWidth;
     if (!sheet || !width) return;
-    const pen = /** @type {CanvasRenderingContext2D} */ (
-      document.createElement("canvas").getContext("2d")
-    );
-    const { fontSize, fontFamily } = getComputedStyle(element);
-    pen.font = `${fontSize} ${fontFamily}`;
-    const setting = setSheet(sheet, width, (word) => pen.measureText(word).width);
+    const setting = setSheet(sheet, width, measurer(element));
     this.setting = setting;
     const { lines, height } = setting;
     const axis = { visible: false, fixedrange: true };

@@ -55,6 +55,12 @@ export function breakLines(widths, room) {
   return starts(limit);
 }
 
+/** @type {(widths: number[], room: number) => number[]} */
+export function stretched(widths, room) {
+  const stretch = Math.min(MOST_STRETCH, room / widths.reduce((sum, each) => sum + each));
+  return widths.map((width) => width * stretch);
+}
+
 /**
  * @param {Sheet} sheet
  * @param {number} width
@@ -99,12 +105,10 @@ export function setSheet(sheet, width, measure) {
 
   /** @type {Line[]} */
   const lines = starts.map((first, index) => {
-    const own = widths.slice(first, starts[index + 1]);
-    const stretch = Math.min(MOST_STRETCH, room / own.reduce((sum, each) => sum + each));
     let x = gutter;
     const edges = [x];
-    for (const each of own) {
-      x += each * stretch;
+    for (const each of stretched(widths.slice(first, starts[index + 1]), room)) {
+      x += each;
       edges.push(Math.round(x));
     }
     if (index) y += isTitled ? 2 * LINE_GAP : LINE_GAP;

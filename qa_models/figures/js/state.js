@@ -43,6 +43,7 @@
  * @property {[string, string] | null} pair The panes whose difference is shown, by name.
  * @property {number} contrast
  * @property {number | null} centre The token in the middle of the window; null follows the answer.
+ * @property {number | null} round The decoder's guess on show, from 1; null is its last.
  * @property {string | null} tool
  * @property {Record<string, any>} dataset
  * @property {Record<string, any>} training
@@ -70,6 +71,7 @@ export const BLANK = {
   pair: null,
   contrast: 1,
   centre: null,
+  round: null,
   tool: null,
   dataset: {},
   training: {},
@@ -86,13 +88,15 @@ const DEPENDENTS = {
     "challenge",
     "verified",
     "centre",
+    "round",
     "second_question",
     "second_passage",
   ],
-  question: ["expected", "edits", "challenge", "verified", "centre"],
-  model: ["edits", "challenge", "verified", "centre"],
-  edits: ["challenge", "centre"],
+  question: ["expected", "edits", "challenge", "verified", "centre", "round"],
+  model: ["edits", "challenge", "verified", "centre", "round"],
+  edits: ["challenge", "centre", "round"],
   challenge: ["centre"],
+  round: ["centre"],
   tab: ["centre"],
 };
 

@@ -1,35 +1,19 @@
 // From a state and a view to the heatmaps on show. `shown.py` makes the same choices for exports.
 
 /** @import {State} from "./state.js" */
-/** @import {AttentionMap, Mark, Pane, Range, Reading, Sheet, Staff, Text, View} from "./types.js" */
+/** @import {AttentionMap, Pane, Range, Reading, Sheet, Staff, Text, View} from "./types.js" */
 import { clamp } from "./dom.js";
+import { marksOf, shownReading, shownSpan } from "./panes.js";
 import { chosenMap, DIRECTION_TITLES, largest, meanRow, slotOf } from "./readings.js";
 
 export const WINDOW = 200;
-// Okabe and Ito's colours, which colour-blind readers can tell apart.
-const PANE_COLOURS = ["#e69f00", "#0072b2", "#cc79a7", "#009e73", "#56b4e9", "#d55e00", "#999999"];
 const ONE_ROW = ["all words"];
-
-/** @type {(view: View, pane: Pane) => string} */
-export const colourOf = (view, pane) =>
-  PANE_COLOURS[view.panes.indexOf(pane) % PANE_COLOURS.length];
-
-/** @type {(state: State, pane: Pane) => Reading} */
-export const shownReading = ({ version }, { reading, before }) =>
-  (version === "before" && before) || reading;
 
 /** @param {Range} range */
 export const middleOf = ({ first, last }) => Math.floor((first + last) / 2);
 
 /** @param {AttentionMap} map */
 export const titleOf = (map) => DIRECTION_TITLES[map.direction] ?? map.title;
-
-/**
- * A pane's name with its model's short name in it.
- * @type {(pane: Pane, labelOf: (model: string) => string) => string}
- */
-export const paneLabel = ({ name, reading: { model } }, labelOf) =>
-  name.startsWith(model) ? labelOf(model) + name.slice(model.length) : name;
 
 /** @param {number} share However small, since that is the point of showing it. */
 export const exactPercent = (share) =>
@@ -78,8 +62,11 @@ function staffOf(reading, map, rows, isDifference) {
 const subtract = (first, second) =>
   first.map((values, row) => values.map((value, column) => value - second[row][column]));
 
-/** @type {(state: State, pane: Pane, slot: number) => Staff & Required<Pick<Staff, "source">>} */
-function paneStaff(state, pane, slot) {
+/**
+ * @type {(state: State, view: View, pane: Pane, slot: number) =>
+ *   Staff & Required<Pick<Staff, "source">>}
+ */
+function paneStaff(state, view, pane, slot) {
   const after = chosenMap(state.maps, pane.reading, slot);
   const before = pane.before ? chosenMap(state.maps, pane.before, slot) : after;
   const reading = shownReading(state, pane);
@@ -88,9 +75,18 @@ function paneStaff(state, pane, slot) {
   if (pane.before && state.version === "change") {
     return { ...staffOf(reading, map, subtract(after.rows, before.rows), true), source };
   }
-  // One scale for before and after, so that a flattened map looks as pale as it is.
-  const top = Math.max(after.top, before.top) || 1;
-  return { ...staffOf(reading, map, map.rows, false), top, source };
+  return { ...staffOf(reading, map, map.rows, false), top: topOf(state, view, pane, slot), source };
+}
+
+/**
+ * One scale for all of a model's readings, so that a flattened map looks as pale as it is. Each
+ * model has its own, so that a faint one is not washed out.
+ * @type {(state: State, view: View, pane: Pane, slot: number) => number}
+ */
+function topOf({ maps }, { panes }, { reading: { model } }, slot) {
+  const readings = panes.flatMap(({ reading, before }) => (before ? [reading, before] : [reading]));
+  const own = readings.filter((reading) => reading.model === model);
+  return largest(own.map((reading) => chosenMap(maps, reading, slot).top)) || 1;
 }
 
 /**
@@ -114,17 +110,16 @@ function differenceStaff(first, second) {
 /**
  * @param {State} state
  * @param {View} view
- * @param {(model: string) => string} labelOf
  */
-export function stavesOf(state, view, labelOf) {
+export function stavesOf(state, view) {
   /** @type {{staves: Staff[], notes: string[]}} */
   const { staves, notes } = { staves: [], notes: [] };
   for (const slot of [0, 1]) {
-    const halves = view.panes.map((pane) => paneStaff(state, pane, slot));
+    const halves = view.panes.map((pane) => paneStaff(state, view, pane, slot));
     if (halves.length > 1) {
       for (const half of halves) {
-        half.title = paneLabel(half.source.pane, labelOf);
-        half.colour = colourOf(view, half.source.pane);
+        half.title = half.source.pane.label;
+        half.colour = half.source.pane.colour;
       }
     }
     staves.push(...halves);
@@ -181,9 +176,7 @@ export function sheetsOf(state, view, own) {
       (pane) => text.side === "passage" && staves.some(({ source }) => source?.pane === pane),
     );
     const followed = panes.at(view.is_comparison ? 0 : -1);
-    const centre = followed
-      ? (state.centre ?? middleOf(shownReading(state, followed).candidates[0]))
-      : 0;
+    const centre = followed ? (state.centre ?? middleOf(shownSpan(state, view, followed))) : 0;
     const { length } = text.words;
     const start = clamp(centre - WINDOW / 2, 0, Math.max(0, length - WINDOW));
     const marks = marksOf(state, view, panes);
@@ -191,19 +184,6 @@ export function sheetsOf(state, view, own) {
     if (shortest < length) marks.push({ first: shortest, last: length - 1, kind: "added" });
     return { text, start, stop: Math.min(start + WINDOW, length), staves, marks };
   });
-}
-
-/** @type {(state: State, view: View, panes: Pane[]) => Mark[]} */
-function marksOf(state, view, panes) {
-  const answers = panes.map((pane) => {
-    const { candidates, abstained } = shownReading(state, pane);
-    const { first, last } = candidates[0];
-    /** @type {Mark["kind"]} */
-    const kind = panes.length > 1 ? "bar" : abstained ? "guess" : "answer";
-    return { first, last, kind, colour: colourOf(view, pane) };
-  });
-  const expected = panes[0]?.expected?.span;
-  return expected ? [...answers, { ...expected, kind: "expected" }] : answers;
 }
 
 /** @param {Staff} staff */

@@ -2,27 +2,49 @@
 
 /** @import {State} from "./state.js" */
 /** @import {Context, Mark, Pane, Sheet, Side, Text, View} from "./types.js" */
-import { agreement, answerLine, editLine, expectedLine } from "./answers.js";
-import { h, menu, noticeList, percent, refill } from "./dom.js";
+import { answerLine, comparison, editLine, expectedLine } from "./answers.js";
+import { choiceBar, h, menu, noticeList, percent, refill } from "./dom.js";
+import { isLone, marksOf, shownReading } from "./panes.js";
 import { rangeIn } from "./readings.js";
+import { drawRounds } from "./rounds.js";
 import { key } from "./score.js";
-import { colourOf, middleOf, paneLabel, shownReading, WINDOW } from "./staves.js";
+import { middleOf, WINDOW } from "./staves.js";
 import { Words } from "./words.js";
 
 /** @typedef {Record<string, Partial<Record<Side, Float32Array>>>} Shadings */
 
+const LEAST_RIVAL = 0.01;
+
 /** @param {State} state */
 const finding = ({ challenge }) => challenge && h("p.ss-finding", {}, challenge.summary);
+
+/**
+ * A notice that holds for only some of the models names them.
+ * @param {Pane[]} panes
+ */
+function noticesOf(panes) {
+  return [...new Set(panes.flatMap(({ reading }) => reading.notices))].map((notice) => {
+    const owners = panes.filter(({ reading }) => reading.notices.includes(notice));
+    const models = owners.filter(({ name, reading }) => name === reading.model);
+    const names = (models.length ? models : owners).map(({ label }) => label).join(", ");
+    return owners.length < panes.length ? `${names}: ${notice}` : notice;
+  });
+}
 
 export class Texts {
   /** @type {Record<Side, Words[]>} */
   words = { question: [], passage: [] };
   holders = { question: h("div.ss-texts"), passage: h("div.ss-texts") };
   summary = h("div.ss-summary", { "aria-live": "polite" });
+  rounds = h("div.ss-rounds");
+  /** They go below the tools, which would else move from under the pointer at each edit. */
+  notices = h("div.ss-notices", { "aria-live": "polite" });
   shadeMenu = h("div.ss-row.ss-shading");
   candidates = h("div.ss-candidates");
   /** @type {View | undefined} */
   view;
+  /** @type {State["round"]} */
+  round = null;
   candidate = 0;
   /** @type {string | null} */
   shading = null;
@@ -34,20 +56,24 @@ export class Texts {
 
   /** @type {(state: State, view: View, sheets: Sheet[]) => void} */
   show(state, view, sheets) {
-    if (view !== this.view) [this.view, this.candidate] = [view, 0];
+    if (view !== this.view || (state.round && state.round !== this.round)) this.candidate = 0;
+    [this.view, this.round] = [view, state.round];
     const [pane] = view.panes;
-    const isAlone = view.panes.length === 1 && !view.is_comparison;
+    const isAlone = isLone(view);
     const facts = view.panes.map(({ reading, before, ...rest }) => [
-      [rest, reading.model, reading.candidates, reading.edits, reading.notices, reading.rounds],
+      [rest, reading.model, reading.candidates, reading.edits],
       [reading.no_answer_probability, before?.candidates[0]],
     ]);
     // The tools that make edits list them, where there are such tools.
     const namesEdits = !this.context.call || !["Edit", "Heads"].includes(state.tool ?? "");
     refill(this.summary, [facts, isAlone, namesEdits, state.challenge?.summary], () =>
       isAlone
-        ? [this.oneAnswer(pane, namesEdits), finding(state)]
+        ? [answerLine(pane.reading), expectedLine(pane), editLine(pane, namesEdits), finding(state)]
         : this.severalAnswers(state, view),
     );
+    const notices = noticesOf(view.panes);
+    refill(this.notices, notices, () => noticeList(notices));
+    drawRounds(this.rounds, this.context.store, state, view);
 
     for (const side of /** @type {const} */ (["question", "passage"])) {
       // Models with tokens of their own still share one text.
@@ -68,7 +94,7 @@ export class Texts {
     }
 
     const { candidates } = shownReading(state, pane);
-    refill(this.candidates, [isAlone && candidates, this.candidate], () =>
+    refill(this.candidates, [isAlone && candidates, this.candidate, this.round], () =>
       isAlone ? candidates.map((span, index) => this.candidateButton(span, index)) : null,
     );
   }
@@ -89,12 +115,12 @@ export class Texts {
 
   /** @type {(state: State, view: View, sheets: Sheet[], text: Text) => object} */
   passageOptions(state, view, sheets, text) {
-    const {
-      start = 0,
-      stop = WINDOW,
-      marks = [],
-    } = sheets.find((each) => each.text === text) ?? {};
+    const sheet = sheets.find((each) => each.text === text);
     const panes = view.panes.filter(({ reading }) => reading.passage.text === text.text);
+    // A passage that another goes on from has no sheet of its own.
+    const { start, stop } =
+      sheet ?? sheets.find((each) => each.text.side === "passage") ?? sheets[0];
+    const marks = sheet?.marks ?? marksOf(state, view, panes.slice(0, 1));
     const others = marks.filter(({ kind }) => kind === "expected");
     const rival = shownReading(state, panes[0]).candidates[this.candidate];
     if (this.candidate && rival) {
@@ -105,33 +131,21 @@ export class Texts {
     const bars = panes.map((pane) => {
       const [best] = pane.reading.candidates;
       const { first, last } = pane.reading.passage === text ? best : rangeIn(text, best);
-      return { first, last, kind: "bar", colour: colourOf(view, pane) };
+      return { first, last, kind: "bar", colour: pane.colour };
     });
     return { start, stop, marks: [...bars, ...others] };
   }
 
-  /** @type {(pane: Pane, namesEdits: boolean) => unknown[]} */
-  oneAnswer(pane, namesEdits) {
-    const { notices, rounds } = pane.reading;
-    const guesses = rounds.length > 1 && `Its guesses in turn: “${rounds.join("”, “")}”.`;
-    return [
-      answerLine(pane.reading),
-      expectedLine(pane),
-      editLine(pane, namesEdits),
-      noticeList(guesses ? [guesses, ...notices] : notices),
-    ];
-  }
-
   /** @type {(state: State, view: View) => unknown[]} */
   severalAnswers(state, view) {
-    const { labelOf, store } = this.context;
-    const readings = view.panes.map(({ reading }) => reading);
+    const { store } = this.context;
     const rows = view.panes.map((pane) => {
       const [best, ...others] = pane.reading.candidates;
       const rivals = others
+        .filter(({ probability }) => probability >= LEAST_RIVAL)
         .slice(0, 2)
         .map((span) => `“${span.text}” ${percent(span.probability)}`);
-      const name = [key({ colour: colourOf(view, pane) }), paneLabel(pane, labelOf)];
+      const name = [key(pane), pane.label];
       const onclick = () => store.set({ centre: middleOf(best) });
       const isLong = pane.reading.passage.words.length > WINDOW;
       return h(
@@ -149,10 +163,9 @@ export class Texts {
       );
     });
     return [
-      view.is_comparison ? h("p.ss-agreement", {}, agreement(readings)) : finding(state),
+      view.is_comparison ? h("p.ss-agreement", {}, comparison(view.panes)) : finding(state),
       rows,
       expectedLine(view.panes[0]),
-      noticeList([...new Set(readings.flatMap(({ notices }) => notices))]),
     ];
   }
 
@@ -161,16 +174,11 @@ export class Texts {
     const onclick = () => {
       this.candidate = index;
       const isLong = (this.view?.panes[0].reading.passage.words.length ?? 0) > WINDOW;
-      this.context.store.set({ centre: isLong && index ? middleOf(span) : null });
+      this.context.store.set({ centre: isLong && index ? middleOf(span) : null, round: null });
       this.context.redraw();
     };
-    const style = `--share: ${100 * span.probability}%`;
-    return h(
-      "button.ss-candidate",
-      { type: "button", "aria-pressed": String(index === this.candidate), style, onclick },
-      h("span", {}, span.text),
-      h("span.ss-muted", {}, percent(span.probability)),
-    );
+    const isChosen = index === this.candidate && !this.round;
+    return choiceBar(span.text, span.probability, isChosen, onclick);
   }
 
   /**

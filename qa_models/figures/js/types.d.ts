@@ -31,6 +31,19 @@ export interface Span extends Range {
   probability: number;
 }
 
+/** One guess of a decoder that guesses more than once, and what was ruled out for it. */
+export interface Round extends Span {
+  confidence: number;
+  masked: (Range & { text: string })[];
+}
+
+/** Of a dependency parse, between positions of tokens. */
+export interface Arc {
+  head: number;
+  dependent: number;
+  label: string;
+}
+
 /** `gaps` holds what lies before each word, and after the last. */
 export interface Text {
   side: Side;
@@ -74,7 +87,8 @@ interface ReadingFacts {
   candidates: Span[];
   /** The positions of the words that the model has no vector for. */
   unknown: Record<Side, number[]>;
-  rounds: string[];
+  rounds: Round[];
+  arcs: Arc[];
   layers: { name: string; description: string; maps: string[] }[];
   notices: string[];
   edits: string[];
@@ -109,6 +123,9 @@ export interface Pane<R = Reading> {
   expected: { text: string | null; note: string; span: Range | null } | null;
   milliseconds: number | null;
   can: Abilities | null;
+  /** These two are the viewer's own. */
+  label: string;
+  colour: string;
 }
 
 export interface View<R = Reading> {
@@ -141,7 +158,7 @@ export interface Staff {
 }
 
 export interface Mark extends Range {
-  kind: "answer" | "guess" | "expected" | "bar" | "added";
+  kind: "answer" | "guess" | "expected" | "bar" | "added" | "masked";
   colour?: string;
 }
 
@@ -166,8 +183,8 @@ export interface Context {
   pointer: Pointer;
   /** Absent where there is no Python to ask, as in an exported file. */
   call?: Call;
-  /** A model's short name. */
-  labelOf(model: string): string;
+  /** What the host calls a model, and its colour there. */
+  cardOf(model: string): { short_name: string; colour: string } | undefined;
   /** The address that restores the state, on a host that has one. */
   link?(): Promise<string>;
   redraw(): void;

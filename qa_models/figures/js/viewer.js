@@ -2,6 +2,8 @@
 
 /** @import {State, Store} from "./state.js" */
 /** @import {Call, Context, PackedReading, Sheet, Tool, View} from "./types.js" */
+import { Arcs } from "./arcs.js";
+import { Baseline } from "./baseline.js";
 import { challengeTool } from "./challenge_tool.js";
 import { button, h, isDark, refill, statusLine, whenRestyled } from "./dom.js";
 import { editTool } from "./edit_tool.js";
@@ -11,12 +13,13 @@ import { layersTool } from "./layers_tool.js";
 import { Legend } from "./legend.js";
 import { lookFrom } from "./look.js";
 import { Overview } from "./overview.js";
+import { isLone, shownReading, withLabels } from "./panes.js";
 import { Pointer } from "./pointer.js";
 import { unpackView } from "./readings.js";
 import { Scores } from "./score.js";
 import { shareTool } from "./share_tool.js";
 import { inquiry } from "./state.js";
-import { sheetsOf, shownReading, stavesOf, WINDOW } from "./staves.js";
+import { sheetsOf, stavesOf, WINDOW } from "./staves.js";
 import { Texts } from "./texts.js";
 import { VerifyTool } from "./verify_tool.js";
 
@@ -25,7 +28,7 @@ import { VerifyTool } from "./verify_tool.js";
  * @property {HTMLElement} el
  * @property {Store} store
  * @property {Call} [call] With it the viewer asks for its own views; without, it is given them.
- * @property {Context["labelOf"]} [labelOf]
+ * @property {Context["cardOf"]} [cardOf]
  * @property {Context["link"]} [link]
  * @property {boolean} [bare] Leaves out the tools and the candidates.
  * @property {number} [top] One top for every colour scale of weights.
@@ -38,14 +41,15 @@ class Viewer {
   sheets = [];
   /** @type {unknown[]} */
   drawnFrom = [];
+  baseline = new Baseline();
   status = h("div.ss-status");
   toolbar = h("div.ss-toolbar");
 
   /** @param {Host} host */
-  constructor({ el, store, call, link, labelOf = (model) => model, bare, top }) {
+  constructor({ el, store, call, link, cardOf = () => undefined, bare, top }) {
     const pointer = new Pointer();
     /** @type {Context} */
-    const context = { store, call, link, labelOf, pointer, redraw: () => this.draw() };
+    const context = { store, call, link, cardOf, pointer, redraw: () => this.draw() };
     this.top = top;
     this.context = context;
     /** @type {Job<View<PackedReading>>} */
@@ -54,6 +58,7 @@ class Viewer {
     this.legend = new Legend(context);
     this.overview = new Overview((centre) => store.set({ centre }));
     this.scores = new Scores(pointer);
+    this.arcs = new Arcs(pointer);
     this.verify = new VerifyTool(context);
     /** @type {Tool[]} */
     this.tools = bare
@@ -71,15 +76,24 @@ class Viewer {
       element.setAttribute("aria-label", name);
     }
 
-    const { holders, summary, shadeMenu, candidates } = this.texts;
+    const { holders, summary, rounds, notices, shadeMenu, candidates } = this.texts;
     const panels = this.tools.map(({ element }) => element);
-    const side = [holders.question, summary, this.toolbar, panels, holders.passage];
+    const side = [
+      holders.question,
+      summary,
+      rounds,
+      this.toolbar,
+      panels,
+      notices,
+      holders.passage,
+    ];
     const maps = [this.legend.element, this.overview.element, this.scores.element];
+    const extras = [this.verify.evidence, this.arcs.element];
     this.body = h(
       "div.ss-body",
       { hidden: true },
       h("section.ss-card.ss-side", {}, side, !bare && [shadeMenu, candidates]),
-      h("div.ss-main", {}, this.verify.evidence, h("section.ss-card.ss-maps", {}, maps)),
+      h("div.ss-main", {}, extras, h("section.ss-card.ss-maps", {}, maps)),
     );
     this.element = h("div.ss.ss-viewer", {}, this.status, this.body);
     el.append(this.element);
@@ -96,14 +110,15 @@ class Viewer {
     const { store, call } = this.context;
     const state = store.get();
     if (state.tab !== "read" && state.tab !== "compare") return;
-    if (call) this.job.want(inquiry(state));
+    const asked = inquiry(state);
+    if (call) this.job.want(asked, this.baseline.hintsFor(asked));
     this.draw();
   }
 
   /** @param {View<PackedReading>} packed */
   accept(packed) {
     const { store } = this.context;
-    this.take(packed);
+    this.take(this.baseline.complete(packed));
     if (!packed.refusal) return;
     this.job.settle(inquiry({ ...store.get(), edits: packed.edits }));
     store.set({ edits: packed.edits }, "adjustment");
@@ -111,9 +126,9 @@ class Viewer {
 
   /** @param {View<PackedReading>} packed */
   take(packed) {
-    const { pointer } = this.context;
+    const { pointer, cardOf } = this.context;
     const model = this.view?.panes[0].reading.model;
-    this.view = unpackView(packed, this.view);
+    this.view = withLabels(unpackView(packed, this.view), cardOf);
     const texts = this.view.panes.flatMap(({ reading }) => [reading.passage, reading.question]);
     const { selected } = pointer;
     const isKept =
@@ -130,6 +145,13 @@ class Viewer {
   show(packed) {
     this.take(packed);
     this.draw();
+  }
+
+  /** Asks again after a refusal, as the model may have arrived since. */
+  retry() {
+    if (!this.job.status.error) return;
+    this.job.want(null);
+    this.follow();
   }
 
   /** Brings the answer, or the mistake, into view. */
@@ -157,6 +179,7 @@ class Viewer {
 
     const [pane] = view.panes;
     const reading = shownReading(state, pane);
+    this.arcs.show(isLone(view) ? reading : undefined);
     const passage = this.sheets.find(({ text }) => text === reading.passage);
     this.verify.drawEvidence(state, pane.before ?? pane.reading, passage);
     const { selected } = context.pointer;
@@ -166,15 +189,14 @@ class Viewer {
       const look = selected && lookFrom(state, shownReading(state, owner), selected);
       return look ? [{ ...look, owner }] : [];
     });
-    const [look = null] = looks;
-    const whose = view.panes.length > 1 && look ? `${context.labelOf(look.owner.name)}: ` : "";
+    const look = looks.at(view.is_comparison ? 0 : -1) ?? null;
+    const whose = view.panes.length > 1 && look ? `${look.owner.label}: ` : "";
     this.legend.say(look ? whose + look.sentence : undefined);
     const boundaries = {
       "start chance": { passage: reading.start },
       "end chance": { passage: reading.end },
     };
-    const isAlone = view.panes.length === 1 && !view.is_comparison;
-    const shadings = isAlone ? { ...boundaries, ...this.verify.shadings } : {};
+    const shadings = isLone(view) ? { ...boundaries, ...this.verify.shadings } : {};
     this.texts.shade(look, shadings, state.contrast);
   }
 
@@ -199,11 +221,12 @@ class Viewer {
 
   /** @type {(state: State, view: View) => void} */
   drawMaps(state, view) {
-    const { maps, version, pair, contrast, centre, heads } = state;
-    const facts = [view, JSON.stringify([maps, version, pair, contrast, centre, heads, isDark()])];
+    const { maps, version, pair, contrast, centre, round, heads } = state;
+    const choices = [maps, version, pair, contrast, centre, round, heads, isDark()];
+    const facts = [view, JSON.stringify(choices)];
     if (facts.every((fact, index) => fact === this.drawnFrom[index])) return;
     this.drawnFrom = facts;
-    const { staves, notes } = stavesOf(state, view, this.context.labelOf);
+    const { staves, notes } = stavesOf(state, view);
     for (const staff of staves) if (this.top && !staff.diverging) staff.top = this.top;
     this.sheets = sheetsOf(state, view, staves);
     this.legend.show(state, view, staves, notes);
@@ -219,7 +242,8 @@ class Viewer {
   dispose() {
     for (const stop of this.stops) stop();
     this.job.want(null);
-    for (const part of [this.texts, this.overview, this.scores, ...this.tools]) part.dispose?.();
+    const { texts, overview, scores, arcs, tools } = this;
+    for (const part of [texts, overview, scores, arcs, ...tools]) part.dispose?.();
     this.element.remove();
   }
 }
