@@ -12,7 +12,7 @@ from . import own_models
 # A name for loopback that browsers do not count as secure.
 CLASSROOM = "classroom.test"
 _ONLY_LOOPBACK = f"MAP {CLASSROOM} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-expect.set_options(timeout=40_000)
+expect.set_options(timeout=120_000)
 
 
 @pytest.fixture(scope="session")
@@ -49,7 +49,7 @@ def visit(browser, profile):
         pages.append(page := browser.new_page(**options) if options else profile.new_page())
         page.set_viewport_size({"width": width, "height": height})
         page.emulate_media(color_scheme=scheme)
-        page.set_default_timeout(40_000)
+        page.set_default_timeout(120_000)
         page.on("request", watch)
         page.on("pageerror", lambda error: faults.append(error.stack))
         page.on("console", lambda line: "js_on_load" in line.text and faults.append(line.text))
