@@ -20,9 +20,14 @@ def shown(progress: Progress | None) -> Iterator[Progress]:
         return
     from tqdm import tqdm
 
-    watched = "ipykernel" in sys.modules or sys.stderr.isatty()
+    in_notebook = "ipykernel" in sys.modules
+    watched = in_notebook or sys.stderr.isatty()
+    # A notebook paints standard error red, and keeps the strip after the bar has gone.
+    stream = sys.stdout if in_notebook else sys.stderr
     layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}"
-    with tqdm(total=1, bar_format=layout, leave=False, miniters=0, disable=not watched) as bar:
+    with tqdm(
+        total=1, file=stream, bar_format=layout, leave=False, miniters=0, disable=not watched
+    ) as bar:
 
         def report(stage: str, share: float) -> None:
             bar.set_description_str(stage, refresh=False)
