@@ -12,7 +12,9 @@ from ..support import ANSWER, PASSAGE, QUESTION
 from .actions import C2Q, address_state, ask, cell, drawn, open_tab, open_tool, press, word
 
 # A stock Firefox lacks the command with which Playwright would set these.
-_AS_THEY_ARE = dict.fromkeys(("color_scheme", "reduced_motion", "forced_colors", "contrast"), "null")
+_AS_THEY_ARE = dict.fromkeys(
+    ("color_scheme", "reduced_motion", "forced_colors", "contrast"), "null"
+)
 
 
 @pytest.fixture
