@@ -47,7 +47,7 @@ class DatasetTab:
         self._shelf = shelf
         self._dev = Study(None, stored_dev_results())
         self._examples = Study(replace(bundled_examples(), name="Bundled examples"))
-        self._files = TTLCache[str, Study](_BYTES_KEPT, _SECONDS_KEPT, getsizeof=_size)
+        self._files: TTLCache[str, Study] = TTLCache(_BYTES_KEPT, _SECONDS_KEPT, getsizeof=_size)
         self._files_lock, self._dev_lock = threading.Lock(), threading.Lock()
 
     def calls(self) -> dict[str, Call]:

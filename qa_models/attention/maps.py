@@ -1,7 +1,7 @@
 """How a model describes its attention maps and its layers to the rest of the product."""
 
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from jaxtyping import Float32
@@ -81,7 +81,7 @@ class MapSpec:
         weights: Float32[np.ndarray, "rows columns"],
         share: Float32[np.ndarray, " rows"] | None = None,
     ) -> "AttentionMap":
-        given = {} if share is None else {"share": share}
+        given: dict[str, Any] = {} if share is None else {"share": share}
         return AttentionMap(**vars(self), weights=weights, **given)
 
 

@@ -212,8 +212,8 @@ def _other_numbers(word: str) -> Iterator[str]:
     match = _DIGITS.search(word)
     assert match
     number, before, after = int(match[0][:9]), word[: match.start()], word[match.end() :]
-    steps = (-30, 20, -50, -70, 40) if after == "s" else (-13, 7, -24, -6, 11, -37, 3)
-    steps = (3, -2, 5, -4, 7, 2, -1, 9) if number < 100 and after != "s" else steps
+    steps = [-30, 20, -50, -70, 40] if after == "s" else [-13, 7, -24, -6, 11, -37, 3]
+    steps = [3, -2, 5, -4, 7, 2, -1, 9] if number < 100 and after != "s" else steps
     for other in (number + step for step in steps):
         if other > 1 and not (number <= 31 and other > 28 >= number) and not number < 2025 < other:
             is_ordinal = after in ("st", "nd", "rd", "th")

@@ -236,7 +236,7 @@ def pad_stack(tensors: Sequence[Tensor], value: float) -> Tensor:
         (len(tensors), *np.max([each.shape for each in tensors], axis=0)), value
     )
     for row, tensor in enumerate(tensors):
-        padded[(row, *map(slice, tensor.shape))] = tensor
+        padded[row][tuple(slice(size) for size in tensor.shape)] = tensor
     return padded
 
 

@@ -238,7 +238,7 @@ class FunctionEngine(Engine[Embedded]):
             result = self._call(self.predict, *request.words, *[tap] * self._takes_tap)
         try:
             start, end, *rest = (_floats(part).float().cpu() for part in result if part is not None)
-            [no_answer] = [part.reshape(()) for part in rest] or [None]
+            no_answer = torch.stack(rest).reshape(()) if rest else None
         except (TypeError, ValueError, RuntimeError) as error:
             raise ModelError(
                 "The function must return start logits, end logits and, if it can abstain, "

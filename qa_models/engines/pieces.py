@@ -46,8 +46,8 @@ class Alignment:
     """
 
     def __init__(self, offsets: Sequence[tuple[int, int]], tokens: Sequence[Token]) -> None:
-        starts, ends = np.array(offsets).T
-        firsts = np.searchsorted([token.end for token in tokens], starts, side="right")
+        starts, ends = np.array(offsets)[:, 0], np.array(offsets)[:, 1]
+        firsts = np.array([token.end for token in tokens]).searchsorted(starts, side="right")
         overlaps = np.searchsorted([token.start for token in tokens], ends, side="left") - firsts
         sharers = np.maximum(overlaps, 1)
         self.piece_count, self.token_count = len(offsets), len(tokens)

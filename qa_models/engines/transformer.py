@@ -214,7 +214,8 @@ class TransformerEngine(Engine[_Pieces]):
             forward = partial(checkpoint, self._forward, use_reentrant=False)
         for group in groups:
             batch = [jobs[position] for position in group]
-            self._gather(batch, *forward(batch, embedded, tap), results)
+            logits, tapped = forward(batch, embedded, tap)
+            self._gather(batch, logits, tapped, results)
         if tap.recording:
             by_direction = zip(*(each.blocks() for each in results), strict=True)
             for direction, blocks in zip(DIRECTIONS, by_direction, strict=True):

@@ -19,14 +19,14 @@ def run_challenge(request: dict[str, Any], readers: Readers, progress: Progress)
     state, kind = State.from_dict(request), request.get("kind")
     reader = reader_named(state.model, readers)
     asked = reader, state.passage, state.question
-    options = head_on_show(state, reader, state.model) | {"progress": progress}
+    options: dict[str, Any] = head_on_show(state, reader, state.model) | {"progress": progress}
     if kind == "reduce":
         reduced = reduce_question(*asked, **options)
         steps = tuple((step.question, step.removed, step.probability) for step in reduced.steps)
         return Challenge(kind, reduced.summary, steps, reduced.question if reduced.found else None)
     if kind == "distract":
         expected = expected_of(state)
-        answers = expected and [expected.text or ""]
+        answers = [expected.text or ""] if expected else None
         lure = distract(*asked, sentence=request.get("sentence"), answers=answers, **options)
         return Challenge(kind, lure.summary, appended=lure.passage[len(state.passage) :] or None)
     if kind != "rival":

@@ -36,7 +36,7 @@ class _Drawn(NamedTuple):
 
 
 def picture_of(state: State, scene: Scene) -> Picture:
-    drawn = []
+    drawn: list[_Drawn] = []
     for slot in (0, 1):
         halves = {pane.name: _of_pane(state, scene, pane, slot) for pane in scene.panes}
         drawn += halves.values()
@@ -53,7 +53,7 @@ def picture_of(state: State, scene: Scene) -> Picture:
             words = max((other for other in passages if other[: len(words)] == words), key=len)
         groups.setdefault((along, words), []).append(each)
     lone = _lone_reading(state, scene)
-    guess = lone and _chosen_round(state, lone)
+    guess = _chosen_round(state, lone) if lone else None
     sheets = [_sheet(state, *key, group, guess) for key, group in groups.items()]
     if lone and lone.arcs:
         sheets.insert(0, _parse_sheet(lone))

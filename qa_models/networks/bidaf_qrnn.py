@@ -1,5 +1,7 @@
 """BiDAF with quasi-recurrent layers (Bradbury et al., 2017) in place of its LSTMs."""
 
+from typing import Any
+
 import torch
 from jaxtyping import Bool, Float
 from torch import Tensor, nn
@@ -32,13 +34,13 @@ class _Scan(torch.autograd.Function):
     """The gradient of a scan is a scan from the other end."""
 
     @staticmethod
-    def forward(ctx: torch.autograd.function.FunctionCtx, forget: Tensor, added: Tensor) -> Tensor:
+    def forward(ctx: Any, forget: Tensor, added: Tensor) -> Tensor:
         cells = _sweep(forget, added.clone())
         ctx.save_for_backward(forget, cells)
         return cells
 
     @staticmethod
-    def backward(ctx: torch.autograd.Function, gradient: Tensor) -> tuple[Tensor, Tensor]:
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor]:
         forget, cells = ctx.saved_tensors
         total = _sweep(_previous(forget.flip(1)), gradient.flip(1)).flip(1)
         return total * _previous(cells), total

@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import torch
 
@@ -43,7 +44,7 @@ class _FullPrecision:
         if device.type != "cuda":
             yield
             return
-        rnn = torch.backends.cudnn.rnn
+        rnn: Any = torch.backends.cudnn.rnn
         with self._lock:
             if self._users == 0:
                 self._before, rnn.fp32_precision = rnn.fp32_precision, "ieee"

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, cast
 
 import torch
 from jaxtyping import Float16
@@ -99,7 +99,9 @@ class Encoder:
         spelled = self._tokenizer.encode(
             list(words), is_pretokenized=True, add_special_tokens=False
         )
-        return Pieces(tuple(spelled.ids), tuple(spelled.word_ids), len(words))
+        # Only special tokens belong to no word.
+        owners = cast(list[int], spelled.word_ids)
+        return Pieces(tuple(spelled.ids), tuple(owners), len(words))
 
     def encode(self, texts: Sequence[Pieces]) -> list[States]:
         """A word's state in a layer is the normalised mean of its pieces."""
