@@ -102,6 +102,17 @@ def test_first_is_changed_only_as_an_ordinal(question, ordinal):
     assert candidates and all(("first" in dict(each.changes)) == ordinal for each in candidates)
 
 
+def test_the_kind_of_thing_asked_for_is_not_what_changes():
+    candidates = write_distractors(SHORT, "Which fungus spoils the flour?", ["ergot"])
+    assert {old for each in candidates for old, _ in each.changes} == {"flour"}
+
+
+def test_a_false_range_has_two_ends():
+    candidates = write_distractors(SHORT, "When does the ferry sail?", ["June to September"])
+    ends = [each.false_answer.split(" to ") for each in candidates]
+    assert ends and all(first != last for first, last in ends)
+
+
 WORDS = (
     "who what when how many did is was the of first Oslo 1887 built , ? 's a 3rd \0 🙂 ( -".split()
 )

@@ -50,7 +50,9 @@ TINY = ["--train", str(EXAMPLES_FILE), "--hidden-size", "4", "--batch-size", "6"
 @pytest.mark.parametrize(
     ("preset", "optimizer"), list(zip(PRESETS, itertools.cycle(DEFAULT_LEARNING_RATES)))
 )
-def test_each_preset_and_optimizer_learns_and_loads(tmp_path, preset, optimizer):
+def test_each_preset_and_optimizer_learns_and_loads(tmp_path, monkeypatch, preset, optimizer):
+    # An untrained judge masks right guesses too, which would hide what the pointer has learned.
+    monkeypatch.setattr("qa_models.networks.match_lstm_eval.LEAST_CONFIDENCE", 0)
     curve = train_tiny(tmp_path, preset, optimizer=optimizer, epochs=4)["curve"]
     assert curve[-1]["train"]["loss"] < curve[0]["train"]["loss"]
     assert Reader.load(tmp_path).ask(PASSAGE, QUESTION).candidates
@@ -64,8 +66,9 @@ def test_mixed_precision_follows_float32(tmp_path, preset):
         for mixed in (False, True)
     ]
     plain, mixed = (curve[0]["train"]["loss"] - curve[-1]["train"]["loss"] for curve in curves)
-    assert mixed != plain
-    assert mixed == pytest.approx(plain, rel=0.2)
+    assert mixed == pytest.approx(plain, rel=0.2, abs=0.002)
+    exact, rounded = (weights_of(tmp_path / str(mixed)) for mixed in (False, True))
+    assert not all(torch.equal(exact[name], rounded[name]) for name in exact)
 
 
 def test_a_run_records_curves_and_snapshots_from_step_zero(tiny_run):

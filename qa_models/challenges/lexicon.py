@@ -25,7 +25,7 @@ FUNCTION_WORDS = (
 _COMMON_WORDS = 8000
 _TOO_COMMON = 300
 # Any closer, and a word is often a synonym, which would leave the question answered.
-_MOST_SIMILAR = 0.33
+_MOST_SIMILAR = 0.26
 _LEAST_LIKE_A_KIND = 0.25
 _USUAL_FORM = 15_000
 

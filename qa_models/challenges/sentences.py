@@ -1,7 +1,7 @@
 """Sentences that echo a question, are about something else, and offer a false answer."""
 
 from collections.abc import Sequence
-from itertools import islice, product
+from itertools import product
 from typing import NamedTuple
 
 from ..evaluation.metrics import answer_words
@@ -29,7 +29,7 @@ def write_distractors(passage: str, question: str, answers: Sequence[str]) -> li
         held = [each for each in answers if holds(statement, each)]
         last_words = [word for each in held for word in _content(statement, each)[-1:]]
         hidden = tuple((word, new) for word in last_words for new in swapper.others(word)[:1])
-        for change, false in product(islice(swapper.changes(statement), _CHANGES), false_answers):
+        for change, false in product(swapper.changes(statement, asked)[:_CHANGES], false_answers):
             changes = tuple(dict((change, *hidden)).items())
             sentence = _finished(replaced(statement, changes), false)
             is_apart = not holds(false, change[1])

@@ -30,7 +30,7 @@ class Swapper:
         }
         self._turn = zlib.crc32(question.encode())
 
-    def changes(self, statement: str) -> list[Change]:
+    def changes(self, statement: str, asked: Statements) -> list[Change]:
         """Each puts the statement about something else: by a name or number, or else a noun."""
         # In `when it first sailed`, no other ordinal would do.
         statement = re.sub(_FIRST_AS_ADVERB, "", statement)
@@ -47,18 +47,19 @@ class Swapper:
                 and (len(name) > 1 or name[0].isupper() or lexicon().is_name(name[0]))
             ):
                 changes += self._renamed(name)
-        if not changes:
-            loose = re.findall(r"(?<![\w'’-])[A-Za-z][a-z]{2,}(?![\w-])", statement)
-            content = [
-                word for word in dict.fromkeys(loose) if word.lower() not in lists.VAGUE_NOUNS
-            ]
-            content.sort(key=lambda word: (word.islower(), -lexicon().rank(word)))
-            for classes in (("noun", "plural", "name"), ("adjective", "gerund"), ("verb", "past")):
-                olds = [word for word in content if lexicon().word_class(word.lower()) in classes][
-                    :2
-                ]
-                changes = changes or [(old, new) for old in olds for new in self.others(old)[:1]]
-        return list(dict(changes).items())
+        return list(dict(changes or self._other_subjects(statement, asked)).items())
+
+    def _other_subjects(self, statement: str, asked: Statements) -> list[Change]:
+        """The rarest nouns change. Not `river` in `which river`: that leaves it answered."""
+        kept = lists.VAGUE_NOUNS | set(asked.noun.split()[-1:])
+        loose = re.findall(r"(?<![\w'’-])[A-Za-z][a-z]{2,}(?![\w-])", statement)
+        content = [word for word in dict.fromkeys(loose) if word.lower() not in kept]
+        content.sort(key=lambda word: (word.islower(), -lexicon().rank(word)))
+        for classes in (("noun", "plural", "name"), ("adjective", "gerund"), ("verb", "past")):
+            olds = [word for word in content if lexicon().word_class(word.lower()) in classes]
+            if changes := [(old, new) for old in olds[:2] for new in self.others(old)[:1]]:
+                return changes
+        return []
 
     def _is_in_a_name(self, word: str) -> bool:
         if not word[0].isupper() or word.lower() in FUNCTION_WORDS or len(word) == 1:
@@ -118,8 +119,10 @@ class Swapper:
         unit = parts[last + 1].strip(",.;)").lower() if last + 1 < len(parts) else ""
         has_unit = unit.isalpha() and unit not in FUNCTION_WORDS and unit not in asked.noun.split()
         shape = " ".join(parts[places[0] : last + 1 + has_unit]).strip(",.;()")
+        shape = shape.lower() if asked.asks in _COUNTS and shape.istitle() else shape
         olds = [word for word in split_words(shape) if _is_number(word)]
-        options = zip(*map(self.others, olds), strict=False)
+        # Staggered, or `June and September` would give one month twice.
+        options = zip(*(self.others(old)[at:] for at, old in enumerate(olds)), strict=False)
         found = [replaced(shape, zip(olds, news, strict=True)) for news in options]
         is_period = re.search(r"century|\d0s$", shape) and asked.asks in ("when", "what", "which")
         return [f"the {each}" for each in found] if is_period else found

@@ -20,7 +20,7 @@ def shown(progress: Progress | None) -> Iterator[Progress]:
         return
     from tqdm import tqdm
 
-    in_notebook = "ipykernel" in sys.modules
+    in_notebook = type(sys.stdout).__module__.startswith("ipykernel")
     watched = in_notebook or sys.stderr.isatty()
     # A notebook paints standard error red, and keeps the strip after the bar has gone.
     stream = sys.stdout if in_notebook else sys.stderr
