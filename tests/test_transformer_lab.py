@@ -8,8 +8,20 @@ import torch
 
 from qa_models import Reader, SpanScopeError
 from qa_models.attention.maps import DIRECTIONS
+from qa_models.attention.tap import HeadGauge
+from qa_models.engines.requests import Options
 from qa_models.engines.transformer import TransformerEngine
-from qa_models.explain import Assign, Block, Boost, Cut, Flatten, Shuffle, head_effect, heads
+from qa_models.explain import (
+    Assign,
+    Block,
+    Boost,
+    Cut,
+    Flatten,
+    Shuffle,
+    head_effect,
+    head_grid,
+    heads,
+)
 
 from .kinds import piece_tokenizer, random_transformer, transformer
 from .support import PASSAGE, QUESTION
@@ -110,19 +122,40 @@ def test_a_heads_own_weights_change_nothing(bert):
     assert_same(bert.ask(*SHORT, edits=[same], layer=1, head=3), plain, 1e-6)
 
 
-def test_the_grid_agrees_with_each_head_measured_alone(windowed):
-    grid = heads(windowed, PASSAGE, QUESTION)
-    assert grid.span.text == windowed.ask(PASSAGE, QUESTION).candidates[0].text
+def test_the_grid_agrees_with_each_head_measured_alone(bert):
+    grid = heads(bert, PASSAGE, QUESTION)
+    assert grid.span.text == bert.ask(PASSAGE, QUESTION).candidates[0].text
     frame = grid.to_frame()
     assert list(frame.columns) == ["layer", "head", "direction", "share", "effect"]
     exact = []
     for layer, head, direction, share, _ in frame.itertuples(index=False):
-        exact.append(head_effect(windowed, PASSAGE, QUESTION, direction, layer, head))
-        found = windowed.ask(PASSAGE, QUESTION, layer=layer, head=head).map(direction)
+        exact.append(head_effect(bert, PASSAGE, QUESTION, direction, layer, head))
+        found = bert.ask(PASSAGE, QUESTION, layer=layer, head=head).map(direction)
         assert share == pytest.approx(found.share.mean(), abs=1e-5)
     assert len(exact) == 12
-    assert np.corrcoef(exact, frame["effect"])[0, 1] > 0.8
+    assert np.corrcoef(exact, frame["effect"])[0, 1] > 0.95
     assert grid._repr_html_().count("<table>") == 2
+
+
+@torch.no_grad()
+def test_across_windows_the_grid_has_the_slope_towards_each_exact_cut(windowed, monkeypatch):
+    monkeypatch.setattr(head_grid, "_LEAN", 0.0)
+    engine, requests = windowed.engine, [windowed.request(PASSAGE, QUESTION)]
+
+    def scores_at(gates):
+        tap = engine.tap_for(requests, Options(attention=False))
+        tap.gauge = HeadGauge(gates.view(2, 2, 3))
+        return engine.read_checked(engine.embed(requests), tap)
+
+    span = head_grid._best_span(windowed, scores_at(torch.zeros(12)))
+    rows = heads(windowed, PASSAGE, QUESTION).to_frame().itertuples(index=False)
+    for gate, (layer, head, direction, share, slope) in zip(torch.eye(12), rows, strict=True):
+        rest, near, cut = (head_grid._log_odds(scores_at(k * gate), span) for k in (0, 0.01, 1))
+        assert slope == pytest.approx((near - rest) / 0.01, abs=0.005)
+        exact = head_effect(windowed, PASSAGE, QUESTION, direction, layer, head)
+        assert exact == pytest.approx(cut - rest, abs=1e-4)
+        found = windowed.ask(PASSAGE, QUESTION, layer=layer, head=head).map(direction)
+        assert share == pytest.approx(found.share.mean(), abs=1e-5)
 
 
 def test_an_exact_effect_is_the_change_in_log_odds(bert):
