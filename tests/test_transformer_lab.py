@@ -150,7 +150,8 @@ def test_across_windows_the_grid_has_the_slope_towards_each_exact_cut(windowed, 
     span = head_grid._best_span(windowed, scores_at(torch.zeros(12)))
     rows = heads(windowed, PASSAGE, QUESTION).to_frame().itertuples(index=False)
     for gate, (layer, head, direction, share, slope) in zip(torch.eye(12), rows, strict=True):
-        rest, near, cut = (head_grid._log_odds(scores_at(k * gate), span) for k in (0, 0.01, 1))
+        along = (scores_at(step * gate) for step in (0, 0.01, 1))
+        rest, near, cut = (float(head_grid._log_odds(scores, span)) for scores in along)
         assert slope == pytest.approx((near - rest) / 0.01, abs=0.005)
         exact = head_effect(windowed, PASSAGE, QUESTION, direction, layer, head)
         assert exact == pytest.approx(cut - rest, abs=1e-4)
