@@ -60,9 +60,9 @@ export default async function start(el, component) {
     link: () => linkOf(store.get()),
     cardOf: (model) => catalog.models.find(({ name }) => name === model),
   });
-  showTabs(page, el, bench);
   if (opened.mistake) form.complain(opened.mistake);
 
+  // Listens before the tabs do, so that it notes the scroll position before they reset it.
   keepInAddress(store, !earlier && (!link || opened.mistake), async (fragment) => {
     const reply = await call("open", { link: fragment }).catch(({ message }) => ({
       mistake: message,
@@ -70,6 +70,7 @@ export default async function start(el, component) {
     if (reply.mistake) form.complain(reply.mistake);
     else store.restore(reply.state);
   });
+  showTabs(page, el, bench);
 
   while (catalog.loading) {
     await new Promise((resolve) => setTimeout(resolve, LOOK_AGAIN_MS));
