@@ -11,11 +11,6 @@ from qa_models.explain import Block
 from ..support import ANSWER, PASSAGE, QUESTION
 from .actions import C2Q, address_state, ask, cell, drawn, open_tab, open_tool, press, word
 
-# A stock Firefox lacks the command with which Playwright would set these.
-_AS_THEY_ARE = dict.fromkeys(
-    ("color_scheme", "reduced_motion", "forced_colors", "contrast"), "null"
-)
-
 
 @pytest.fixture
 def firefox(playwright, missing):
@@ -23,7 +18,7 @@ def firefox(playwright, missing):
     if path is None:
         missing("no Firefox on PATH")
     browser = playwright.firefox.launch(channel="moz-firefox", executable_path=path)
-    yield browser.new_page(**_AS_THEY_ARE)
+    yield browser.new_page()
     browser.close()
 
 

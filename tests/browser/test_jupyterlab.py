@@ -18,7 +18,7 @@ from qa_models.explain import Flatten, verdict
 from ..support import ANSWER, HOSTILE, PASSAGE, QUESTION
 from .actions import C2Q, press
 
-PATIENCE = {"timeout": 600_000}
+PATIENCE = {"timeout": 240_000}
 CELLS = (
     f"from qa_models import Reader\nreader = Reader.load('bidaf')\n"
     f"reader.ask({PASSAGE!r}, {QUESTION!r})",
@@ -90,6 +90,7 @@ def test_two_viewers_work_apart_and_leave_pictures_behind(lab, browser, load, tm
         expect(second.locator(".ss-before")).to_have_count(0)
         press(first, "Reset")
         press(first, "Verify")
+        press(first, "Test this attention")
         label = verdict(load("bidaf"), PASSAGE, QUESTION, C2Q).label
         expect(first.locator("[data-verdict]").first).to_have_text(label, **PATIENCE)
 
