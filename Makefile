@@ -33,6 +33,8 @@ check-gpu:
 
 .venv/.run: requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv
+	@# Or Node would take JupyterLab's scripts for ES modules, as ours are.
+	@echo '{}' > .venv/package.json
 	$(BIN)/python -m pip install -r requirements.txt -e '.[transformers]'
 	touch $@
 

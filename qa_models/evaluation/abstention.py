@@ -27,7 +27,9 @@ def abstention_scores(results: Results, model: str) -> dict[str, Any]:
         for part, mask in parts.items()
         if mask.any()
     }
-    if best := best_thresholds(results.questions, results.predictions[model]):
+    # Stored results have marks alone.
+    predictions = results.predictions.get(model)
+    if predictions and (best := best_thresholds(results.questions, predictions)):
         scores["best_threshold"] = best
     return scores
 

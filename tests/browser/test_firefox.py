@@ -25,7 +25,7 @@ def firefox(playwright, missing):
 def test_asking_editing_comparing_and_an_export(firefox, server, load, tmp_path):
     page, faults = firefox, []
     page.set_default_timeout(120_000)
-    page.on("pageerror", faults.append)
+    page.on("pageerror", lambda error: faults.append(error))
     page.goto(server.address)
     view = ask(page)
     expect(view.locator("mark")).to_have_text(ANSWER)

@@ -52,7 +52,8 @@ def lab(tmp_path):
                 time.sleep(0.3)
             yield f"http://127.0.0.1:{port}/lab/tree/two.ipynb?token={token}"
         finally:
-            server.terminate()
+            # Its own shutdown can hang after a kernel's. Kernels end when their parent does.
+            server.kill()
 
 
 def _answers(address):
