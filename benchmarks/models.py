@@ -157,5 +157,8 @@ def training(dev: Path) -> Iterator[Figure]:
     seconds = race({"plain": plain_step, "float32": step, "mixed": mixed_step}, rounds=7)
     label = "match-lstm-cb: training against the plain float32 loop"
     yield Figure(f"{label}, in float32", f"{seconds['plain'] / seconds['float32']:.1f}×")
+    if not team.has_bfloat16:
+        yield Figure(f"{label}, with --bfloat16", "this processor lacks it")
+        return
     detail = "{mixed:.2f} s a batch against {plain:.2f}".format_map(seconds)
     yield at_least(f"{label}, with --bfloat16", seconds["plain"] / seconds["mixed"], 2, detail)
