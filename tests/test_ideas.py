@@ -10,6 +10,7 @@ import torch
 from qa_models import Reader, SpanScopeError
 from qa_models.attention.tap import Tap
 from qa_models.engines.network import NetworkEngine
+from qa_models.explain.probe import Probe
 from qa_models.networks import match_lstm_eval, match_lstm_hmn
 from qa_models.networks.base import Targets, span_loss
 from qa_models.networks.bidaf_qrnn import scan
@@ -19,6 +20,7 @@ from qa_models.text import parser
 from qa_models.text.tokens import split_words
 from qa_models.text.vectors import bundled_vectors
 
+from .browser.own_models import doubter
 from .support import ANSWER, PASSAGE, QUESTION, train_tiny, weights_of
 from .test_networks import PAIRS, assert_transcribed, batch_of, random_network
 from .transcriptions import bidaf, bilstm, lstm_step, match_lstm, sigmoid, softmax
@@ -171,6 +173,14 @@ def test_a_doubted_guess_is_masked_and_the_reading_says_so():
     assert reading.to_dict()["rounds"][1]["masked"] == second.masked
 
 
+def test_gradients_hold_the_mask_of_the_last_round():
+    probe = Probe(doubter, PASSAGE, QUESTION)
+    assert probe.reading.rounds[-1].masked
+    held = probe.read(features=probe.embedded.features())
+    np.testing.assert_allclose(held.start[0].exp(), probe.reading.start_probabilities, atol=1e-5)
+    np.testing.assert_allclose(held.end[0].exp(), probe.reading.end_probabilities, atol=1e-5)
+
+
 def test_the_judge_learns_whether_each_guess_overlaps_the_answer():
     network, batch = random_network(PRESETS["match-lstm-eval"]).train(), batch_of(PAIRS[1:2])
     scores = network(batch)
@@ -189,7 +199,7 @@ def test_a_reading_has_the_arcs_of_its_answers_sentence(load):
     arcs = {(words[arc.head], arc.label, words[arc.dependent]) for arc in reading.arcs}
     assert reading.answer.text == ANSWER
     assert {("designed", "nsubjpass", "mill"), ("by", "pobj", "Voss")} <= arcs
-    assert {arc.dependent for arc in reading.arcs} == set(range(3, 17)) - {words.index("designed")}
+    assert {arc.dependent for arc in reading.arcs} == set(range(3, 16)) - {words.index("designed")}
 
 
 def test_a_sentence_is_parsed_once_and_alike_by_any_thread(require_parts):

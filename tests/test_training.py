@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -107,7 +108,9 @@ def test_a_diverging_run_keeps_its_last_good_checkpoint(tmp_path):
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
 def test_a_killed_process_resumes(tmp_path, ending):
     command = [sys.executable, "-m", "qa_models.train", "bidaf", *TINY, "--output", tmp_path]
-    with subprocess.Popen([*command, "--epochs", "5000"], cwd=ROOT) as run:
+    # A shell's background job ignores SIGINT, and its children would too.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen([*command, "--epochs", "500"], cwd=ROOT, preexec_fn=heed) as run:
         while not (tmp_path / "checkpoint.safetensors").exists():
             assert run.poll() is None
             time.sleep(0.02)

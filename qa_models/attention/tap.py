@@ -82,6 +82,8 @@ class Tap:
     head: int | None = None
     """The layer and head to record, where a map would otherwise be their mean."""
     gauge: HeadGauge | None = None
+    held_mask: Bool[Tensor, "batch passage"] | None = None
+    """If given, what a decoder that masks its doubtful guesses must mask, without judging."""
     reached: set[str] = field(default_factory=set)
     guesses: list[Guess] = field(default_factory=list)
 

@@ -23,16 +23,17 @@ from .requests import Options, Outcome, Request, request_of_words
 @dataclass(frozen=True)
 class _Vectors(Embedded):
     inputs: Inputs
+    """Or a network's own named tuple, which begins with the same fields."""
 
     def features(self) -> Features:
         return self.inputs.passage, self.inputs.question
 
     def repeated(self, count: int, features: Features | None = None) -> Self:
-        inputs = Inputs(*(part.expand(count, *part.shape[1:]) for part in self.inputs))
+        inputs = self.inputs._make(part.expand(count, *part.shape[1:]) for part in self.inputs)
         if features is not None:
             inputs = inputs._replace(passage=features[0], question=features[1])
         # A network may cache its inputs in inference mode, and autograd refuses such tensors.
-        inputs = Inputs(*(part.clone() if part.is_inference() else part for part in inputs))
+        inputs = inputs._make(part.clone() if part.is_inference() else part for part in inputs)
         return replace(self, requests=[*self.requests] * count, inputs=inputs)
 
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import torch
-from jaxtyping import Float
+from jaxtyping import Bool, Float
 from torch import Tensor
 
 from ..attention.edits import Edit
@@ -83,7 +83,18 @@ class Probe:
                 rewrites[spec.name] = rewrite
         embedded = self.embedded.repeated(count, features)
         tap = self.engine.tap_for(embedded.requests, Options(attention=False), rewrites)
+        if features is not None and self.reading.rounds:
+            # A mask that came and went with the inputs would be a jump that no gradient sees.
+            tap.held_mask = self._last_mask().expand(count, -1)
         return self.engine.read_checked(embedded, tap)
+
+    def _last_mask(self) -> Bool[Tensor, " passage"]:
+        stretches = self.reading.rounds[-1].masked
+        masked = [
+            any(start <= token.start < end for start, end in stretches)
+            for token in self.reading.passage_tokens
+        ]
+        return torch.tensor(masked, device=self.engine.device)
 
     def deletable(self, side: Side) -> list[int]:
         """Without the answer's own words it would be another answer, and a text needs one word."""

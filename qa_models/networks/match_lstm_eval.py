@@ -66,6 +66,8 @@ class MatchLSTMEval(MatchLSTM):
         self.judge = EvaluationNet(2 * config.hidden_size)
 
     def point(self, matched: Matched, mask: Bool[Tensor, "batch passage"], tap: Tap) -> Scores:
+        if (held := tap.held_mask) is not None:
+            return self.pointer(matched.passage, matched.summary, mask, -MASK_PENALTY * held)
         question = last_states(matched.question, matched.question_mask)
         masked, doubted = torch.zeros_like(mask), torch.ones_like(mask[:, 0])
         rounds: list[_Judged] = []

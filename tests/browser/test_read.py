@@ -75,7 +75,8 @@ def test_every_model_marks_a_new_answer_and_draws_its_own_attention(page, load):
         upper, lower = drawn(page)
         np.testing.assert_allclose(upper.cells.T, reading.map(C2Q).weights, atol=1e-3)
         np.testing.assert_allclose(lower.cells, reading.map(Q2C).weights, atol=1e-3)
-        rivals = view.locator(".ss-candidate > :first-child").all_text_contents()[1:]
+        candidates = view.locator(".ss-candidate:not(.ss-rounds *) > :first-child")
+        rivals = candidates.all_text_contents()[1:]
         assert rivals and not any("Voss" in text for text in rivals)
     rows = view.locator(".ss-row-label").all_text_contents()
     assert {token.text for token in reading.question_tokens} <= set(rows)
