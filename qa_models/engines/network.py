@@ -29,11 +29,12 @@ class _Vectors(Embedded):
         return self.inputs.passage, self.inputs.question
 
     def repeated(self, count: int, features: Features | None = None) -> Self:
-        inputs = self.inputs._make(part.expand(count, *part.shape[1:]) for part in self.inputs)
+        kind = type(self.inputs)
+        inputs = kind(*(part.expand(count, *part.shape[1:]) for part in self.inputs))
         if features is not None:
             inputs = inputs._replace(passage=features[0], question=features[1])
         # A network may cache its inputs in inference mode, and autograd refuses such tensors.
-        inputs = inputs._make(part.clone() if part.is_inference() else part for part in inputs)
+        inputs = kind(*(part.clone() if part.is_inference() else part for part in inputs))
         return replace(self, requests=[*self.requests] * count, inputs=inputs)
 
 
