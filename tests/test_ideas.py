@@ -180,6 +180,14 @@ def test_gradients_hold_the_mask_of_the_last_round():
     np.testing.assert_allclose(held.start[0].exp(), probe.reading.start_probabilities, atol=1e-5)
     np.testing.assert_allclose(held.end[0].exp(), probe.reading.end_probabilities, atol=1e-5)
 
+    # Left to judge these other inputs, the decoder would doubt and mask other words.
+    elsewhere = probe.read(features=[side.flip(1) for side in probe.embedded.features()])
+    masked_here, masked_there = (
+        scores.start[0] < scores.start[0].max() - match_lstm_eval.MASK_PENALTY / 2
+        for scores in (held, elsewhere)
+    )
+    assert masked_here.any() and torch.equal(masked_here, masked_there)
+
 
 def test_the_judge_learns_whether_each_guess_overlaps_the_answer():
     network, batch = random_network(PRESETS["match-lstm-eval"]).train(), batch_of(PAIRS[1:2])

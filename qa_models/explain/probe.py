@@ -89,12 +89,11 @@ class Probe:
         return self.engine.read_checked(embedded, tap)
 
     def _last_mask(self) -> Bool[Tensor, " passage"]:
-        stretches = self.reading.rounds[-1].masked
-        masked = [
-            any(start <= token.start < end for start, end in stretches)
-            for token in self.reading.passage_tokens
-        ]
-        return torch.tensor(masked, device=self.engine.device)
+        tokens = self.reading.passage_tokens
+        masked = torch.zeros(len(tokens), dtype=torch.bool, device=self.engine.device)
+        for stretch in self.reading.rounds[-1].masked:
+            masked[list(tokens_within(tokens, *stretch))] = True
+        return masked
 
     def deletable(self, side: Side) -> list[int]:
         """Without the answer's own words it would be another answer, and a text needs one word."""
