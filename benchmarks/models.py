@@ -153,8 +153,8 @@ def training(dev: Path) -> Iterator[Figure]:
         with plain_loop():
             step()
 
-    mixed_step = partial(step, mixed=True)
-    seconds = race({"plain": plain_step, "float32": step, "mixed": mixed_step}, rounds=7)
+    mixed = {"mixed": partial(step, mixed=True)} if team.has_bfloat16 else {}
+    seconds = race({"plain": plain_step, "float32": step, **mixed}, rounds=7)
     label = "match-lstm-cb: training against the plain float32 loop"
     yield Figure(f"{label}, in float32", f"{seconds['plain'] / seconds['float32']:.1f}×")
     if not team.has_bfloat16:
