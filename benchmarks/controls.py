@@ -9,9 +9,9 @@ import numpy as np
 
 from qa_models import Reader, read_questions
 from qa_models.attention.maps import DIRECTIONS, in_words
+from qa_models.explain.answer_scorer import AnswerScorer
 from qa_models.explain.importance import measure_saliency
 from qa_models.explain.pointing import measure_pointing, model_free_guess
-from qa_models.explain.probe import Probe
 from qa_models.explain.trials import measure_necessity
 
 from .timing import Figure
@@ -32,7 +32,7 @@ def controls(dev: Path) -> Iterator[Figure]:
     rng = np.random.default_rng(1)
     for question in random.Random(0).sample(read_questions(dev).questions, _QUESTIONS):
         for test, direction, found in _findings(
-            Probe(reader, question.passage, question.question), rng
+            AnswerScorer(reader, question.passage, question.question), rng
         ):
             findings[test, direction].append(found)
     for (test, direction), each in findings.items():
@@ -47,19 +47,21 @@ def controls(dev: Path) -> Iterator[Figure]:
             yield Figure(name, value)
 
 
-def _findings(probe: Probe, rng: np.random.Generator) -> Iterator[tuple[str, str, bool | None]]:
-    occlusion = measure_saliency(probe).occlusion
+def _findings(
+    scorer: AnswerScorer, rng: np.random.Generator
+) -> Iterator[tuple[str, str, bool | None]]:
+    occlusion = measure_saliency(scorer).occlusion
     for direction in DIRECTIONS:
-        tested = probe.reading.map(direction)
-        yield "needed", direction, measure_necessity(probe, tested).needed
+        tested = scorer.reading.map(direction)
+        yield "needed", direction, measure_necessity(scorer, tested).needed
         side, own = tested.looked_at, tested.weights.mean(axis=0)
         effects = getattr(occlusion, side)
-        guess = model_free_guess(side, *probe.request.words, probe.answer)
+        guess = model_free_guess(side, *scorer.request.words, scorer.answer)
         for name, weights in (
             ("own map", own),
             ("model-free guess", guess.weights),
             ("map of the effects", np.nan_to_num(np.abs(effects))),
             *(("shuffled copy", rng.permutation(own)) for _ in range(_SHUFFLED_COPIES)),
         ):
-            pointing = measure_pointing(weights, effects, probe.words[side], side, guess)
+            pointing = measure_pointing(weights, effects, scorer.words[side], side, guess)
             yield f"{name} points", direction, pointing.points

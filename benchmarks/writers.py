@@ -11,7 +11,7 @@ import torch
 
 from qa_models import Reader, read_questions
 from qa_models.explain import Flatten, sources
-from qa_models.explain.probe import Probe
+from qa_models.explain.answer_scorer import AnswerScorer
 from qa_models.explain.sentence_effects import deletion_effects, sentences_of
 from qa_models.text.tokens import split_words
 
@@ -48,11 +48,11 @@ def writing(dev: Path) -> Iterator[Figure]:
             ratio = seconds["ours"] / seconds["bare"]
             yield at_most(f"{name}: {label}, against generate", ratio, target, detail)
 
-        probe = Probe(reader, *asked)
-        sentences = sentences_of(probe.reading)
+        scorer = AnswerScorer(reader, *asked)
+        sentences = sentences_of(scorer.reading)
         rivals: dict[str, Callable[[], object]] = {
-            "deleting": partial(deletion_effects, probe, sentences),
-            "one": partial(probe.harm, "passage", [[]], ""),
+            "deleting": partial(deletion_effects, scorer, sentences),
+            "one": partial(scorer.harm, "passage", [[]], ""),
             "attention": partial(sources, reader, *asked, choose_heads=False, delete=False),
             "answer": partial(reader.ask, *asked),
         }

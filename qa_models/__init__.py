@@ -5,9 +5,8 @@ from .data.files import read_questions
 from .errors import SpanScopeError
 from .evaluation.evaluate import evaluate
 from .reader import Reader
-from .reading import Reading, Span
-from .support.moved import forward_old_paths
-from .text.tokens import Token
+from .reading import Reading
+from .text.tokens import Span, Token
 from .viewer.presenter import ViewerPresenter
 
 __all__ = [
@@ -22,4 +21,3 @@ __all__ = [
 ]
 
 Reading.presenter = ViewerPresenter()
-forward_old_paths()

@@ -11,7 +11,7 @@ from .errors import InputError
 from .support import limits
 from .text.tokens import Span
 
-Answer = str | Span | tuple[int, int]
+AnswerToExplain = str | Span | tuple[int, int]
 """An answer to explain: its text, a candidate, or where it starts and ends in the passage."""
 Edits = Iterable[Edit | Mapping[str, Any]]
 Heads = Sequence[tuple[int, int]]
@@ -30,7 +30,7 @@ class Asking(TypedDict, total=False):
     no_answer_threshold: float | None
     prompt: str | None
     heads: Heads | None
-    answer: Answer | None
+    answer: AnswerToExplain | None
 
 
 class Options(NamedTuple):
@@ -82,7 +82,7 @@ class Inquiry:
     passage: str
     question: str
     options: Options
-    answer: Answer | None = None
+    answer: AnswerToExplain | None = None
     """What tools explain, in place of the model's best answer."""
 
     @classmethod

@@ -13,10 +13,10 @@ from .attention.trace import Trace
 from .engines.function import EXAMPLE, FunctionEngine, Offsets, Predict
 from .engines.loading import load_engine
 from .engines.protocol import Abilities, Engine
-from .engines.requests import Request
+from .engines.requests import TokenizedPair
 from .engines.targets import Target
 from .errors import InputError, ModelError
-from .inquiry import Answer, Edits, Heads, Inquiry, Options, listed_edits
+from .inquiry import AnswerToExplain, Edits, Heads, Inquiry, Options, listed_edits
 from .model_folders.files import find_folder
 from .reading import Reading
 from .support.devices import batch_scale, choose_device, using
@@ -95,7 +95,7 @@ class Reader:
         no_answer_threshold: float | None = None,
         prompt: str | None = None,
         heads: Heads | None = None,
-        answer: Answer | None = None,
+        answer: AnswerToExplain | None = None,
     ) -> Reading:
         """Find the answer.
 
@@ -152,7 +152,7 @@ class Reader:
         options: Options,
         top_k: int = 1,
         *,
-        answer: Answer | None = None,
+        answer: AnswerToExplain | None = None,
     ) -> Iterator[Reading]:
         """Like `ask_many`, but holding only one chunk of the pairs at a time."""
         prompt = self.engine.prompt if options.prompt is None else options.prompt
@@ -161,38 +161,38 @@ class Reader:
             for trace in self.engine.run(requests, options):
                 yield self._reading(trace, options, answer)
 
-    def target(self, reading: Reading, answer: Answer | None = None) -> Target[Any]:
+    def target(self, reading: Reading, answer: AnswerToExplain | None = None) -> Target[Any]:
         """The reading's explained answer, or another, in the form that tools measure."""
         if reading.trace is None:
             raise InputError("That reading was not made by a reader.")
         wanted = reading.chosen if answer is None else answer
         return self.engine.target(reading.trace, reading.options, wanted)
 
-    def probability_of(self, reading: Reading, answer: Answer) -> float:
+    def probability_of(self, reading: Reading, answer: AnswerToExplain) -> float:
         """The chance that a reading leaves to any answer, such as the one from before an edit."""
         return self.target(reading, answer).span.probability
 
-    def request(self, passage: str, question: str) -> Request:
+    def request(self, passage: str, question: str) -> TokenizedPair:
         """The two texts, checked, with this model's tokens."""
         tokens = tokenize_pair(passage, question, split=self.engine.tokenize)
-        return Request(passage, question, tokens)
+        return TokenizedPair(passage, question, tokens)
 
-    def _chunks(self, pairs: Iterable[tuple[str, str]]) -> Iterator[list[Request]]:
+    def _chunks(self, pairs: Iterable[tuple[str, str]]) -> Iterator[list[TokenizedPair]]:
         """Enough pairs to fill batches of like length, and few enough to keep memory level."""
-        chunk: list[Request] = []
+        chunk: list[TokenizedPair] = []
         tokens, room = 0, _TOKENS_PER_CHUNK * batch_scale(self.device)
         for pair in pairs:
             if not isinstance(pair, tuple | list) or len(pair) != 2:
                 raise InputError("ask_many takes a list of (passage, question) pairs.")
             chunk.append(self.request(*pair))
             tokens += len(chunk[-1].tokens.passage)
-            if tokens * self.engine.expense >= room:
+            if tokens * self.engine.cost_per_token >= room:
                 yield chunk
                 chunk, tokens = [], 0
         if chunk:
             yield chunk
 
-    def _reading(self, trace: Trace, options: Options, answer: Answer | None) -> Reading:
+    def _reading(self, trace: Trace, options: Options, answer: AnswerToExplain | None) -> Reading:
         engine, chosen = self.engine, None
         answers = engine.answers(trace, options)
         if answer is not None:

@@ -12,8 +12,8 @@ from .attention.edits import Edit
 from .attention.maps import (
     AttentionMap,
     Direction,
-    Layer,
     Side,
+    Stage,
     direction_in,
     finite_or_none,
     in_words,
@@ -22,8 +22,7 @@ from .attention.trace import Trace
 from .errors import InputError
 from .inquiry import Inquiry, Options
 from .text.parser import Arc
-from .text.tokens import Span as Span
-from .text.tokens import Token
+from .text.tokens import Span, Token
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -74,7 +73,7 @@ class Reading:
     start_probabilities: Float32[np.ndarray, " passage"]
     end_probabilities: Float32[np.ndarray, " passage"]
     attention: tuple[AttentionMap, ...]
-    layers: tuple[Layer, ...]
+    layers: tuple[Stage, ...]
     notices: tuple[str, ...]
     edits: tuple[Edit, ...]
     rounds: tuple[Round, ...] = ()

@@ -11,11 +11,12 @@ from torch import nn
 
 from benchmarks.tiny_writers import writer
 from qa_models import Reader
-from qa_models.attention.maps import Layer, MapSpec
-from qa_models.engines.decoding import Calibration
+from qa_models.attention.maps import MapSpec, Stage
 from qa_models.engines.huggingface.extractive import TransformerEngine
 from qa_models.engines.network import NetworkEngine
-from qa_models.networks.base import Network, NetworkConfig, Scores
+from qa_models.model_folders.files import Calibration
+from qa_models.networks.base import Network, Scores
+from qa_models.networks.config import NetworkConfig
 from qa_models.networks.layers import masked_log_softmax
 from qa_models.text.vectors import bundled_vectors
 
@@ -113,7 +114,7 @@ class SelfAttending(Network):
         )
 
     def layers(self):
-        return (Layer("All", "Matches, then attends to itself.", ("match", "within")),)
+        return (Stage("All", "Matches, then attends to itself.", ("match", "within")),)
 
 
 def network(kind=SelfAttending):

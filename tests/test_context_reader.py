@@ -15,14 +15,14 @@ from qa_models.attention.tap import Tap
 from qa_models.data.batch import make_batch
 from qa_models.data.examples import bundled_examples
 from qa_models.explain import Flatten
-from qa_models.networks.base import answer_loss
+from qa_models.networks.base import NO_ANSWER, answer_loss
 from qa_models.networks.presets import PRESETS, build_network
 from qa_models.text import encoder as encoders
 from qa_models.text.encoder import Encoder, encoder_is_ready
 from qa_models.text.piece_states import read_end_to_end, read_padded
 from qa_models.text.tokens import split_words
 from qa_models.text.vectors import bundled_vectors
-from qa_models.train.sampling import NO_ANSWER, Excerpt, Sample
+from qa_models.train.sampling import Excerpt, Sample
 from qa_models.train.step import gold_targets
 from qa_models.train.stored_states import FreshStates, StoredStates
 

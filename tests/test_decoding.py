@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from qa_models.engines.decoding import LONGEST_ANSWER, SpanSearch, best_spans, uncapped_length
+from qa_models.engines.decoding import SpanSearch, best_spans, uncapped_length
+from qa_models.networks.spans import LONGEST_ANSWER
 
 
 @given(st.integers(1, 45), st.integers(1, 12), st.floats(0.5, 2), st.integers(0, 1000))

@@ -5,10 +5,11 @@ import torch
 from qa_models import Reader, SpanScopeError
 from qa_models.attention.maps import DIRECTIONS
 from qa_models.data.examples import bundled_examples
+from qa_models.engines.requests import without
 from qa_models.explain import saliency, verdict
+from qa_models.explain.answer_scorer import AnswerScorer
 from qa_models.explain.audit import audit
 from qa_models.explain.faithfulness import rank_correlation
-from qa_models.explain.probe import Probe, without
 
 from .kinds import SelfAttending, network
 from .support import ANSWER, FILLER, HOSTILE, PASSAGE, QUESTION
@@ -87,7 +88,7 @@ def test_deletion_leaves_no_double_space_and_joins_no_words(load):
     ]
 
 
-def test_a_probe_embeds_once_and_takes_inputs_cached_in_inference_mode():
+def test_a_scorer_embeds_once_and_takes_inputs_cached_in_inference_mode():
     class Caching(SelfAttending):
         calls, cached = 0, None
 
@@ -97,10 +98,10 @@ def test_a_probe_embeds_once_and_takes_inputs_cached_in_inference_mode():
             return self.cached
 
     reader = network(Caching)
-    probe = Probe(reader, "Ann left at noon", "Who left")
+    scorer = AnswerScorer(reader, "Ann left at noon", "Who left")
     for count in (1, 2, 3):
         weights = torch.ones(count, 4, 2, requires_grad=True)
-        probe.read({"match": weights}).start[:, 0].sum().backward()
+        scorer.read({"match": weights}).start[:, 0].sum().backward()
         assert weights.grad.any()
     assert reader.engine.network.calls == 2
 

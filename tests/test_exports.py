@@ -7,7 +7,6 @@ import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from qa_models import SpanScopeError
-from qa_models.figures.paper import paper_figure
 
 from .support import FILLER, HOSTILE, PASSAGE, QUESTION
 
@@ -43,7 +42,7 @@ def test_json_and_unknown_endings(reading, tmp_path):
 
 @pytest.mark.parametrize("model", ["bidaf", "match-lstm"])
 def test_labels_neither_overlap_nor_leave_the_page(load, model):
-    figure = paper_figure(load(model).ask(FILLER * 20 + PASSAGE, QUESTION))
+    figure = load(model).ask(FILLER * 20 + PASSAGE, QUESTION).figure()
     FigureCanvasAgg(figure).draw()
     assert "of 596" in figure.texts[0].get_text()
     for axes in figure.axes[::2]:

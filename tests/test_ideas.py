@@ -9,9 +9,9 @@ import torch
 
 from qa_models import Reader, SpanScopeError
 from qa_models.attention.tap import Tap
-from qa_models.engines.decoding import Calibration
 from qa_models.engines.network import NetworkEngine
-from qa_models.explain.probe import Probe
+from qa_models.explain.answer_scorer import AnswerScorer
+from qa_models.model_folders.files import Calibration
 from qa_models.networks import match_lstm_eval, match_lstm_hmn
 from qa_models.networks.base import Targets, span_loss
 from qa_models.networks.bidaf_qrnn import scan
@@ -157,14 +157,14 @@ def test_a_doubted_guess_is_masked_and_the_reading_says_so():
 
 
 def test_gradients_hold_the_mask_of_the_last_round():
-    probe = Probe(doubter, PASSAGE, QUESTION)
-    assert probe.reading.rounds[-1].masked
-    held = probe.read(features=probe.embedded.features())
-    np.testing.assert_allclose(held.start[0].exp(), probe.reading.start_probabilities, atol=1e-5)
-    np.testing.assert_allclose(held.end[0].exp(), probe.reading.end_probabilities, atol=1e-5)
+    scorer = AnswerScorer(doubter, PASSAGE, QUESTION)
+    assert scorer.reading.rounds[-1].masked
+    held = scorer.read(features=scorer.embedded.features())
+    np.testing.assert_allclose(held.start[0].exp(), scorer.reading.start_probabilities, atol=1e-5)
+    np.testing.assert_allclose(held.end[0].exp(), scorer.reading.end_probabilities, atol=1e-5)
 
     # Left to judge these other inputs, the decoder would doubt and mask other words.
-    elsewhere = probe.read(features=[side.flip(1) for side in probe.embedded.features()])
+    elsewhere = scorer.read(features=[side.flip(1) for side in scorer.embedded.features()])
     masked_here, masked_there = (
         scores.start[0] < scores.start[0].max() - match_lstm_eval.MASK_PENALTY / 2
         for scores in (held, elsewhere)

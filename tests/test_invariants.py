@@ -11,6 +11,7 @@ import torch
 from qa_models import SpanScopeError
 from qa_models.attention.edits import edit_from_dict
 from qa_models.attention.maps import DIRECTIONS
+from qa_models.engines.requests import without
 from qa_models.explain import (
     Assign,
     Block,
@@ -23,7 +24,7 @@ from qa_models.explain import (
     verdict,
     work_out,
 )
-from qa_models.explain.probe import Probe, without
+from qa_models.explain.answer_scorer import AnswerScorer
 from qa_models.model_folders.files import bundled_names
 
 from .kinds import KINDS
@@ -183,22 +184,22 @@ def test_what_a_model_cannot_do_is_refused_in_a_line(model, ask):
 
 
 def test_a_batch_of_weights_reads_as_assign_does(model, plain, ask):
-    probe = Probe(model, PASSAGE, QUESTION)
-    np.testing.assert_allclose(probe.read().end[0].exp(), plain.end_probabilities, atol=1e-5)
+    scorer = AnswerScorer(model, PASSAGE, QUESTION)
+    np.testing.assert_allclose(scorer.read().end[0].exp(), plain.end_probabilities, atol=1e-5)
     for found in editable(plain):
         weights = random_weights(2, *found.weights.shape)
         replayed = ask(Assign(found.name, weights[1])).end_probabilities
         np.testing.assert_allclose(
-            probe.read({found.name: weights}).end[1].exp(), replayed, atol=1e-4
+            scorer.read({found.name: weights}).end[1].exp(), replayed, atol=1e-4
         )
 
 
 def test_gradients_through_an_edit_agree_with_finite_differences(model, plain):
-    probe = Probe(model, PASSAGE, QUESTION)
+    scorer = AnswerScorer(model, PASSAGE, QUESTION)
     for found in editable(plain) if model.can.steer else ():
 
         def score(logits, name=found.name):
-            return probe.read({name: logits.softmax(dim=-1)}).start[:, 0]
+            return scorer.read({name: logits.softmax(dim=-1)}).start[:, 0]
 
         logits = random_weights(1, *found.weights.shape).log().requires_grad_()
         [slope] = torch.autograd.grad(score(logits).sum(), logits)
@@ -210,10 +211,10 @@ def test_gradients_through_an_edit_agree_with_finite_differences(model, plain):
 
 def test_saliency_equals_deletion_adds_up_and_feeds_a_verdict(model, plain):
     measured = saliency(model, PASSAGE, QUESTION)
-    probe = Probe(model, PASSAGE, QUESTION)
+    scorer = AnswerScorer(model, PASSAGE, QUESTION)
     shorter = model.ask(PASSAGE, QUESTION.replace("old ", ""))
     after = (
-        shorter.start_probabilities[probe.answer[0]] * shorter.end_probabilities[probe.answer[-1]]
+        shorter.start_probabilities[scorer.answer[0]] * shorter.end_probabilities[scorer.answer[-1]]
     )
     harm = measured.log_probability - np.log(after)
     assert measured.occlusion.question[3] == pytest.approx(harm, abs=1e-3)

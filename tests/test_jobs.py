@@ -11,7 +11,7 @@ from qa_models.attention.maps import CONTEXT_TO_QUESTION as C2Q
 from qa_models.errors import InputError
 from qa_models.figures import paper
 from qa_models.support import jobs, limits
-from qa_models.support.jobs import AT_ONCE, SIZES, JobQueue, check_in, expect
+from qa_models.support.jobs import AT_ONCE, SIZES, JobQueue, expect, raise_if_cancelled
 from qa_models.support.progress import no_progress
 from qa_models.viewer.models import Models
 from qa_models.viewer.services import services
@@ -36,7 +36,7 @@ class Visit:
             self.started.set()
             try:
                 while not self.finish.wait(0.01):
-                    check_in()
+                    raise_if_cancelled()
             finally:
                 self.ended.set()
             return self
@@ -94,7 +94,7 @@ def test_work_that_gave_no_estimate_is_sized_by_its_passes(queue, visit):
 
     def work(progress):
         for number in range(3):
-            check_in(SIZES[0] / 2)
+            raise_if_cancelled(SIZES[0] / 2)
             passes.append(number)
 
     outcome = queue.submit(work, lambda stage, share: told.put(stage))
@@ -111,7 +111,7 @@ def test_work_that_runs_over_its_estimate_is_not_thrown_away(queue, visit):
     def work(progress):
         expect(SIZES[1])
         for _ in range(5):
-            check_in(SIZES[1])
+            raise_if_cancelled(SIZES[1])
 
     queue.submit(work, no_progress).result(PATIENCE)
 
@@ -123,7 +123,7 @@ def test_a_large_job_pauses_while_a_small_one_runs(queue, visit, monkeypatch):
     monkeypatch.setattr(queue.changed, "wait", lambda seconds: paused.set() or wait(seconds))
 
     def work(progress):
-        check_in(LARGE)
+        raise_if_cancelled(LARGE)
         order.append("large")
 
     large = queue.submit(work, no_progress)
@@ -137,7 +137,7 @@ def test_a_large_job_pauses_while_a_small_one_runs(queue, visit, monkeypatch):
 def test_a_small_job_that_never_ends_does_not_hold_a_large_one(queue, visit, monkeypatch):
     monkeypatch.setattr(jobs, "_LONGEST_PAUSE", 0.01)
     visit(0)
-    queue.submit(lambda _: check_in(LARGE), no_progress).result(PATIENCE)
+    queue.submit(lambda _: raise_if_cancelled(LARGE), no_progress).result(PATIENCE)
 
 
 def test_equal_calls_share_a_run_that_stops_only_when_the_last_leaves(visit):
@@ -269,7 +269,7 @@ def test_a_tool_past_the_limit_is_refused_before_any_pass(name, changes):
 def test_an_estimate_is_near_what_is_then_read(load, name, changes):
     with (
         mock.patch.object(jobs, "expect") as expected,
-        mock.patch("qa_models.engines.protocol.check_in") as passes,
+        mock.patch("qa_models.engines.protocol.raise_if_cancelled") as passes,
     ):
         serve(name, load("bidaf"), **changes)
     read = sum(each.args[0] for each in passes.call_args_list)

@@ -4,8 +4,8 @@ import shutil
 import pytest
 
 from qa_models import Reader, SpanScopeError
-from qa_models.engines.decoding import Calibration
 from qa_models.model_folders.files import (
+    Calibration,
     StoredModel,
     describe_model,
     load_model,
@@ -14,8 +14,7 @@ from qa_models.model_folders.files import (
     require_folder,
     save_model,
 )
-from qa_models.networks.base import NetworkConfig
-from qa_models.networks.config import MatchConfig
+from qa_models.networks.config import MatchConfig, NetworkConfig
 from qa_models.networks.presets import build_network
 from qa_models.support.storage import ASSETS
 from qa_models.text.vectors import bundled_vectors

@@ -12,8 +12,8 @@ from benchmarks.timing import spanscope as command_line
 from qa_models import Reader, SpanScopeError
 from qa_models.attention.maps import DIRECTIONS, MapSpec
 from qa_models.data.examples import bundled_examples
-from qa_models.engines.decoding import TokenSpan
 from qa_models.explain import Block, Cut, audit
+from qa_models.networks.spans import TokenSpan
 
 from .kinds import SelfAttending, black_box, matcher, network, numpy_pooler
 from .support import PASSAGE, QUESTION, ROOT

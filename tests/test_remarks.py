@@ -11,7 +11,7 @@ from qa_models.figures.compose import picture_of
 from qa_models.figures.pane import lone_pane
 from qa_models.figures.picture import Choices
 from qa_models.figures.remarks import remark_on
-from qa_models.reading import Span
+from qa_models.text.tokens import Span
 
 from .kinds import WRITERS
 

@@ -20,7 +20,7 @@ from qa_models.data.examples import bundled_examples
 from qa_models.data.questions import GoldAnswer
 from qa_models.errors import TrainingError
 from qa_models.model_folders.files import load_model, read_record, read_snapshots, require_folder
-from qa_models.networks.base import Scores
+from qa_models.networks.base import NO_ANSWER, Scores, answer_loss
 from qa_models.networks.presets import PRESETS
 from qa_models.text.glove import convert_glove
 from qa_models.text.tokens import split_words
@@ -28,10 +28,10 @@ from qa_models.text.vectors import bundled_vectors
 from qa_models.train.calibrate import fit_calibration, mismatches
 from qa_models.train.optimizers import DEFAULT_LEARNING_RATES
 from qa_models.train.rewording import Reworder
-from qa_models.train.sampling import NO_ANSWER, Sample, Sampler, cut_window, prepare_examples
+from qa_models.train.sampling import Sample, Sampler, cut_window, prepare_examples
 from qa_models.train.settings import Settings
 from qa_models.train.split import split_by_article
-from qa_models.train.step import Teachers, sample_losses
+from qa_models.train.step import Teachers, gold_targets, taught_losses
 
 from .support import (
     CPU,
@@ -136,10 +136,10 @@ def test_the_loss_of_a_span_of_no_answer_and_with_teachers():
     scores = Scores(start.log(), end.log(), torch.tensor([0.2, 0.9]).logit())
     samples = [Sample("abc", "?", 0, 1), Sample("abc", "?", NO_ANSWER, NO_ANSWER)]
     span, answerable, unanswerable = -np.log([0.5 * 0.8, 1 - 0.2, 0.9])
-    assert sample_losses(scores, samples).tolist() == pytest.approx(
-        [span + answerable, unanswerable]
-    )
-    taught = sample_losses(scores, samples, torch.tensor([2.0, 7.0])).tolist()
+    targets = gold_targets(samples, torch.device("cpu"))
+    losses = answer_loss(scores, targets)
+    assert losses.tolist() == pytest.approx([span + answerable, unanswerable])
+    taught = taught_losses(losses, torch.tensor([2.0, 7.0]), scores, targets).tolist()
     assert taught == pytest.approx([0.4 * span + 0.6 * 2 + answerable, unanswerable])
 
 

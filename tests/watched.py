@@ -4,7 +4,7 @@ import threading
 from copy import copy
 
 from qa_models import Reader
-from qa_models.support.jobs import check_in
+from qa_models.support.jobs import raise_if_cancelled
 
 PATIENCE = 120
 HELD = "Who held the old mill at Fenwick?"
@@ -30,7 +30,7 @@ class Watched(Reader):
         self.held.release()
         try:
             while not self.released.wait(0.01):
-                check_in()
+                raise_if_cancelled()
         except BaseException:
             self.stopped.release()
             raise

@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.progress import Progress
 
 from qa_models import Reader
+from qa_models.data.options import Columns, HeaderRow, NoAnswerText
 from qa_models.errors import InputError
 from qa_models.explain.audit import DEFAULT_SAMPLE
 from qa_models.explain.audit import audit as run_audit
@@ -18,11 +19,8 @@ from .terminal import (
     MODEL_HELP,
     AsJson,
     Code,
-    Columns,
     Data,
     Device,
-    HeaderRow,
-    NoAnswerText,
     open_questions,
     print_json,
     print_table,

@@ -7,6 +7,7 @@ from typer import Option
 
 from qa_models import Reader
 from qa_models.data.files import QuestionFile
+from qa_models.data.options import Columns, HeaderRow, NoAnswerText
 from qa_models.errors import DataError, InputError
 from qa_models.evaluation.abstention import official_names
 from qa_models.evaluation.display import score_table
@@ -21,13 +22,10 @@ from .terminal import (
     MODEL_HELP,
     AsJson,
     Code,
-    Columns,
     Data,
     Device,
-    HeaderRow,
     MaxAnswerTokens,
     Model,
-    NoAnswerText,
     NoAnswerThreshold,
     Prompt,
     open_questions,

@@ -11,12 +11,8 @@ from rich.console import Console
 from rich.table import Table
 
 from qa_models.data.files import QuestionFile, read_questions
-from qa_models.data.options import Columns as Columns
-from qa_models.data.options import HeaderRow as HeaderRow
-from qa_models.data.options import NoAnswerText as NoAnswerText
-from qa_models.data.options import chosen_columns
+from qa_models.data.options import Columns, HeaderRow, NoAnswerText, chosen_columns
 from qa_models.errors import InputError
-from qa_models.evaluation.display import format_interval as format_interval
 from qa_models.support.command_line import with_flags
 from qa_models.support.user_code import split_reference
 

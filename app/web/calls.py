@@ -17,8 +17,7 @@ from starlette.responses import StreamingResponse
 from qa_models.errors import InputError
 from qa_models.support import jobs
 from qa_models.support.progress import Progress
-from qa_models.viewer.calls import Data as Data
-from qa_models.viewer.calls import Shape, converted, last_line, line, progress_lines
+from qa_models.viewer.calls import Data, Shape, converted, last_line, line, progress_lines
 
 _Name = Annotated[str, msgspec.Meta(max_length=100)]
 

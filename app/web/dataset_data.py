@@ -127,7 +127,7 @@ class Study:
 
 def _evaluate(file: QuestionFile, readers: Readers, progress: Progress) -> Results:
     tokens = sum(len(each.passage) + len(each.question) for each in file) / _CHARACTERS_IN_TOKEN
-    cost = tokens * sum(each.engine.expense for each in readers.values())
+    cost = tokens * sum(each.engine.cost_per_token for each in readers.values())
     limit = limits.FILE_COST * min(batch_scale(each.device) for each in readers.values())
     if cost > limit:
         raise InputError(

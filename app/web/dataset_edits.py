@@ -6,7 +6,7 @@ from qa_models import Reader, Reading
 from qa_models.attention.edits import Edit
 from qa_models.attention.maps import in_words
 from qa_models.explain.trials import TRIALS
-from qa_models.inquiry import Answer, Options
+from qa_models.inquiry import AnswerToExplain, Options
 
 from .served_models import ServedModels
 
@@ -22,7 +22,7 @@ class EditedReader(Reader):
         options: Options,
         top_k: int = 1,
         *,
-        answer: Answer | None = None,
+        answer: AnswerToExplain | None = None,
     ) -> Iterator[Reading]:
         edited = options._replace(edits=(*options.edits, self.edit))
         return super().read_each(pairs, edited, top_k, answer=answer)

@@ -14,9 +14,9 @@ from qa_models.errors import InputError
 from qa_models.evaluation.results import stored_dev_results
 from qa_models.support.jobs import MINUTES, SECONDS
 from qa_models.support.progress import Progress
-from qa_models.viewer.calls import Download
+from qa_models.viewer.calls import Data, Download
 
-from .calls import Call, Data, Message, Upload
+from .calls import Call, Message, Upload
 from .dataset_data import Readers, Study
 from .dataset_edits import EditedReader, edits_for, paler, readers_named
 from .dataset_wording import reworded

@@ -9,7 +9,8 @@ from qa_models import Reader
 from qa_models.engines.huggingface.extractive import TransformerEngine
 from qa_models.engines.huggingface.writer import WriterEngine
 from qa_models.errors import ModelError
-from qa_models.model_folders.files import CONFIG_FILE, read_json, read_scores
+from qa_models.model_folders.files import CONFIG_FILE, read_scores
+from qa_models.model_folders.records import read_json
 
 _CARD_FILE = "card.json"
 _SHORT = 16

@@ -7,12 +7,13 @@ from qa_models import SpanScopeError
 from qa_models.data.examples import bundled_examples
 from qa_models.data.files import decode_passage
 from qa_models.support.jobs import MINUTES
+from qa_models.viewer.calls import Data
 from qa_models.viewer.lessons.lesson import Lesson, bundled_lessons
 from qa_models.viewer.models import Models
 from qa_models.viewer.services import services
 from qa_models.viewer.state import State
 
-from .calls import Call, Data, Message, uploaded
+from .calls import Call, Message, uploaded
 from .served_models import ServedModels
 
 

@@ -14,13 +14,8 @@ from typing import Any
 from qa_models import Reader
 from qa_models.errors import InputError, ModelError, SpanScopeError
 from qa_models.figures.charts import colours_of
-from qa_models.model_folders.files import (
-    BUNDLED_MODELS,
-    CONFIG_FILE,
-    RECORD_FILE,
-    bundled_names,
-    read_json,
-)
+from qa_models.model_folders.files import BUNDLED_MODELS, CONFIG_FILE, RECORD_FILE, bundled_names
+from qa_models.model_folders.records import read_json
 from qa_models.networks.bidaf_context import unavailable
 from qa_models.reader import DEFAULT_MODEL
 from qa_models.support import hub

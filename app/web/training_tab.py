@@ -14,10 +14,11 @@ from qa_models.model_folders.files import (
     read_snapshots,
 )
 from qa_models.support.jobs import SECONDS
+from qa_models.viewer.calls import Data
 from qa_models.viewer.replay import Record
 from qa_models.viewer.training_charts import changes, playback_frames, training_charts
 
-from .calls import Call, Data, Message
+from .calls import Call, Message
 from .served_models import ServedModels
 
 

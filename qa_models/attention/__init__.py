@@ -6,8 +6,8 @@ from .maps import (
     QUESTION_TO_CONTEXT,
     AttentionMap,
     Direction,
-    Layer,
     MapSpec,
+    Stage,
 )
 
 __all__ = [
@@ -16,6 +16,6 @@ __all__ = [
     "QUESTION_TO_CONTEXT",
     "AttentionMap",
     "Direction",
-    "Layer",
     "MapSpec",
+    "Stage",
 ]

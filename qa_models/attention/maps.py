@@ -124,7 +124,7 @@ class AttentionMap(MapSpec):
         return f"AttentionMap({self.name!r}, {sides}, {origin})"
 
 
-class Layer(NamedTuple):
+class Stage(NamedTuple):
     """One stage of a model, and the names of the maps that come from it."""
 
     name: str

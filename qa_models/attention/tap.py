@@ -10,7 +10,7 @@ from jaxtyping import Bool, Float, Int
 from torch import Tensor
 
 from ..errors import ModelError
-from ..support.jobs import check_in
+from ..support.jobs import raise_if_cancelled
 from .working import UNEXPLAINED, Formula, Working
 
 
@@ -170,7 +170,7 @@ class Tap:
 
     def rewrite_of(self, name: str) -> Rewrite | None:
         """For a model that takes its own softmax: the edits that it now undertakes to apply."""
-        check_in()
+        raise_if_cancelled()
         if self.shapes is not None and name in self.reached:
             raise ModelError(
                 f"The model attends through {name} twice. Give each step its own name."

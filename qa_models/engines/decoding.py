@@ -5,9 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float
 
-from ..model_folders.files import Calibration as Calibration
-from ..networks.spans import LONGEST_ANSWER as LONGEST_ANSWER
-from ..networks.spans import TokenSpan as TokenSpan
+from ..networks.spans import LONGEST_ANSWER, TokenSpan
 
 _Scores = Float[np.ndarray, " passage"]
 

@@ -13,7 +13,7 @@ from ..attention.maps import (
     in_words,
 )
 from ..attention.trace import Trace
-from .requests import Request, without
+from .requests import TokenizedPair, without
 
 
 def missing_maps(own: Sequence[MapSpec], directions: Sequence[Direction]) -> tuple[MapSpec, ...]:
@@ -53,8 +53,8 @@ def mirror_source(own: Sequence[MapSpec]) -> MapSpec | None:
 def derive(
     missing: Sequence[MapSpec],
     own: Sequence[AttentionMap],
-    request: Request,
-    run: Callable[[list[Request]], list[Trace]],
+    request: TokenizedPair,
+    run: Callable[[list[TokenizedPair]], list[Trace]],
 ) -> list[AttentionMap]:
     if source := mirror_source(own):
         return [spec.filled(_shares(own[own.index(source)].weights.T)) for spec in missing]

@@ -12,16 +12,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..attention.maps import ANSWER_DIRECTIONS, SIDES, Direction, Layer, MapSpec, direction_in
+from ..attention.maps import ANSWER_DIRECTIONS, SIDES, Direction, MapSpec, Stage, direction_in
 from ..attention.tap import Rewrite, Tap, wrong_shape
 from ..errors import ModelError, SpanScopeError
 from ..networks.base import Scores
-from ..support.jobs import check_in
+from ..support.jobs import raise_if_cancelled
 from ..support.user_code import describe_failure
 from ..text.checks import tokenize_pair
 from ..text.tokens import Token, tokenize
 from .protocol import Embedded, pad_stack
-from .requests import Request
+from .requests import TokenizedPair
 from .spans import SpanEngine
 
 Predict = Callable[..., Any]
@@ -138,10 +138,10 @@ class FunctionEngine(SpanEngine[Embedded]):
         return self._trial.maps
 
     @cached_property
-    def own_layers(self) -> tuple[Layer, ...]:  # type: ignore[override]
+    def own_layers(self) -> tuple[Stage, ...]:  # type: ignore[override]
         names = tuple(spec.name for spec in self.own_maps)
         description = "It scores each token as the answer's start and end."
-        return (Layer("Your function", description, names),)
+        return (Stage("Your function", description, names),)
 
     @cached_property
     def can_abstain(self) -> bool:  # type: ignore[override]
@@ -177,7 +177,7 @@ class FunctionEngine(SpanEngine[Embedded]):
             raise ModelError(f"tokenize found no token in {text[:40]!r}.")
         return [Token(text[start:end], start, end) for start, end in spans]
 
-    def embed(self, requests: Sequence[Request]) -> Embedded:
+    def embed(self, requests: Sequence[TokenizedPair]) -> Embedded:
         return Embedded(requests)
 
     def read(self, embedded: Embedded, tap: Tap) -> Scores:
@@ -191,7 +191,7 @@ class FunctionEngine(SpanEngine[Embedded]):
 
         taps, results = [], []
         for row, request in enumerate(embedded.requests):
-            check_in()
+            raise_if_cancelled()
             lengths = request.lengths
             taps.append(FunctionTap(lengths, specs, rewrite_of=partial(rewrite_of, row, lengths)))
             results.append(self._scores(request, taps[-1]))
@@ -208,7 +208,7 @@ class FunctionEngine(SpanEngine[Embedded]):
 
     @cached_property
     def _trial(self) -> _Trial:
-        request = Request(*self.example, tokenize_pair(*self.example, split=self.tokenize))
+        request = TokenizedPair(*self.example, tokenize_pair(*self.example, split=self.tokenize))
         if len({1, *request.lengths}) < 3:
             raise ModelError("The example's two texts must differ in length, and exceed one token.")
         tap = FunctionTap(request.lengths, {}, learning=True)
@@ -227,7 +227,7 @@ class FunctionEngine(SpanEngine[Embedded]):
         return _Trial(maps, first.no_answer is not None, differentiable, repeatable)
 
     @torch.enable_grad()
-    def _passes_gradients(self, request: Request, seen: FunctionTap) -> bool:
+    def _passes_gradients(self, request: TokenizedPair, seen: FunctionTap) -> bool:
         used = [name for name, spec in seen.specs.items() if spec.editable]
         weights = {name: seen.maps[name].detach().clone().requires_grad_() for name in used}
         if not weights:
@@ -242,7 +242,7 @@ class FunctionEngine(SpanEngine[Embedded]):
             return False
         return any(gradient is not None for gradient in gradients)
 
-    def _scores(self, request: Request, tap: FunctionTap) -> Scores:
+    def _scores(self, request: TokenizedPair, tap: FunctionTap) -> Scores:
         # Tensors that a function made in inference mode and kept could not be trained later.
         gradients = torch.is_grad_enabled()
         with torch.inference_mode(False), torch.set_grad_enabled(gradients):

@@ -8,14 +8,8 @@ from typing import Any
 import torch
 
 from ..errors import ModelError
-from ..model_folders.files import (
-    CONFIG_FILE,
-    RECORD_FILE,
-    find_folder,
-    load_model,
-    read_json,
-    require_folder,
-)
+from ..model_folders.files import CONFIG_FILE, RECORD_FILE, find_folder, load_model, require_folder
+from ..model_folders.records import read_json
 from .huggingface.loading import is_adapter, load_transformer
 from .network import NetworkEngine
 from .protocol import Engine

@@ -12,12 +12,14 @@ from ..attention.trace import Trace
 from ..data.batch import Batch, WordPair, make_batch
 from ..errors import ModelError
 from ..inquiry import Options
+from ..model_folders.files import Calibration
 from ..networks.base import Inputs, Network, Scores
+from ..networks.spans import LONGEST_ANSWER, TokenSpan
 from ..text.tokens import Span, plain_spelling, tokens_within
 from ..text.vectors import WordVectors
-from .decoding import LONGEST_ANSWER, Calibration, SpanSearch, TokenSpan
+from .decoding import SpanSearch
 from .protocol import Embedded, Features
-from .requests import Request, request_of_words
+from .requests import TokenizedPair
 from .spans import SpanEngine
 
 
@@ -57,7 +59,7 @@ class NetworkEngine(SpanEngine[_Vectors]):
         self.calibration = calibration
         self.device = next(network.parameters()).device
         self.own_layers, self.own_maps = tuple(network.layers()), tuple(network.maps())
-        self.can_abstain, self.expense = network.can_abstain, network.expense
+        self.can_abstain, self.cost_per_token = network.can_abstain, network.cost_per_token
         if self.device.type != "cpu":
             allow_cudnn_gradients(network)
 
@@ -67,7 +69,7 @@ class NetworkEngine(SpanEngine[_Vectors]):
     def batch(self, pairs: Sequence[WordPair]) -> Batch:
         return make_batch(pairs, self.vectors, self.device)
 
-    def embed(self, requests: Sequence[Request]) -> _Vectors:
+    def embed(self, requests: Sequence[TokenizedPair]) -> _Vectors:
         return _Vectors(requests, self.network.embed(self.batch([r.words for r in requests])))
 
     def read(self, embedded: _Vectors, tap: Tap) -> Scores:
@@ -85,9 +87,6 @@ class NetworkEngine(SpanEngine[_Vectors]):
             answer = tokens_within(trace.texts["passage"].tokens, best.start, best.end)
             outputs |= self.network.outputs(trace, answer)
         return outputs
-
-    def run_words(self, pairs: Sequence[WordPair], options: Options) -> list[Trace]:
-        return self.run([request_of_words(*pair) for pair in pairs], options)
 
 
 def allow_cudnn_gradients(network: nn.Module) -> None:

@@ -15,19 +15,19 @@ from jaxtyping import Float
 from torch import Tensor
 
 from ..attention.edits import Assign, Cut, Edit
-from ..attention.maps import DIRECTIONS, AttentionMap, Direction, Layer, MapSpec, Side
+from ..attention.maps import DIRECTIONS, AttentionMap, Direction, MapSpec, Side, Stage
 from ..attention.rewrites import compile_edits
 from ..attention.tap import HeadGauge, Rewrite, Tap
 from ..attention.trace import Trace
 from ..data.batch import group_by_length
 from ..errors import InputError
-from ..inquiry import Answer, Inquiry, Options
+from ..inquiry import AnswerToExplain, Inquiry, Options
 from ..support import limits
 from ..support.devices import using
-from ..support.jobs import check_in
+from ..support.jobs import raise_if_cancelled
 from ..text.tokens import Span, Token, tokenize
 from .derived import mirror_source, missing_maps
-from .requests import Request
+from .requests import TokenizedPair
 from .targets import Target
 
 Features = Sequence[Float[Tensor, "batch units features"]]
@@ -59,7 +59,7 @@ class Abilities:
 class Embedded:
     """Texts in the form that a model reads. Made once, they can be read under many taps."""
 
-    requests: Sequence[Request]
+    requests: Sequence[TokenizedPair]
 
     def features(self) -> Features:
         """Of a lone example. Empty if the model does not show its input vectors."""
@@ -74,7 +74,7 @@ class Embedded:
         return values
 
 
-class Answers(NamedTuple):
+class Decoded(NamedTuple):
     """What a model makes of one trace. The best candidate comes first."""
 
     candidates: tuple[Span, ...]
@@ -93,7 +93,7 @@ class Engine(ABC, Generic[_Embedded, _Output]):
     device: torch.device
     own_maps: tuple[MapSpec, ...]
     """What `read` records."""
-    own_layers: tuple[Layer, ...]
+    own_layers: tuple[Stage, ...]
     directions: tuple[Direction, ...] = DIRECTIONS
     lacking: Mapping[Direction, str] = {}
     """Why it has no attention in one of its `directions`. No map is then made up for that one."""
@@ -104,7 +104,7 @@ class Engine(ABC, Generic[_Embedded, _Output]):
     has_input_gradients: bool = True
     has_attention_gradients: bool = True
     longest_answer: int = 100
-    expense: int = 1
+    cost_per_token: int = 1
     """The rough cost of a token against one of BiDAF's, by which tools size their work."""
 
     def tokenize(self, text: str) -> list[Token]:
@@ -118,7 +118,7 @@ class Engine(ABC, Generic[_Embedded, _Output]):
         raise NotImplementedError
 
     @abstractmethod
-    def embed(self, requests: Sequence[Request]) -> _Embedded: ...
+    def embed(self, requests: Sequence[TokenizedPair]) -> _Embedded: ...
 
     @abstractmethod
     def read(self, embedded: _Embedded, tap: Tap) -> _Output:
@@ -126,15 +126,17 @@ class Engine(ABC, Generic[_Embedded, _Output]):
 
     @abstractmethod
     def traces(
-        self, requests: Sequence[Request], output: _Output, tap: Tap, options: Options
+        self, requests: Sequence[TokenizedPair], output: _Output, tap: Tap, options: Options
     ) -> list[Trace]:
         """A read, taken apart by example."""
 
     @abstractmethod
-    def answers(self, trace: Trace, options: Options) -> Answers: ...
+    def answers(self, trace: Trace, options: Options) -> Decoded: ...
 
     @abstractmethod
-    def target(self, trace: Trace, options: Options, answer: Answer | None) -> Target[_Output]:
+    def target(
+        self, trace: Trace, options: Options, answer: AnswerToExplain | None
+    ) -> Target[_Output]:
         """The answer to explain; by default the trace's best."""
 
     def outputs(self, trace: Trace, options: Options, best: Span) -> dict[str, Sequence[Any]]:
@@ -152,9 +154,9 @@ class Engine(ABC, Generic[_Embedded, _Output]):
         return self.maps
 
     @cached_property
-    def layers(self) -> tuple[Layer, ...]:
+    def layers(self) -> tuple[Stage, ...]:
         derived = tuple(spec.name for spec in self.maps[len(self.own_maps) :])
-        extra = Layer("Derived maps", "Worked out for display; no part of the model.", derived)
+        extra = Stage("Derived maps", "Worked out for display; no part of the model.", derived)
         return (*self.own_layers, extra) if derived else self.own_layers
 
     @cached_property
@@ -178,7 +180,7 @@ class Engine(ABC, Generic[_Embedded, _Output]):
     def _shown_directions(self) -> tuple[Direction, ...]:
         return tuple(each for each in self.directions if each not in self.lacking)
 
-    def run(self, requests: Sequence[Request], options: Options) -> list[Trace]:
+    def run(self, requests: Sequence[TokenizedPair], options: Options) -> list[Trace]:
         traces: dict[int, Trace] = {}
         lengths = [request.lengths[0] for request in requests]
         for group in group_by_length(lengths, device=self.device):
@@ -186,17 +188,17 @@ class Engine(ABC, Generic[_Embedded, _Output]):
             traces.update(zip(group, self._run_batch(batch, options), strict=True))
         return [traces[position] for position in range(len(requests))]
 
-    def cost(self, request: Request) -> int:
+    def cost(self, request: TokenizedPair) -> int:
         """Of one pass."""
-        return self.expense * sum(request.lengths)
+        return self.cost_per_token * sum(request.lengths)
 
-    def lengths(self, request: Request, options: Options) -> tuple[int, ...]:
+    def lengths(self, request: TokenizedPair, options: Options) -> tuple[int, ...]:
         """Of the texts that the maps run over."""
         return request.lengths
 
     def tap_for(
         self,
-        requests: Sequence[Request],
+        requests: Sequence[TokenizedPair],
         options: Options,
         rewrites: Mapping[str, Rewrite] | None = None,
     ) -> Tap:
@@ -205,7 +207,7 @@ class Engine(ABC, Generic[_Embedded, _Output]):
         Every pass begins here, so this is where a job learns of its cost.
         """
         self._check(options)
-        check_in(sum(map(self.cost, requests)))
+        raise_if_cancelled(sum(map(self.cost, requests)))
         lengths = [self.lengths(request, options) for request in requests]
         longest = tuple(map(max, zip(*lengths, strict=True)))
         shapes = {spec.name: (len(lengths), *spec.shape(*longest)) for spec in self.own_maps}
@@ -228,7 +230,7 @@ class Engine(ABC, Generic[_Embedded, _Output]):
         return output
 
     def read_for(
-        self, request: Request, inquiry: Inquiry, gauge: HeadGauge | None = None
+        self, request: TokenizedPair, inquiry: Inquiry, gauge: HeadGauge | None = None
     ) -> tuple[Target[_Output], _Output]:
         """An inquiry's target, with an output in which gradients can reach it."""
         tap = self.tap_for([request], inquiry.options)
@@ -285,7 +287,7 @@ class Engine(ABC, Generic[_Embedded, _Output]):
                     raise InputError(f"The {name} must be a whole number from 1 to {most}.")
 
     @torch.inference_mode()
-    def _run_batch(self, requests: Sequence[Request], options: Options) -> list[Trace]:
+    def _run_batch(self, requests: Sequence[TokenizedPair], options: Options) -> list[Trace]:
         with using(self.device):
             tap = self.tap_for(requests, options)
             return self.traces(requests, self.read_checked(self.embed(requests), tap), tap, options)

@@ -1,16 +1,14 @@
 """Two texts as they are put to a model."""
 
-from collections.abc import Collection, Mapping, Sequence
-from itertools import accumulate
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from ..attention.maps import Side
-from ..inquiry import Options as Options
 from ..text.checks import TokenPair
 from ..text.tokens import Text, Token
 
 
-class Request(NamedTuple):
+class TokenizedPair(NamedTuple):
     passage: str
     question: str
     tokens: TokenPair
@@ -19,7 +17,7 @@ class Request(NamedTuple):
     """The pieces of an answer that a language model is made to write."""
 
     @classmethod
-    def of(cls, texts: Mapping[Side, Text]) -> "Request":
+    def of(cls, texts: Mapping[Side, Text]) -> "TokenizedPair":
         passage, question = texts["passage"], texts["question"]
         tokens = TokenPair(list(passage.tokens), list(question.tokens))
         return cls(passage.text, question.text, tokens)
@@ -39,16 +37,7 @@ class Request(NamedTuple):
         return [token.text for token in passage], [token.text for token in question]
 
 
-def request_of_words(passage: Sequence[str], question: Sequence[str]) -> Request:
-    def tokens(words: Sequence[str]) -> list[Token]:
-        stops = accumulate(len(word) + 1 for word in words)
-        return [Token(w, stop - 1 - len(w), stop - 1) for w, stop in zip(words, stops, strict=True)]
-
-    pair = TokenPair(tokens(passage), tokens(question))
-    return Request(" ".join(passage), " ".join(question), pair)
-
-
-def without(request: Request, side: Side, positions: Collection[int]) -> Request:
+def without(request: TokenizedPair, side: Side, positions: Collection[int]) -> TokenizedPair:
     """With those tokens deleted as a writer would: no double spaces, and no words run together."""
     text, deleted = getattr(request, side), set(positions)
     parts: list[str] = []

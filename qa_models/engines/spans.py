@@ -13,15 +13,17 @@ from torch import Tensor
 from ..attention.tap import Guess, Tap
 from ..attention.trace import Trace
 from ..errors import InputError, ModelError
-from ..inquiry import Answer, Options
+from ..inquiry import AnswerToExplain, Options
+from ..model_folders.files import Calibration
 from ..networks.base import Scores
+from ..networks.spans import TokenSpan
 from ..reading import Round
 from ..text.places import occurrences, place_of
 from ..text.tokens import Span, Text, tokens_within
-from .decoding import Calibration, SpanSearch, TokenSpan, uncapped_length
+from .decoding import SpanSearch, uncapped_length
 from .derived import derive
-from .protocol import Answers, Embedded, Engine, as_array, as_arrays
-from .requests import Request
+from .protocol import Decoded, Embedded, Engine, as_array, as_arrays
+from .requests import TokenizedPair
 from .targets import Each, Target
 
 _Embedded = TypeVar("_Embedded", bound=Embedded)
@@ -38,7 +40,7 @@ class SpanEngine(Engine[_Embedded, Scores]):
         return search.best(start, end)
 
     def traces(
-        self, requests: Sequence[Request], output: Scores, tap: Tap, options: Options
+        self, requests: Sequence[TokenizedPair], output: Scores, tap: Tap, options: Options
     ) -> list[Trace]:
         start, end, *doubts = as_arrays([part for part in output if part is not None])
         if np.isnan(start).any() or np.isnan(end).any():
@@ -62,7 +64,7 @@ class SpanEngine(Engine[_Embedded, Scores]):
             )
         return traces
 
-    def answers(self, trace: Trace, options: Options) -> Answers:
+    def answers(self, trace: Trace, options: Options) -> Decoded:
         search, threshold = self.search(options), options.no_answer_threshold
         no_answer = self._no_answer_probability(trace, options)
         abstains = (no_answer or 0) > (0.5 if threshold is None else threshold)
@@ -78,9 +80,11 @@ class SpanEngine(Engine[_Embedded, Scores]):
         if options.prompt is not None:
             notices.append("This model takes no prompt, so the prompt changes nothing.")
         candidates = tuple(self._in_text(trace, options, span) for span in spans)
-        return Answers(candidates, abstains, no_answer, notices)
+        return Decoded(candidates, abstains, no_answer, notices)
 
-    def target(self, trace: Trace, options: Options, answer: Answer | None) -> "SpanTarget":
+    def target(
+        self, trace: Trace, options: Options, answer: AnswerToExplain | None
+    ) -> "SpanTarget":
         search = self.search(options)._replace(most=1)
         [found] = self.decode(trace.start, trace.end, search)[:1]
         if answer is not None:
@@ -89,7 +93,7 @@ class SpanEngine(Engine[_Embedded, Scores]):
                 found = search.measure(trace.start, trace.end, words[0], words[-1])
         return SpanTarget(
             self._in_text(trace, options, found),
-            Request.of(trace.texts),
+            TokenizedPair.of(trace.texts),
             trace,
             float(trace.start[found.first] + trace.end[found.last]),
             range(found.first, found.last + 1),
@@ -197,7 +201,7 @@ def _on_cpu(guess: Guess) -> Guess:
     )
 
 
-def _places(passage: Text, answer: Answer) -> list[range]:
+def _places(passage: Text, answer: AnswerToExplain) -> list[range]:
     place = place_of(passage.text, answer)
     if isinstance(place, str):
         places = occurrences(passage, place)

@@ -11,7 +11,7 @@ from torch import Tensor
 from ..attention.tap import Tap
 from ..attention.trace import Trace
 from ..text.tokens import Span
-from .requests import Request
+from .requests import TokenizedPair
 
 Each = Float[Tensor, " batch"]
 _Output = TypeVar("_Output")
@@ -20,7 +20,7 @@ _Output = TypeVar("_Output")
 @dataclass(frozen=True, eq=False)
 class Target(ABC, Generic[_Output]):
     span: Span
-    request: Request
+    request: TokenizedPair
     """What to read in order to measure it."""
     trace: Trace
     log_probability: float

@@ -108,7 +108,7 @@ def evaluate(
             coming = predict(reader, file, edits, **choices)
             found = []
             for done in range(len(file)):
-                if done % max(1, _QUESTIONS_BETWEEN_REPORTS // reader.engine.expense) == 0:
+                if done % max(1, _QUESTIONS_BETWEEN_REPORTS // reader.engine.cost_per_token) == 0:
                     share = (earlier + done / len(file)) / len(readers)
                     report(f"{name}: {done:,} of {len(file):,} questions", share)
                 found.append(next(coming))

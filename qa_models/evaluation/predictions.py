@@ -1,12 +1,10 @@
 """A model's answers to a file of questions, and the files that hold such answers."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..attention.edits import Edit
 from ..data.cells import as_text, is_blank
-from ..data.formats.json_text import read_json
 from ..data.questions import Question
 from ..errors import DataError
 from ..inquiry import Options, listed_edits
@@ -48,13 +46,6 @@ def official_form(
 ) -> dict[str, str]:
     pairs = zip(questions, predictions, strict=True)
     return {question.id: prediction.text for question, prediction in pairs if prediction}
-
-
-def read_predictions(
-    path: Path, questions: Sequence[Question], *, no_answer_texts: Collection[str] = ()
-) -> list[Prediction | None]:
-    """None stands for a question that the file leaves out."""
-    return match_predictions(path.name, read_json(path)[0], questions, no_answer_texts)
 
 
 def match_predictions(

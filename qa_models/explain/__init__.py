@@ -2,7 +2,7 @@
 
 from ..attention.edits import Assign, Block, Boost, Cut, Flatten, Shuffle
 from .arithmetic import work_out
-from .audit import DEFAULT_SAMPLE, audit
+from .audit import audit
 from .audit_result import Audit
 from .challenges.audit import audit_challenges
 from .challenges.distractor import distract
@@ -41,6 +41,3 @@ __all__ = [
     "verdict",
     "work_out",
 ]
-
-# The function hides the module of its name, and `explain.audit.audit` is a released path.
-vars(audit).update(audit=audit, DEFAULT_SAMPLE=DEFAULT_SAMPLE)

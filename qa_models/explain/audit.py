@@ -20,11 +20,11 @@ from ..inquiry import Options
 from ..reader import Reader
 from ..reading import Reading
 from ..support.progress import Progress, shown
+from .answer_scorer import AnswerScorer
 from .audit_result import BASELINES, Audit, Row, texts_of
 from .evidence import Evidence, GoldSentence
 from .faithfulness import Verdict, judge
 from .importance import measure_saliency
-from .probe import Probe
 from .trials import TRIALS
 
 DEFAULT_SAMPLE = 50
@@ -125,11 +125,11 @@ class _Auditor:
     def _verdict_rows(self, questions: Sequence[Question]) -> Iterator[Row]:
         for done, question in enumerate(questions):
             self._report("Verdicts", done / len(questions))
-            probe = Probe(self.reader, question.passage, question.question)
-            measured = measure_saliency(probe)
+            scorer = AnswerScorer(self.reader, question.passage, question.question)
+            measured = measure_saliency(scorer)
             for direction in self._judged_directions:
-                place = texts_of(question) | {"direction": direction, "answer": probe.span.text}
-                yield place | _verdict_figures(judge(probe, direction, measured))
+                place = texts_of(question) | {"direction": direction, "answer": scorer.span.text}
+                yield place | _verdict_figures(judge(scorer, direction, measured))
 
     def _scored_rows(self, questions: Sequence[Question], edit: Edit | None) -> Iterator[Row]:
         stage = edit.describe((), ()) if edit else "Unedited answers"

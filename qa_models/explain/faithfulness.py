@@ -12,10 +12,10 @@ from ..inquiry import Asking
 from ..reader import Reader
 from ..support.progress import Progress, no_progress
 from ..text.tokens import tokens_within
+from .answer_scorer import AnswerScorer
 from .display import folded, paragraph, section
 from .importance import Saliency, measure_saliency
 from .pointing import Pointing, measure_pointing, model_free_guess
-from .probe import Probe
 from .trials import Necessity, measure_necessity, tested_map
 
 Label = Literal["good guide", "mixed", "poor guide", "too short"]
@@ -75,33 +75,33 @@ def verdict(
     **asking: Unpack[Asking],
 ) -> Verdict:
     """Test one map, by default the first. Pass this input's `saliency` to spare measuring it."""
-    return judge(Probe(reader, passage, question, progress, **asking), map, saliency)
+    return judge(AnswerScorer(reader, passage, question, progress, **asking), map, saliency)
 
 
-def judge(probe: Probe, map: str | None, saliency: Saliency | None = None) -> Verdict:
-    tested = tested_map(probe, map)
-    if tested.direction not in probe.engine.can.verdict:
+def judge(scorer: AnswerScorer, map: str | None, saliency: Saliency | None = None) -> Verdict:
+    tested = tested_map(scorer, map)
+    if tested.direction not in scorer.engine.can.verdict:
         raise InputError(
             f"{tested.name} is derived by deleting words, so deletion cannot test it. "
             "A map that the model passes through tap.attend gets a verdict."
         )
-    necessity = measure_necessity(probe, tested)
-    saliency = saliency or measure_saliency(probe)
-    if tuple(len(scores) for scores in saliency.occlusion) != probe.request.lengths:
+    necessity = measure_necessity(scorer, tested)
+    saliency = saliency or measure_saliency(scorer)
+    if tuple(len(scores) for scores in saliency.occlusion) != scorer.request.lengths:
         raise InputError("That saliency was measured on another text, or on other tokens.")
-    if not saliency.span.is_same_answer(probe.span):
+    if not saliency.span.is_same_answer(scorer.span):
         raise InputError(f"That saliency was measured for another answer, “{saliency.span.text}”.")
 
-    side, span = tested.looked_at, probe.span
-    answer = tokens_within(probe.request.tokens.passage, span.start, span.end)
+    side, span = tested.looked_at, scorer.span
+    answer = tokens_within(scorer.request.tokens.passage, span.start, span.end)
     pointing = measure_pointing(
         tested.weights.mean(axis=0),
         getattr(saliency.occlusion, side),
-        probe.words[side],
+        scorer.words[side],
         side,
-        model_free_guess(side, *probe.request.words, answer),
+        model_free_guess(side, *scorer.request.words, answer),
     )
-    figures = {} if pointing.too_short else _other_figures(probe, tested, saliency)
+    figures = {} if pointing.too_short else _other_figures(scorer, tested, saliency)
     return Verdict(
         tested.name,
         side,
@@ -116,9 +116,11 @@ def judge(probe: Probe, map: str | None, saliency: Saliency | None = None) -> Ve
     )
 
 
-def _other_figures(probe: Probe, tested: AttentionMap, saliency: Saliency) -> dict[str, Any]:
+def _other_figures(
+    scorer: AnswerScorer, tested: AttentionMap, saliency: Saliency
+) -> dict[str, Any]:
     side = tested.looked_at
-    words = np.array(probe.deletable(side), np.int64)
+    words = np.array(scorer.deletable(side), np.int64)
     attention = tested.weights.mean(axis=0)[words]
     occlusion, gradients = (
         rank_correlation(attention, np.abs(getattr(scores, side)[words]))
@@ -128,7 +130,7 @@ def _other_figures(probe: Probe, tested: AttentionMap, saliency: Saliency) -> di
     attended = words[np.argsort(-attention, kind="stable")[:count]].tolist()
     rng = np.random.default_rng(0)
     draws = [rng.choice(words, count, replace=False).tolist() for _ in range(_RANDOM_DELETIONS)]
-    harms = probe.harm(side, [attended, *draws], f"Deleting attended and random {side} words")
+    harms = scorer.harm(side, [attended, *draws], f"Deleting attended and random {side} words")
     return {
         "occlusion_correlation": occlusion,
         "gradient_correlation": gradients,

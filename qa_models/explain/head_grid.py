@@ -15,9 +15,9 @@ from ..engines.protocol import as_array
 from ..errors import InputError
 from ..inquiry import Asking, Inquiry
 from ..reader import Reader
-from ..reading import Span
 from ..support.devices import using
 from ..support.progress import Progress, no_progress
+from ..text.tokens import Span
 from .display import cell, paragraph, section, table
 
 if TYPE_CHECKING:

@@ -12,15 +12,14 @@ from ..attention.edits import Shuffle
 from ..attention.maps import Side
 from ..data.batch import group_by_length
 from ..engines.protocol import Engine
-from ..engines.requests import Request
+from ..engines.requests import TokenizedPair
 from ..inquiry import Asking
 from ..reader import Reader
-from ..reading import Span
 from ..support.devices import using
 from ..support.progress import Progress, no_progress
-from ..text.tokens import tokens_within
+from ..text.tokens import Span, tokens_within
+from .answer_scorer import AnswerScorer
 from .display import paragraph, section, shaded_words
-from .probe import Probe
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -117,21 +116,21 @@ def saliency(
     **asking: Unpack[Asking],
 ) -> Saliency:
     """Occlusion and integrated gradients, for the answer that `ask` gives with these options."""
-    return measure_saliency(Probe(reader, passage, question, progress, **asking))
+    return measure_saliency(AnswerScorer(reader, passage, question, progress, **asking))
 
 
-def measure_saliency(probe: Probe) -> Saliency:
+def measure_saliency(scorer: AnswerScorer) -> Saliency:
     notices = []
-    most = _most_occluded(probe.engine, probe.request)
-    if len(probe.deletable("passage")) > most:
+    most = _most_occluded(scorer.engine, scorer.request)
+    if len(scorer.deletable("passage")) > most:
         notices.append(f"Occlusion covers the {most} passage words nearest to the answer.")
-    if any(isinstance(edit, Shuffle) for edit in probe.options.edits):
+    if any(isinstance(edit, Shuffle) for edit in scorer.options.edits):
         notices.append("Each shorter text is shuffled anew, which adds noise to occlusion.")
-    occlusion = WordScores(_occlude(probe, "passage", most), _occlude(probe, "question", None))
+    occlusion = WordScores(_occlude(scorer, "passage", most), _occlude(scorer, "question", None))
 
-    if probe.engine.can.gradients:
-        with using(probe.engine.device):
-            path = _Path(probe)
+    if scorer.engine.can.gradients:
+        with using(scorer.engine.device):
+            path = _Path(scorer)
         baseline, gradients, gap = path.integrate()
         if gap > _TOLERATED_GAP:
             notices.append(
@@ -140,30 +139,30 @@ def measure_saliency(probe: Probe) -> Saliency:
     else:
         baseline, gradients = None, WordScores(*(np.full(len(s), np.nan) for s in occlusion))
         notices.append("SpanScope cannot reach this model's input vectors, so it has no gradients.")
-    words = tuple(tuple(probe.words[side]) for side in _SIDES)
+    words = tuple(tuple(scorer.words[side]) for side in _SIDES)
     return Saliency(
-        probe.span, probe.log_probability, baseline, occlusion, gradients, tuple(notices), words
+        scorer.span, scorer.log_probability, baseline, occlusion, gradients, tuple(notices), words
     )
 
 
-def saliency_passes(engine: Engine[Any, Any], request: Request) -> int:
+def saliency_passes(engine: Engine[Any, Any], request: TokenizedPair) -> int:
     """Roughly. A pass with gradients counts as three."""
     passage, question = request.lengths
     gradients = 3 * _PATH_POINTS[0] * engine.can.gradients
     return min(passage, _most_occluded(engine, request)) + question + gradients
 
 
-def _most_occluded(engine: Engine[Any, Any], request: Request) -> int:
-    affordable = _OCCLUSION_TOKEN_BUDGET // (engine.expense * request.lengths[0])
+def _most_occluded(engine: Engine[Any, Any], request: TokenizedPair) -> int:
+    affordable = _OCCLUSION_TOKEN_BUDGET // (engine.cost_per_token * request.lengths[0])
     return min(MOST_OCCLUDED_WORDS, max(_FEWEST_OCCLUDED_WORDS, affordable))
 
 
-def _occlude(probe: Probe, side: Side, most: int | None) -> Float[np.ndarray, " words"]:
-    answer = tokens_within(probe.request.tokens.passage, probe.span.start, probe.span.end)
+def _occlude(scorer: AnswerScorer, side: Side, most: int | None) -> Float[np.ndarray, " words"]:
+    answer = tokens_within(scorer.request.tokens.passage, scorer.span.start, scorer.span.end)
     middle = (answer.start + answer.stop - 1) / 2
-    positions = sorted(probe.deletable(side), key=lambda position: abs(position - middle))[:most]
-    scores = np.full(len(probe.words[side]), np.nan)
-    scores[positions] = probe.harm(side, [[i] for i in positions], f"Deleting each {side} word")
+    positions = sorted(scorer.deletable(side), key=lambda position: abs(position - middle))[:most]
+    scores = np.full(len(scorer.words[side]), np.nan)
+    scores[positions] = scorer.harm(side, [[i] for i in positions], f"Deleting each {side} word")
     return scores
 
 
@@ -175,9 +174,9 @@ class _Path:
 
     @torch.inference_mode(False)
     @torch.no_grad()
-    def __init__(self, probe: Probe) -> None:
-        self.probe = probe
-        features = probe.embedded.features()
+    def __init__(self, scorer: AnswerScorer) -> None:
+        self.scorer = scorer
+        features = scorer.embedded.features()
         if features[0].shape[-1] == features[1].shape[-1]:
             self.baselines = [torch.cat([*features], dim=1).mean(dim=1, keepdim=True)] * 2
         else:
@@ -187,9 +186,9 @@ class _Path:
     @torch.inference_mode(False)
     def integrate(self) -> tuple[float, WordScores, float]:
         """The start's log-probability, the scores, and the share by which they miss the change."""
-        with torch.no_grad(), using(self.probe.engine.device):
+        with torch.no_grad(), using(self.scorer.engine.device):
             baseline = float(self._log_probabilities(self._at(np.zeros(1)))[0])
-        change = self.probe.log_probability - baseline
+        change = self.scorer.log_probability - baseline
         for points in _PATH_POINTS:
             scores = self._integrate_at(points)
             gap = abs(sum(side.sum() for side in scores) - change) / max(abs(change), 1)
@@ -198,24 +197,24 @@ class _Path:
         return baseline, scores, gap
 
     def _integrate_at(self, points: int) -> WordScores:
-        engine = self.probe.engine
+        engine = self.scorer.engine
         nodes, weights = np.polynomial.legendre.leggauss(points)
         totals = [np.zeros(offset.shape[1]) for offset in self.offsets]
         # A backward pass holds about three times the memory of a forward pass.
-        cost = max(3, engine.expense) * (sum(map(len, totals)) + 4)
+        cost = max(3, engine.cost_per_token) * (sum(map(len, totals)) + 4)
         for group in group_by_length([cost] * points, device=engine.device):
-            self.probe.progress("Integrating gradients", group[0] / points)
+            self.scorer.progress("Integrating gradients", group[0] / points)
             with torch.enable_grad(), using(engine.device):
                 features = [part.requires_grad_() for part in self._at((nodes[group] + 1) / 2)]
                 total = self._log_probabilities(features).sum()
                 gradients = torch.autograd.grad(total, features, materialize_grads=True)
                 for side, gradient, offset in zip(totals, gradients, self.offsets, strict=True):
                     side += weights[group] / 2 @ (gradient * offset).sum(dim=-1).cpu().numpy()
-        return WordScores(*map(self.probe.embedded.per_token, _SIDES, totals))
+        return WordScores(*map(self.scorer.embedded.per_token, _SIDES, totals))
 
     def _at(self, shares: Float[np.ndarray, " points"]) -> list[Tensor]:
         along = self.offsets[0].new_tensor(shares)[:, None, None]
         return [a + along * b for a, b in zip(self.baselines, self.offsets, strict=True)]
 
     def _log_probabilities(self, features: list[Tensor]) -> Float[Tensor, " points"]:
-        return self.probe.target.log_probabilities(self.probe.read(features=features))
+        return self.scorer.target.log_probabilities(self.scorer.read(features=features))

@@ -11,7 +11,7 @@ from jaxtyping import Float
 from ..reading import Reading
 from ..text.sentences import sentence_ranges
 from ..text.tokens import Token
-from .probe import Probe
+from .answer_scorer import AnswerScorer
 
 MOST_DELETED = 40
 # A lookahead, since one break may lie within another's match.
@@ -45,14 +45,14 @@ def by_sentence(
 
 
 def deletion_effects(
-    probe: Probe, sentences: Sequence[range], priority: BySentence | None = None
+    scorer: AnswerScorer, sentences: Sequence[range], priority: BySentence | None = None
 ) -> BySentence:
     """The share of the answer's probability that is lost. Of many sentences, only the answer's own
     and those first in `priority` are measured; the others are NaN."""
     priority = np.zeros(len(sentences)) if priority is None else priority
-    holds_answer = [not set(probe.answer).isdisjoint(words) for words in sentences]
+    holds_answer = [not set(scorer.answer).isdisjoint(words) for words in sentences]
     chosen = np.sort(np.argsort(-(priority + holds_answer), kind="stable")[:MOST_DELETED])
     effects = np.full(len(sentences), np.nan)
-    harms = probe.harm("passage", [sentences[n] for n in chosen], "Deleting each sentence")
+    harms = scorer.harm("passage", [sentences[n] for n in chosen], "Deleting each sentence")
     effects[chosen] = -np.expm1(-harms)
     return effects

@@ -17,7 +17,7 @@ from ..support.devices import using
 from ..support.jobs import expect
 from ..support.progress import Progress, no_progress
 from ..support.storage import cache_folder, write_json
-from .probe import Probe
+from .answer_scorer import AnswerScorer
 from .sentence_effects import by_sentence, deletion_effects, sentences_of
 
 Chosen = tuple[tuple[int, int], ...]
@@ -44,7 +44,7 @@ def source_heads(reader: Reader, *, progress: Progress = no_progress) -> Chosen:
     if engine not in _FOUND:
         path = cache_folder() / "source-heads" / f"{engine.fingerprint()}-{_VERSION}.json"
         if not path.exists():
-            expect(_QUESTIONS * _TOKENS_EACH * engine.expense)
+            expect(_QUESTIONS * _TOKENS_EACH * engine.cost_per_token)
         while not _ONE_SEARCH.acquire(timeout=0.5):
             progress(_STAGE, 0)
         try:
@@ -69,18 +69,18 @@ def _search(reader: Reader, grid: tuple[int, int], progress: Progress) -> Chosen
     for done, example in enumerate(asked):
         progress(_STAGE, done / len(asked))
         try:
-            probe = Probe(reader, example.passage, example.question)
+            scorer = AnswerScorer(reader, example.passage, example.question)
         except InputError:  # It is too long for this model.
             continue
-        if len(sentences := sentences_of(probe.reading)) == 1:
+        if len(sentences := sentences_of(scorer.reading)) == 1:
             continue
         with using(engine.device):
-            tap = engine.tap_for([probe.request], probe.options)
+            tap = engine.tap_for([scorer.request], scorer.options)
             tap.gauge = HeadGauge(torch.zeros(2, *grid, device=engine.device))
-            engine.read_checked(probe.embedded, tap)
+            engine.read_checked(scorer.embedded, tap)
         assert tap.gauge.looks is not None
         looks = by_sentence(tap.gauge.looks, sentences)
-        needed = looks[..., np.argmax(deletion_effects(probe, sentences))]
+        needed = looks[..., np.argmax(deletion_effects(scorer, sentences))]
         scores += needed - (looks.sum(axis=-1) - needed) / (len(sentences) - 1)
         tried += 1
     best = np.argsort(-scores, axis=None)[: min(_HEADS, max(1, scores.size // 4)) if tried else 0]

@@ -13,8 +13,8 @@ from ..reading import Reading
 from ..support.progress import Progress, no_progress
 from ..support.wording import percent
 from ..text.tokens import Span
+from .answer_scorer import AnswerScorer
 from .display import cell, paragraph, section, table
-from .probe import Probe
 from .sentence_effects import MOST_DELETED, by_sentence, deletion_effects, sentences_of
 from .source_heads import source_heads
 
@@ -95,8 +95,8 @@ def sources(
     is_narrowed = any(asking.get(name) for name in ("layer", "head", "heads"))
     if choose_heads and not is_narrowed and reader.can.heads:
         asking["heads"] = source_heads(reader, progress=progress)
-    probe = Probe(reader, passage, question, progress, **asking)
-    sentences, found = sentences_of(probe.reading), _map_onto_passage(reader, probe.reading)
+    scorer = AnswerScorer(reader, passage, question, progress, **asking)
+    sentences, found = sentences_of(scorer.reading), _map_onto_passage(reader, scorer.reading)
     attention = effects = np.full(len(sentences), np.nan)
     notices = []
     if found is None:
@@ -107,17 +107,19 @@ def sources(
         if not found.used_by_model:
             notices.append("The attention here is derived for display; the model does not use it.")
     if delete and len(sentences) > 1:
-        effects = deletion_effects(probe, sentences, np.nan_to_num(attention))
+        effects = deletion_effects(scorer, sentences, np.nan_to_num(attention))
         if len(sentences) > MOST_DELETED:
             notices.append(f"Only {MOST_DELETED} sentences, the most attended, were deleted.")
-    tokens, rows = probe.reading.passage_tokens, []
+    tokens, rows = scorer.reading.passage_tokens, []
     for words, *figures in zip(sentences, attention.tolist(), effects.tolist(), strict=True):
         start, end = tokens[words[0]].start, tokens[words[-1]].end
         looked, lost = (None if np.isnan(figure) else figure for figure in figures)
         rows.append(Source(start, end, passage[start:end], looked, lost))
-    summary = _summary(probe, rows)
+    summary = _summary(scorer, rows)
     title = found.title if found else None
-    return Sources(probe.reading, tuple(rows), summary, title, probe.options.heads, tuple(notices))
+    return Sources(
+        scorer.reading, tuple(rows), summary, title, scorer.options.heads, tuple(notices)
+    )
 
 
 def _map_onto_passage(reader: Reader, reading: Reading) -> AttentionMap | None:
@@ -126,7 +128,7 @@ def _map_onto_passage(reader: Reader, reading: Reading) -> AttentionMap | None:
     return next((m for m in map(reading.map, directions) if m.looked_at == "passage"), None)
 
 
-def _summary(probe: Probe, rows: Sequence[Source]) -> str:
+def _summary(scorer: AnswerScorer, rows: Sequence[Source]) -> str:
     if len(rows) == 1:
         return "The passage has one sentence, so there are none to choose between."
     looked = {n: row.attention for n, row in enumerate(rows, 1) if row.attention is not None}
@@ -137,8 +139,8 @@ def _summary(probe: Probe, rows: Sequence[Source]) -> str:
     needed = max(lost, key=lost.__getitem__)
     if lost[needed] < _MATTERS:
         which = "sentence" if len(lost) == len(rows) else "tested sentence"
-        causes = "answered from memory, or made it up" if probe.reader.can.prompt else ""
-        if probe.span.start is not None:
+        causes = "answered from memory, or made it up" if scorer.reader.can.prompt else ""
+        if scorer.span.start is not None:
             causes = f"found it in more than one{causes and ', '}{causes}"
         return (
             f"No single {which} matters: deleting any one takes at most "

@@ -15,8 +15,8 @@ from ..reader import Reader
 from ..support.devices import using
 from ..support.progress import Progress, no_progress
 from ..support.wording import percent
+from .answer_scorer import AnswerScorer
 from .display import paragraph, section, yes_or_no
-from .probe import Probe
 
 TRIALS: dict[str, type[Edit]] = {"flattened": Flatten, "shuffled": Shuffle, "cut": Cut}
 _KEPT_SHARE, _FAINT = 0.5, 0.01
@@ -79,48 +79,48 @@ def necessity(
     **asking: Unpack[Asking],
 ) -> Necessity:
     """The first of a verdict's two questions, alone. It takes four passes."""
-    probe = Probe(reader, passage, question, progress, **asking)
-    return measure_necessity(probe, tested_map(probe, map))
+    scorer = AnswerScorer(reader, passage, question, progress, **asking)
+    return measure_necessity(scorer, tested_map(scorer, map))
 
 
-def tested_map(probe: Probe, name: str | None) -> AttentionMap:
+def tested_map(scorer: AnswerScorer, name: str | None) -> AttentionMap:
     """By default, the first that the model leads with."""
-    found = probe.reading.map(name or probe.engine.directions[0])
+    found = scorer.reading.map(name or scorer.engine.directions[0])
     if not found.is_attention:
         raise InputError(f"{found.name} holds similarities, not attention, so it gets no verdict.")
     return found
 
 
-def measure_necessity(probe: Probe, tested: AttentionMap) -> Necessity:
-    before = _trial(probe, "before", (), probe.target.trace)
+def measure_necessity(scorer: AnswerScorer, tested: AttentionMap) -> Necessity:
+    before = _trial(scorer, "before", (), scorer.target.trace)
     if not tested.editable:
         reason = "The model does not use this map: it is derived for display."
         return Necessity(tested.name, False, reason, before, ())
     trials: list[Trial] = []
     for name, kind in TRIALS.items():
-        probe.progress("Flattening, shuffling and cutting", len(trials) / len(TRIALS))
-        edits = probe.options.narrowed(kind(tested.name))
-        trials.append(_trial(probe, name, edits, _read_under(probe, edits)))
+        scorer.progress("Flattening, shuffling and cutting", len(trials) / len(TRIALS))
+        edits = scorer.options.narrowed(kind(tested.name))
+        trials.append(_trial(scorer, name, edits, _read_under(scorer, edits)))
     halved = sum(trial.probability <= _KEPT_SHARE * before.probability for trial in trials)
     needed = None if halved == 1 or not before.probability else halved > 1
-    reason = _reason(probe.span.text, before, trials)
+    reason = _reason(scorer.span.text, before, trials)
     return Necessity(tested.name, needed, reason, before, tuple(trials))
 
 
 @torch.inference_mode()
-def _read_under(probe: Probe, edits: tuple[Edit, ...]) -> Trace:
+def _read_under(scorer: AnswerScorer, edits: tuple[Edit, ...]) -> Trace:
     """The explained answer is only measured, so a language model need not write again."""
-    engine, requests = probe.engine, [probe.request]
-    options = probe.options._replace(edits=(*probe.options.edits, *edits))
-    embedded = probe.embedded
+    engine, requests = scorer.engine, [scorer.request]
+    options = scorer.options._replace(edits=(*scorer.options.edits, *edits))
+    embedded = scorer.embedded
     with using(engine.device):
         tap = engine.tap_for(requests, options)
         return engine.traces(requests, engine.read_checked(embedded, tap), tap, options)[0]
 
 
-def _trial(probe: Probe, name: str, edits: tuple[Edit, ...], trace: Trace) -> Trial:
-    answered = probe.engine.target(trace._replace(no_answer=None), probe.options, probe.span)
-    answers = probe.engine.answers(trace, probe.options)
+def _trial(scorer: AnswerScorer, name: str, edits: tuple[Edit, ...], trace: Trace) -> Trial:
+    answered = scorer.engine.target(trace._replace(no_answer=None), scorer.options, scorer.span)
+    answers = scorer.engine.answers(trace, scorer.options)
     doubt = answers.no_answer_probability
     return Trial(name, edits, answered.span.probability, doubt, answers.abstains)
 

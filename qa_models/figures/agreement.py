@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import cycle
 
-from ..reading import Reading, Span
+from ..reading import Reading
+from ..text.tokens import Span
 from .pane import Pane, positions_of
 from .picture import Group
 

@@ -6,7 +6,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ..reading import Reading, Span
+from ..reading import Reading
+from ..text.tokens import Span
 from .agreement import agreement_of, groups_of
 from .likeness import compared_as, likeness_of, mean_look
 from .pane import Pane, axes_of, ends_of

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ..reading import Round, Span
-from ..text.tokens import tokens_within
+from ..reading import Round
+from ..text.tokens import Span, tokens_within
 from .pane import Pane, candidates_of, place_or_text, positions_of
 from .picture import Mark, span_option
 

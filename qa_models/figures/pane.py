@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..attention.maps import AttentionMap, MapSpec, Side, in_words
-from ..reading import Reading, Span
-from ..text.tokens import tokens_within
+from ..reading import Reading
+from ..text.tokens import Span, tokens_within
 from .picture import Place
 
 CANDIDATES_SHOWN = 5

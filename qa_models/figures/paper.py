@@ -19,12 +19,10 @@ from matplotlib.patches import Rectangle
 from matplotlib.text import Text
 
 from ..errors import InputError
-from ..reading import Reading
-from ..support.jobs import check_in, report_piece
+from ..support.jobs import raise_if_cancelled, report_piece
 from .fonts import fonts_for
-from .pane import lone_pane
-from .picture import PALETTES, Choices, Heatmap
-from .printout import Cells, Panel, Printout, printout_of
+from .picture import PALETTES, Heatmap
+from .printout import Cells, Panel, Printout
 
 WORDS_IN_LINE = 48
 _LONGEST_LABEL, _POINTS, _FEWEST_POINTS = 22, 7.5, 4.0
@@ -54,11 +52,6 @@ class _Drawn(Artist):
 
     def draw(self, renderer: object) -> None:
         report_piece("Drawing the figure", *self.place)
-
-
-def paper_figure(reading: Reading, spell_out_missing: bool = True) -> Figure:
-    """Both directions of one reading."""
-    return printout_figure(printout_of([lone_pane(reading)], Choices()), spell_out_missing)
 
 
 def printout_bytes(printout: Printout, kind: str) -> bytes:
@@ -107,7 +100,7 @@ def printout_figure(printout: Printout, spell_out_missing: bool = True) -> Figur
     text = "\n".join(heading)
     figure.text(0.1 / width, 1 - 0.1 / height, text, va="top", size=9, parse_math=False)
     for line in lines:
-        check_in()
+        raise_if_cancelled()
         across = _CELL * len(line.words)
         if line.arcs:
             _draw_arcs(axes := place(left, top, across, _ARC_ROOM), line)

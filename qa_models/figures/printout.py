@@ -8,8 +8,9 @@ from jaxtyping import Float
 
 from ..attention.maps import in_words
 from ..errors import InputError
-from ..reading import Reading, Span
+from ..reading import Reading
 from ..support.wording import percent
+from ..text.tokens import Span
 from .compose import picture_of
 from .marks import choosable_spans, chosen_span
 from .pane import Pane, positions_of

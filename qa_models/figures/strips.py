@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..attention.maps import QUESTION_TO_CONTEXT, AttentionMap
-from ..reading import Reading, Span
+from ..reading import Reading
+from ..text.tokens import Span
 from .likeness import first_map, mean_look
 from .pane import Pane, ends_of
 from .picture import Heatmap, Strip, floats

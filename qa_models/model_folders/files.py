@@ -17,8 +17,7 @@ from ..support.storage import ASSETS, write_atomically, write_json
 from ..text.tokens import TOKENIZER_VERSION
 from ..text.vectors import VECTORS_FILE, WordVectors, bundled_vectors
 from .eight_bit import from_eight_bits, to_eight_bits
-from .records import DevScores, Record, Snapshots, StoredConfig, Versions
-from .records import read_json as read_json
+from .records import DevScores, Record, Snapshots, StoredConfig, Versions, read_json
 
 # Format 2 differs only in allowing eight-bit weights, so a folder without them stays in format 1.
 FORMAT_VERSION, _EIGHT_BIT_FORMAT = 1, 2

@@ -9,12 +9,11 @@ from jaxtyping import Bool, Float, Int
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..attention.maps import Layer, MapSpec
+from ..attention.maps import MapSpec, Stage
 from ..attention.tap import Tap
 from ..attention.trace import Trace
 from ..data.batch import Batch
 from .config import Config
-from .config import NetworkConfig as NetworkConfig
 from .spans import SpanFinder, TokenSpan
 
 NO_ANSWER = -1
@@ -49,7 +48,7 @@ class Network(nn.Module, ABC):
     """`embed` is apart from `read`, so that gradients can be taken with respect to the inputs."""
 
     can_abstain: ClassVar[bool] = False
-    expense: ClassVar[int] = 1
+    cost_per_token: ClassVar[int] = 1
     """The rough cost of a new token against one of BiDAF's, by which tools size their work."""
     config_type: ClassVar[type[Config]] = Config
     options: ClassVar[tuple[str, ...]] = ()
@@ -87,10 +86,10 @@ class Network(nn.Module, ABC):
     def maps(self) -> tuple[MapSpec, ...]:
         """What `read` records. The first map of each direction is the one shown first."""
 
-    def layers(self) -> tuple[Layer, ...]:
+    def layers(self) -> tuple[Stage, ...]:
         """The stages from input to answer, for the page's diagram."""
         names = tuple(spec.name for spec in self.maps())
-        return (Layer(type(self).__name__, "Reads the passage and the question.", names),)
+        return (Stage(type(self).__name__, "Reads the passage and the question.", names),)
 
 
 def answer_loss(scores: Scores, targets: Targets) -> Float[Tensor, " batch"]:

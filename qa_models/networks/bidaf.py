@@ -4,7 +4,7 @@ import torch
 from jaxtyping import Bool, Float
 from torch import Tensor, nn
 
-from ..attention.maps import CONTEXT_TO_QUESTION, QUESTION_TO_CONTEXT, Layer, MapSpec
+from ..attention.maps import CONTEXT_TO_QUESTION, QUESTION_TO_CONTEXT, MapSpec, Stage
 from ..attention.tap import Tap
 from . import formulas
 from .base import Inputs, Network, Scores
@@ -46,7 +46,7 @@ def flow_maps(similarity: str) -> tuple[MapSpec, ...]:
     )
 
 
-FLOW_LAYER = Layer(
+FLOW_LAYER = Stage(
     "Attention flow",
     "Every pair of words gets a score. That one table, the similarity matrix S, gives attention "
     "in both directions.",
@@ -154,11 +154,11 @@ class BiDAF(Network):
     def maps(self) -> tuple[MapSpec, ...]:
         return flow_maps("S[t, j] = wᵀ[hₜ; uⱼ; hₜ∘uⱼ]")
 
-    def layers(self) -> tuple[Layer, ...]:
+    def layers(self) -> tuple[Stage, ...]:
         return (
             WORD_VECTORS,
             ENCODER,
             FLOW_LAYER,
-            Layer("Modelling", "A BiLSTM reads the passage again, now aware of the question."),
-            Layer("Output", "Each word is scored as the start and, after a BiLSTM, as the end."),
+            Stage("Modelling", "A BiLSTM reads the passage again, now aware of the question."),
+            Stage("Output", "Each word is scored as the start and, after a BiLSTM, as the end."),
         )

@@ -13,7 +13,7 @@ import torch
 from jaxtyping import Bool, Float
 from torch import Tensor, nn
 
-from ..attention.maps import CONTEXT_TO_QUESTION, QUESTION_TO_CONTEXT, Layer, MapSpec
+from ..attention.maps import CONTEXT_TO_QUESTION, QUESTION_TO_CONTEXT, MapSpec, Stage
 from ..attention.tap import Tap
 from ..data.batch import Batch
 from ..errors import ModelError
@@ -86,7 +86,7 @@ class Fusion(nn.Module):
 
 class BiDAFContext(Network):
     can_abstain = True
-    expense = 4
+    cost_per_token = 4
     config_type = ContextConfig
     options = ("encoder", "encoder_layers")
     config: ContextConfig
@@ -249,32 +249,32 @@ class BiDAFContext(Network):
     def maps(self) -> tuple[MapSpec, ...]:
         return _MAPS
 
-    def layers(self) -> tuple[Layer, ...]:
+    def layers(self) -> tuple[Stage, ...]:
         return (
-            Layer(
+            Stage(
                 "Encoder",
                 "A pretrained transformer, which training leaves as it is, reads the passage and "
                 "the question apart. Each word's GloVe vector is added.",
             ),
-            Layer(
+            Stage(
                 "First look",
                 "Each passage word looks at the question, and the passage is read again with what "
                 "it found.",
                 (FIRST_LOOK,),
             ),
-            Layer(
+            Stage(
                 "Search",
                 "Each question word searches the passage, and the question is read again with what "
                 "it found.",
                 (QUESTION_TO_CONTEXT,),
             ),
-            Layer(
+            Stage(
                 "Second look",
                 "Each passage word looks at the question again, and so learns what the search "
                 "found.",
                 (SECOND_LOOK,),
             ),
-            Layer("Output", "After two BiLSTMs, the question points at a span or at no answer."),
+            Stage("Output", "After two BiLSTMs, the question points at a span or at no answer."),
         )
 
 

@@ -8,7 +8,7 @@ from jaxtyping import Bool, Float, Int
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from ..attention.maps import Layer
+from ..attention.maps import Stage
 from ..attention.tap import Tap
 from ..attention.trace import Trace
 from ..data.batch import Batch
@@ -33,7 +33,7 @@ class ParsedInputs(NamedTuple):
 
 
 class BiDAFParse(BiDAF):
-    expense = 3
+    cost_per_token = 3
 
     def __init__(self, config: Config) -> None:
         super().__init__(config)
@@ -87,7 +87,7 @@ class BiDAFParse(BiDAF):
         words = [token.text for token in trace.texts["passage"].tokens]
         return {"arcs": arcs_around(self.parse([words])[0], words, answer[0], answer[-1])}
 
-    def layers(self) -> tuple[Layer, ...]:
+    def layers(self) -> tuple[Stage, ...]:
         *before, output = super().layers()
         syntax = "Each word is joined to its head, dependents and relation; two BiLSTMs reread."
-        return *before, Layer("Dependency parse", syntax), output
+        return *before, Stage("Dependency parse", syntax), output

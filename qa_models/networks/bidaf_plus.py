@@ -4,7 +4,7 @@ import torch
 from jaxtyping import Bool, Float
 from torch import Tensor, nn
 
-from ..attention.maps import QUESTION_TO_QUESTION, Layer, MapSpec
+from ..attention.maps import QUESTION_TO_QUESTION, MapSpec, Stage
 from ..attention.tap import Tap
 from ..data.batch import Batch
 from ..text.vectors import UNKNOWN
@@ -115,17 +115,17 @@ class BiDAFPlus(Network):
         flow = flow_maps("S[t, j] = wᵀ[hₜ; uⱼ; hₜ∘uⱼ] + k·R[t, j]")
         return *flow, COSINE_SIMILARITY, _QUESTION_POOLING
 
-    def layers(self) -> tuple[Layer, ...]:
+    def layers(self) -> tuple[Stage, ...]:
         return (
-            Layer(
+            Stage(
                 "Word features",
                 "GloVe, spelling, capitals, and whether the other text has the same word.",
                 (COSINE_SIMILARITY.name,),
             ),
             ENCODER,
             FLOW_LAYER,
-            Layer("Modelling", "Three BiLSTMs read the passage again, now aware of the question."),
-            Layer(
+            Stage("Modelling", "Three BiLSTMs read the passage again, now aware of the question."),
+            Stage(
                 "Output",
                 "A question summary points at the start and end, or at no answer.",
                 (_QUESTION_POOLING.name,),

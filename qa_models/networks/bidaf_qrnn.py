@@ -7,7 +7,7 @@ from jaxtyping import Bool, Float
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..attention.maps import Layer
+from ..attention.maps import Stage
 from .bidaf import FLOW_LAYER, BiDAF, Recurrences
 from .common_maps import WORD_VECTORS
 from .layers import SequenceDropout
@@ -107,11 +107,11 @@ class BiDAFQRNN(BiDAF):
         encoder.bias.data[..., d : 2 * d] = -1
         return encoder, _Modeller(d, dropout), BiQRNN(2 * d, d, dropout)
 
-    def layers(self) -> tuple[Layer, ...]:
+    def layers(self) -> tuple[Stage, ...]:
         return (
             WORD_VECTORS,
-            Layer("Encoder", "A quasi-recurrent layer reads each text, both ways."),
+            Stage("Encoder", "A quasi-recurrent layer reads each text, both ways."),
             FLOW_LAYER,
-            Layer("Modelling", "Two such layers reread the passage, now aware of the question."),
-            Layer("Output", "Each word is scored as the start and, a layer later, as the end."),
+            Stage("Modelling", "Two such layers reread the passage, now aware of the question."),
+            Stage("Output", "Each word is scored as the start and, a layer later, as the end."),
         )

@@ -4,7 +4,7 @@ import torch
 from jaxtyping import Float
 from torch import Tensor, nn
 
-from ..attention.maps import CONTEXT_TO_QUESTION, QUESTION_TO_CONTEXT, Layer, MapSpec
+from ..attention.maps import CONTEXT_TO_QUESTION, QUESTION_TO_CONTEXT, MapSpec, Stage
 from ..attention.tap import Tap
 from ..data.batch import Batch
 from . import formulas
@@ -121,13 +121,13 @@ class Bilinear(Network):
     def maps(self) -> tuple[MapSpec, ...]:
         return _MAPS
 
-    def layers(self) -> tuple[Layer, ...]:
+    def layers(self) -> tuple[Stage, ...]:
         return (
             WORD_VECTORS._replace(maps=(CONTEXT_TO_QUESTION,)),
-            Layer("Encoders", "A BiLSTM sums up the question; another reads the passage with it."),
-            Layer("Attention", "The summary weighs the passage words.", (QUESTION_TO_CONTEXT,)),
-            Layer("Model layer", "Each word is joined with its weight and the weighted passage."),
-            Layer("Output", "A BiLSTM scores each word as the answer's start and end."),
+            Stage("Encoders", "A BiLSTM sums up the question; another reads the passage with it."),
+            Stage("Attention", "The summary weighs the passage words.", (QUESTION_TO_CONTEXT,)),
+            Stage("Model layer", "Each word is joined with its weight and the weighted passage."),
+            Stage("Output", "A BiLSTM scores each word as the answer's start and end."),
         )
 
 

@@ -18,10 +18,6 @@ class Config:
     dropout: Annotated[float, Meta(ge=0, lt=1)] = 0.1
     word_size: Size = 300
 
-    # No fields: programs written for `NetworkConfig` read these from any network's config.
-    tuned_words, encoder_layers, decoder_layers = 0, 1, 1
-    cosine = bi_attention = start_from_question = False
-
 
 @dataclass(frozen=True)
 class BilinearConfig(Config):
@@ -39,7 +35,7 @@ class MatchConfig(Config):
 
 @dataclass(frozen=True)
 class NetworkConfig(MatchConfig, BilinearConfig):
-    """The options of the first four architectures together, as older folders and programs have."""
+    """The options of the first four architectures together, as older model folders hold them."""
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from jaxtyping import Bool, Float, Int
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..support.jobs import check_in
+from ..support.jobs import raise_if_cancelled
 
 
 def masked_softmax(scores: Tensor, mask: Tensor) -> Tensor:
@@ -109,7 +109,7 @@ class BiLSTM(nn.Module):
         if first_states is not None:
             halves = [half.contiguous() for half in first_states[None].chunk(2, dim=-1)]
             starts = [(half, torch.zeros_like(half)) for half in halves]
-        check_in()
+        raise_if_cancelled()
         sequence = self.dropout(sequence)
         forward, _ = self.rightward(sequence, starts[0])
         backward, _ = self.leftward(reverse(sequence, mask), starts[1])

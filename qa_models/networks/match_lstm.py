@@ -6,7 +6,7 @@ from typing import NamedTuple
 from jaxtyping import Bool, Float
 from torch import Tensor, nn
 
-from ..attention.maps import CONTEXT_TO_QUESTION, QUESTION_TO_CONTEXT, Layer, MapSpec
+from ..attention.maps import CONTEXT_TO_QUESTION, QUESTION_TO_CONTEXT, MapSpec, Stage
 from ..attention.tap import Tap
 from .base import Inputs, Network, Scores
 from .common_maps import COSINE_SIMILARITY, ENCODER, WORD_VECTORS
@@ -141,18 +141,18 @@ class MatchLSTM(Network):
         ]
         return *alphas, *betas, *([COSINE_SIMILARITY] if self.config.cosine else [])
 
-    def layers(self) -> tuple[Layer, ...]:
+    def layers(self) -> tuple[Stage, ...]:
         words = WORD_VECTORS._replace(maps=(COSINE_SIMILARITY.name,) if self.config.cosine else ())
-        match = Layer(
+        match = Stage(
             "Match-LSTM",
             "Two LSTMs read the passage, one forwards and one backwards. At each word they look "
             "at the question, guided by what they have read.",
             _ALPHA,
         )
-        pointer = Layer("Answer Pointer", "It points at the start and, knowing that, at the end.")
+        pointer = Stage("Answer Pointer", "It points at the start and, knowing that, at the end.")
         if not self.config.bi_attention:
             return words, ENCODER, match._replace(maps=_ALPHA + _BETA), pointer
-        back = Layer("Bi-attention", "Two LSTMs read the question, looking at the passage.", _BETA)
+        back = Stage("Bi-attention", "Two LSTMs read the question, looking at the passage.", _BETA)
         return words, ENCODER, match, back, pointer
 
 

@@ -7,7 +7,7 @@ from jaxtyping import Bool, Float, Int
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..attention.maps import Layer
+from ..attention.maps import Stage
 from ..attention.tap import Tap
 from .base import Scores, Targets
 from .config import MatchConfig
@@ -97,9 +97,9 @@ class MatchLSTMEval(MatchLSTM):
         misjudged = functional.binary_cross_entropy_with_logits(logits, right, reduction="none")
         return super().loss(scores, targets) + misjudged.mean(dim=0)
 
-    def layers(self) -> tuple[Layer, ...]:
+    def layers(self) -> tuple[Stage, ...]:
         judging = (
             f"Judges the span against the question. Below {LEAST_CONFIDENCE:.0%} confidence the "
             f"span is masked and the pointer tries again, up to {MOST_ROUNDS - 1} times."
         )
-        return *super().layers(), Layer("Evaluation Net", judging)
+        return *super().layers(), Stage("Evaluation Net", judging)

@@ -4,7 +4,7 @@ import torch
 from jaxtyping import Bool, Float
 from torch import Tensor, nn
 
-from ..attention.maps import Layer
+from ..attention.maps import Stage
 from ..attention.tap import Tap
 from .base import Scores, Targets
 from .config import MatchConfig
@@ -90,6 +90,6 @@ class MatchLSTMHMN(MatchLSTM):
         span_loss = super().loss
         return torch.stack([span_loss(each, targets) for each in scores.rounds]).mean(dim=0)
 
-    def layers(self) -> tuple[Layer, ...]:
+    def layers(self) -> tuple[Stage, ...]:
         revising = f"They revise start and end until both stay, for up to {MOST_ROUNDS - 1} rounds."
-        return *super().layers(), Layer("Highway Maxout networks", revising)
+        return *super().layers(), Stage("Highway Maxout networks", revising)

@@ -1,10 +1,11 @@
 """How the viewer's calls share the processor, so that no visitor stalls the rest.
 
-Every job starts as a small one. Work tells it what is coming, through `expect` and `check_in`, and
-so it moves to the queue of its size. At each check-in it may be stopped, or pause for smaller jobs.
+Every job starts as a small one. Work tells it what is coming, through `expect` and
+`raise_if_cancelled`, and so it moves to the queue of its size. At each call of the second it may be
+stopped, or pause for smaller jobs.
 Outside a job, these functions do nothing.
 
-A cost is in tokens read, each weighted by its engine's `expense`.
+A cost is in tokens read, each weighted by its engine's `cost_per_token`.
 """
 
 import threading
@@ -39,7 +40,7 @@ def expect(cost: float) -> None:
         job.queue.resize(job, job.expected)
 
 
-def check_in(cost: float = 0) -> None:
+def raise_if_cancelled(cost: float = 0) -> None:
     """Comes before each pass, with its cost, and between the steps of a pass."""
     if job := _CURRENT.get():
         # A rough estimate must not send work that is nearly done to another queue.
@@ -50,8 +51,8 @@ def check_in(cost: float = 0) -> None:
 
 
 def report_piece(stage: str, done: int, count: int) -> None:
-    """A check-in within one pass. It shows as progress, unless a tool reports its own."""
-    check_in()
+    """One step of a pass. It shows as progress, unless a tool reports its own."""
+    raise_if_cancelled()
     if (job := _CURRENT.get()) and count > 1 and not job.has_own_progress:
         job.tell(stage, done / count)
 
@@ -77,7 +78,7 @@ class _Job:
     def run(self) -> Any:
         _CURRENT.set(self)
         self.spent, self.expected, self.has_own_progress = 0, 0, False
-        check_in()
+        raise_if_cancelled()
         return self.work(self._progress)
 
     def tell(self, stage: str, share: float) -> None:

@@ -8,7 +8,7 @@ from jaxtyping import Float
 from torch import Tensor
 from torch.nn import functional
 
-from ..support.jobs import check_in
+from ..support.jobs import raise_if_cancelled
 
 # A CPU's matrix kernels are compiled anew for each number of rows, so there should be few numbers.
 _ROW_STEP = 8
@@ -41,7 +41,7 @@ def read_end_to_end(bert: Any, texts: Sequence[list[int]]) -> Sequence[PieceStat
     states = bert.embeddings(torch.tensor([ids]), position_ids=torch.tensor([positions]))
     by_layer = []
     for layer in bert.encoder.layer:
-        check_in()
+        raise_if_cancelled()
         states = layer.attention.output(_attend(layer.attention.self, states, lengths), states)
         states = layer.output(layer.intermediate(states), states)
         by_layer.append(states[0])

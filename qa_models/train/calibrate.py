@@ -7,8 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from ..data.questions import Question
-from ..engines.decoding import Calibration, best_spans
+from ..engines.decoding import best_spans
 from ..evaluation.metrics import score_answer
+from ..model_folders.files import Calibration
 from ..reading import Reading
 
 FEWEST_QUESTIONS = 200

@@ -10,8 +10,7 @@ from pathlib import Path
 from torch.optim import Optimizer
 
 from ..data.questions import Question
-from ..engines.decoding import Calibration
-from ..model_folders.files import RECORD_FILE, SNAPSHOTS_FILE, StoredModel, save_model
+from ..model_folders.files import RECORD_FILE, SNAPSHOTS_FILE, Calibration, StoredModel, save_model
 from ..reader import Reader
 from ..reading import Reading
 from ..support.storage import write_json

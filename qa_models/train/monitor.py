@@ -8,9 +8,9 @@ from typing import Any
 
 from ..attention.maps import DIRECTIONS
 from ..data.questions import Question
-from ..engines.decoding import Calibration
 from ..engines.network import NetworkEngine
 from ..evaluation.metrics import score_predictions
+from ..model_folders.files import Calibration
 from ..networks.base import Network
 from ..reader import Reader
 from ..reading import Reading

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..data.batch import stem
 from ..data.questions import Question
-from ..networks.base import NO_ANSWER as NO_ANSWER
+from ..networks.base import NO_ANSWER
 from ..text.sentences import sentence_ranges
 from ..text.tokens import Token, plain_spelling, split_words, tokenize, tokens_within
 from .rewording import Reworder

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from ..engines.decoding import Calibration
 from ..errors import TrainingError
 from ..model_folders.files import (
     FORMAT_VERSION,
+    Calibration,
     load_model,
     read_record,
     read_snapshots,
@@ -22,7 +22,6 @@ from ..networks.presets import build_network, config_from
 from ..text.encoder import load_encoder
 from ..text.vectors import VECTORS_FILE, WordVectors, bundled_vectors
 from .checkpoint import RunState, load_checkpoint
-from .run_folder import RUN_FILES as RUN_FILES
 from .run_folder import folder_to_resume
 from .settings import Settings
 

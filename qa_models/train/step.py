@@ -10,7 +10,7 @@ from torch.optim import Optimizer
 from ..data.batch import Batch, make_batch
 from ..errors import TrainingError
 from ..model_folders.files import load_model, require_folder
-from ..networks.base import NO_ANSWER, Scores, Targets, answer_loss, span_loss
+from ..networks.base import NO_ANSWER, Scores, Targets, span_loss
 from ..text.sentences import sentence_ranges
 from ..text.vectors import WordVectors
 from .hardware import Team
@@ -42,7 +42,7 @@ def take_step(
         scores = model(batch)
         losses = network.loss(scores, targets)
         if teachers:
-            losses = _taught(losses, teachers.disagreement(scores, batch), scores, targets)
+            losses = taught_losses(losses, teachers.disagreement(scores, batch), scores, targets)
     loss = losses.sum() * bool(own) * team.size / len(samples)
 
     network.zero_grad()
@@ -69,16 +69,7 @@ def gold_targets(samples: Sequence[Sample], device: torch.device) -> Targets:
     return Targets(firsts, lasts, in_sentence.to(device))
 
 
-def sample_losses(
-    scores: Scores, samples: Sequence[Sample], disagreement: Float[Tensor, " batch"] | None = None
-) -> Float[Tensor, " batch"]:
-    """What a step minimises for a network that has no loss of its own."""
-    targets = gold_targets(samples, scores.start.device)
-    losses = answer_loss(scores, targets)
-    return losses if disagreement is None else _taught(losses, disagreement, scores, targets)
-
-
-def _taught(losses: Tensor, disagreement: Tensor, scores: Scores, targets: Targets) -> Tensor:
+def taught_losses(losses: Tensor, disagreement: Tensor, scores: Scores, targets: Targets) -> Tensor:
     """The teachers take over a share of the gold span's part of the loss."""
     answerable = targets.first != NO_ANSWER
     return losses + _TEACHERS_SHARE * (disagreement * answerable - span_loss(scores, targets))

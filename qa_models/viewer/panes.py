@@ -14,8 +14,8 @@ from ..figures.agreement import coloured
 from ..figures.charts import GREY
 from ..figures.pane import CHANGED, Pane
 from ..inquiry import Inquiry, listed_edits
-from ..reading import Span
-from ..support.jobs import check_in
+from ..support.jobs import raise_if_cancelled
+from ..text.tokens import Span
 from .models import Models
 from .state import Expected, State
 
@@ -44,7 +44,7 @@ def possible_edits(state: State, models: Models) -> State:
     lengths = engine.lengths(reader.request(state.passage, state.question), options)
 
     def fails_by(last: int) -> bool:
-        check_in()
+        raise_if_cancelled()
         try:
             listed = listed_edits(edits[: last + 1])
             compile_edits(listed, engine.edit_points, [lengths], torch.device("cpu"))

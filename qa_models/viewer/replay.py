@@ -7,8 +7,8 @@ import numpy as np
 
 from ..attention.maps import DIRECTIONS, QUESTION_TO_CONTEXT, AttentionMap, MapSpec
 from ..errors import ModelError
-from ..reading import Reading, Span
-from ..text.tokens import tokenize, tokens_within
+from ..reading import Reading
+from ..text.tokens import Span, tokenize, tokens_within
 
 Record = Mapping[str, Any]
 _DAMAGED = "This run’s snapshots do not fit their own text."

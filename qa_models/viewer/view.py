@@ -6,15 +6,16 @@ from typing import Any
 
 from msgspec import Struct
 
-from ..attention.maps import AttentionMap, Layer, Side
+from ..attention.maps import AttentionMap, Side, Stage
 from ..attention.rewrites import last_edit_is_idle, why_not_editable
 from ..engines.protocol import Abilities
 from ..errors import InputError
 from ..figures.compose import picture_of, text_of
 from ..figures.pane import Pane, axes_of, candidates_of, ends_of, kind_of, place_of
 from ..figures.picture import Floats, Picture, Place, floats
-from ..reading import Reading, Span
+from ..reading import Reading
 from ..support.progress import Progress
+from ..text.tokens import Span
 from .calls import Data
 from .models import Models
 from .panes import expected_of, panes_of, possible_edits
@@ -69,7 +70,7 @@ class ReadingData(Struct):
     end: Floats | None
     maps: list[MapData]
     outputs: dict[str, list[Data]]
-    layers: Sequence[Layer]
+    layers: Sequence[Stage]
     notices: Sequence[str]
     edits: list[str]
     prompt: str | None

@@ -6,8 +6,8 @@ import zlib
 import torch
 
 from qa_models import Reader
-from qa_models.engines.decoding import Calibration
 from qa_models.engines.network import NetworkEngine
+from qa_models.model_folders.files import Calibration
 from qa_models.networks.presets import PRESETS, build_network
 from qa_models.text.vectors import bundled_vectors
 

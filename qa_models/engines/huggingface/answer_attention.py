@@ -20,7 +20,7 @@ from torch.nn import functional
 from ...attention.maps import ANSWER_DIRECTIONS, SIDES
 from ...attention.tap import Rewrite, Tap, log_of_weights
 from ...errors import ModelError
-from ...support.jobs import check_in
+from ...support.jobs import raise_if_cancelled
 from ..protocol import pad_stack
 from .head_working import ViewedHead
 from .pieces import LinkTensors, edited_heads, rewritten_shares
@@ -239,7 +239,7 @@ def register() -> str:
     def attend(
         module: Any, query: Tensor, key: Tensor, value: Tensor, mask: Any, **more: Any
     ) -> tuple[Tensor, None]:
-        check_in()
+        raise_if_cancelled()
         if more.get("s_aux") is not None:
             raise ModelError("its attention has learned sinks, which SpanScope cannot follow")
         is_causal, scaling = module.is_causal, more.get("scaling") or query.shape[3] ** -0.5

@@ -14,7 +14,7 @@ from jaxtyping import Float
 from torch import Tensor
 from torch.utils.checkpoint import checkpoint
 
-from ...attention.maps import DIRECTIONS, QUESTION_TO_CONTEXT, Layer, MapSpec, Side
+from ...attention.maps import DIRECTIONS, QUESTION_TO_CONTEXT, MapSpec, Side, Stage
 from ...attention.tap import Tap
 from ...data.batch import group_by_length
 from ...errors import InputError
@@ -24,7 +24,7 @@ from ...support.jobs import report_piece
 from ...text.checks import tokenize_pair
 from ..decoding import SpanSearch
 from ..protocol import Embedded, Features, as_array, as_arrays, pad_stack
-from ..requests import Request
+from ..requests import TokenizedPair
 from ..spans import SpanEngine
 from .head_maps import fingerprint_of, head_points, maps_of_heads
 from .head_working import ViewedHead, head_working, piece_names
@@ -180,7 +180,7 @@ class _Stitched:
 
 class TransformerEngine(SpanEngine[_Pieces]):
     notices = ("A transformer's probabilities are its own: SpanScope has not calibrated them.",)
-    expense = 8
+    cost_per_token = 8
 
     def __init__(self, model: Any, tokenizer: Any) -> None:
         self.model, self.tokenizer = model.eval().requires_grad_(False), tokenizer
@@ -191,7 +191,7 @@ class TransformerEngine(SpanEngine[_Pieces]):
         room = positions - 2 if positions > 0 else _WINDOW_PIECES
         self.window_pieces = min(_WINDOW_PIECES, tokenizer.model_max_length, room)
         probes = [
-            Request(_PROBE_PASSAGE, question, tokenize_pair(_PROBE_PASSAGE, question))
+            TokenizedPair(_PROBE_PASSAGE, question, tokenize_pair(_PROBE_PASSAGE, question))
             for question in _UNANSWERABLE_PROBES
         ]
         self.head_grid = self._examine(probes[0])
@@ -201,17 +201,17 @@ class TransformerEngine(SpanEngine[_Pieces]):
         names = tuple(spec.name for spec in self.own_maps)
         size = "{} layers of {} heads".format(*self.head_grid) if self.head_grid else "Its layers"
         self.own_layers = (
-            Layer(
+            Stage(
                 "Word pieces",
                 "Question and passage become one sequence of word pieces, with special tokens "
                 "around them, and each piece gets a vector.",
             ),
-            Layer(
+            Stage(
                 "Self-attention",
                 f"{size} read the sequence. In each head, every piece looks at all the pieces.",
                 names,
             ),
-            Layer("Output", "Each piece is scored as the answer's start and end."),
+            Stage("Output", "Each piece is scored as the answer's start and end."),
         )
         doubts = [trace.no_answer or 0 for trace in self.run(probes, Options(attention=False))]
         self.can_abstain = bool(np.median(doubts) > 0)
@@ -226,7 +226,7 @@ class TransformerEngine(SpanEngine[_Pieces]):
     def maps_in_view(self, options: Options) -> tuple[MapSpec, ...]:
         return maps_of_heads([each for each in DIRECTIONS if each not in self.lacking], options)
 
-    def embed(self, requests: Sequence[Request]) -> _Pieces:
+    def embed(self, requests: Sequence[TokenizedPair]) -> _Pieces:
         texts = [self._encode(request) for request in requests]
         return _Pieces(requests, texts, self.model.get_input_embeddings())
 
@@ -234,7 +234,7 @@ class TransformerEngine(SpanEngine[_Pieces]):
         tap.recording &= self.head_grid is not None
         results = [_Stitched(text, tap, self.device) for text in embedded.texts]
         jobs = [_Job(n, text, w) for n, text in enumerate(embedded.texts) for w in text.windows]
-        costs = [self.expense * len(job.inputs("input_ids")) for job in jobs]
+        costs = [self.cost_per_token * len(job.inputs("input_ids")) for job in jobs]
         groups = list(group_by_length(costs, device=self.device))
         if self.head_grid is None:
             # Sparse attention depends on the padded length.
@@ -290,7 +290,7 @@ class TransformerEngine(SpanEngine[_Pieces]):
             working = head_working(head, firsts, dict(columns), names)
             tap.workings.setdefault(direction, []).append(working)
 
-    def _encode(self, request: Request) -> _Encoded:
+    def _encode(self, request: TokenizedPair) -> _Encoded:
         pieces = self.tokenizer(
             request.question,
             request.passage,
@@ -376,10 +376,10 @@ class TransformerEngine(SpanEngine[_Pieces]):
         return deepcopy(self.model, {id(each): each for each in weights})
 
     @torch.no_grad()
-    def _examine(self, request: Request) -> tuple[int, int] | None:
+    def _examine(self, request: TokenizedPair) -> tuple[int, int] | None:
         """Count the layers and heads, and find out which directions can be seen."""
 
-        def read(request: Request) -> tuple[_Encoded, TappedPass, bool]:
+        def read(request: TokenizedPair) -> tuple[_Encoded, TappedPass, bool]:
             embedded, twin = self.embed([request]), self._twin()
             job = _Job(0, embedded.texts[0], embedded.texts[0].windows[0])
             _, tapped = self._forward(twin, [job], embedded, Tap(recording=True))
@@ -390,7 +390,7 @@ class TransformerEngine(SpanEngine[_Pieces]):
         heads = tapped.heads_by_layer
         if was_rebuilt:
             long = " ".join([request.passage] * 40), request.question
-            heads = read(Request(*long, tokenize_pair(*long)))[1].heads_by_layer
+            heads = read(TokenizedPair(*long, tokenize_pair(*long)))[1].heads_by_layer
         if len(set(heads)) != 1 or self.model.config.is_encoder_decoder:
             self.lacking = dict.fromkeys(DIRECTIONS, _UNTAPPED)
             return None

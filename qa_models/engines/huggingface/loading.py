@@ -7,7 +7,7 @@ from typing import Any
 import torch
 
 from ...errors import ModelError
-from ...model_folders.files import read_json
+from ...model_folders.records import read_json
 from ...support import hub
 from ..protocol import Engine
 from .extractive import TransformerEngine

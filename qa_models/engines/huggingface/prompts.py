@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from ...attention.maps import Side
 from ...errors import InputError
-from ..requests import Request
+from ..requests import TokenizedPair
 from .pieces import Alignment, offsets_of
 
 # Each was the best of several on held-out training articles; see docs/language-models.md.
@@ -45,7 +45,7 @@ class Prompter:
             if added.special or _CONTROL.fullmatch(added.content)
         }
 
-    def encode(self, request: Request) -> Prompted:
+    def encode(self, request: TokenizedPair) -> Prompted:
         text, places = self._filled(request)
         encoded = self.tokenizer(
             text, add_special_tokens=not self.is_chat, return_offsets_mapping=True, verbose=False
@@ -78,7 +78,7 @@ class Prompter:
         pieces = zip(encoded.input_ids, encoded.offset_mapping, strict=True)
         return [part[0] for piece, at in pieces for part in self._as_text(piece, text, *at)]
 
-    def _filled(self, request: Request) -> tuple[str, dict[Side, slice]]:
+    def _filled(self, request: TokenizedPair) -> tuple[str, dict[Side, slice]]:
         """The user's texts go in last, so that nothing in them is taken for a slot."""
         prompt = request.prompt or self.default
         if self.is_chat:

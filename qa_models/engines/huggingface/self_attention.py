@@ -14,7 +14,7 @@ from torch.overrides import TorchFunctionMode
 
 from ...attention.maps import CONTEXT_TO_QUESTION, DIRECTIONS
 from ...attention.tap import Rewrite, Tap, log_of_weights
-from ...support.jobs import check_in
+from ...support.jobs import raise_if_cancelled
 from .head_working import ViewedHead
 from .pieces import Links, edited_heads, rewritten_shares
 
@@ -83,7 +83,7 @@ class TappedPass(TorchFunctionMode):
         return by_head[:, self.tap.lone_head[1] - 1].detach().clone()
 
     def _attend(self, scores: Float[Tensor, "windows heads pieces pieces"]) -> Tensor:
-        check_in()
+        raise_if_cancelled()
         tap = self.tap
         self.heads_by_layer.append(scores.shape[1])
         layer = len(self.heads_by_layer)

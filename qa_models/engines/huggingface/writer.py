@@ -9,19 +9,19 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from ...attention.maps import ANSWER_DIRECTIONS, SIDES, Layer, MapSpec
+from ...attention.maps import ANSWER_DIRECTIONS, SIDES, MapSpec, Stage
 from ...attention.tap import HeadGauge, Rewrite, Tap
 from ...attention.trace import Trace
 from ...errors import InputError, ModelError
-from ...inquiry import Answer, Inquiry, Options
+from ...inquiry import AnswerToExplain, Inquiry, Options
 from ...support import limits
 from ...support.devices import using
-from ...support.jobs import check_in, report_piece
+from ...support.jobs import raise_if_cancelled, report_piece
 from ...text.checks import tokenize_pair
 from ...text.places import place_of, whole_occurrences
 from ...text.tokens import Span
-from ..protocol import Answers, Embedded, Engine, as_array, pad_stack
-from ..requests import Request
+from ..protocol import Decoded, Embedded, Engine, as_array, pad_stack
+from ..requests import TokenizedPair
 from .answer_attention import AnswerPass
 from .head_maps import fingerprint_of, head_points, maps_of_heads
 from .head_working import ViewedHead, head_working, piece_names
@@ -74,19 +74,19 @@ class WriterEngine(Engine[_Prompts, Steps]):
         own_limit = getattr(model.config, "max_position_embeddings", None)
         self.most_pieces = min(own_limit or limits.UNPLACED_PIECES, limits.PROMPT_PIECES)
         size = model.num_parameters(exclude_embeddings=True)
-        self.expense = max(1, size // _PARAMETERS_OF_BIDAF_COST)
+        self.cost_per_token = max(1, size // _PARAMETERS_OF_BIDAF_COST)
         self.head_grid = depth, heads = self._count_heads()
         self.own_maps = self.maps_in_view(Options())
         how = "cross-attention" if self.runner.has_encoder else "self-attention"
         self.own_layers = (
-            Layer("Prompt", "Passage and question go into a prompt, which becomes word pieces."),
-            Layer(
+            Stage("Prompt", "Passage and question go into a prompt, which becomes word pieces."),
+            Stage(
                 "Attention",
                 f"To write each piece of the answer, {depth} layers of {heads} heads look back at "
                 f"the prompt, by {how}.",
                 ANSWER_DIRECTIONS,
             ),
-            Layer("Next piece", "The likeliest piece is written, and the model runs again."),
+            Stage("Next piece", "The likeliest piece is written, and the model runs again."),
         )
 
     @cached_property
@@ -99,7 +99,7 @@ class WriterEngine(Engine[_Prompts, Steps]):
     def maps_in_view(self, options: Options) -> tuple[MapSpec, ...]:
         return maps_of_heads(self.directions, options)
 
-    def embed(self, requests: Sequence[Request]) -> _Prompts:
+    def embed(self, requests: Sequence[TokenizedPair]) -> _Prompts:
         prompts = [self._encode(request, len(request.written)) for request in requests]
         return _Prompts(requests, prompts, self.runner.context([each.pieces for each in prompts]))
 
@@ -115,7 +115,7 @@ class WriterEngine(Engine[_Prompts, Steps]):
         return output
 
     @torch.inference_mode()
-    def run(self, requests: Sequence[Request], options: Options) -> list[Trace]:
+    def run(self, requests: Sequence[TokenizedPair], options: Options) -> list[Trace]:
         """One at a time, as padding could change a close choice of piece."""
         traces = []
         for request in requests:
@@ -124,7 +124,7 @@ class WriterEngine(Engine[_Prompts, Steps]):
         return traces
 
     def read_for(
-        self, request: Request, inquiry: Inquiry, gauge: HeadGauge | None = None
+        self, request: TokenizedPair, inquiry: Inquiry, gauge: HeadGauge | None = None
     ) -> tuple[WrittenTarget, Steps]:
         [trace] = self.run([request], inquiry.options)
         target = self.target(trace, inquiry.options, inquiry.answer)
@@ -134,7 +134,7 @@ class WriterEngine(Engine[_Prompts, Steps]):
 
     def tap_for(
         self,
-        requests: Sequence[Request],
+        requests: Sequence[TokenizedPair],
         options: Options,
         rewrites: Mapping[str, Rewrite] | None = None,
     ) -> Tap:
@@ -142,12 +142,12 @@ class WriterEngine(Engine[_Prompts, Steps]):
         tap.shapes = None  # They depend on what is written.
         return tap
 
-    def lengths(self, request: Request, options: Options) -> tuple[int, ...]:
+    def lengths(self, request: TokenizedPair, options: Options) -> tuple[int, ...]:
         """Edits have a row for every token that could be written, and one for the end."""
         return *request.lengths, max(self._cap(options), len(request.written)) + 1
 
     def traces(
-        self, requests: Sequence[Request], output: Steps, tap: Tap, options: Options
+        self, requests: Sequence[TokenizedPair], output: Steps, tap: Tap, options: Options
     ) -> list[Trace]:
         [request] = requests
         answer = Transcript(self.tokenizer, request.written).answer
@@ -166,7 +166,7 @@ class WriterEngine(Engine[_Prompts, Steps]):
             Trace(nowhere, nowhere, None, maps, (), request.texts | {"answer": answer}, tensors)
         ]
 
-    def answers(self, trace: Trace, options: Options) -> Answers:
+    def answers(self, trace: Trace, options: Options) -> Decoded:
         written, notices = self._written(trace), []
         if not written.text:
             notices.append("The model wrote nothing.")
@@ -183,13 +183,15 @@ class WriterEngine(Engine[_Prompts, Steps]):
             notices.append(f"All was read, but this model learned from {usual:,} pieces at most.")
         if options.no_answer_threshold is not None:
             notices.append("This model cannot abstain, so no_answer_threshold changes nothing.")
-        return Answers((written,), notices=notices)
+        return Decoded((written,), notices=notices)
 
-    def target(self, trace: Trace, options: Options, answer: Answer | None) -> WrittenTarget:
+    def target(
+        self, trace: Trace, options: Options, answer: AnswerToExplain | None
+    ) -> WrittenTarget:
         """An answer other than the trace's own takes one more pass."""
         own = self._written(trace)
         pieces = own.pieces if answer is None else self._pieces_of(answer, own, trace)
-        request = Request.of(trace.texts)._replace(prompt=options.prompt, written=pieces)
+        request = TokenizedPair.of(trace.texts)._replace(prompt=options.prompt, written=pieces)
         if pieces != own.pieces:
             [trace] = self._run_batch([request], options)
         total = float(trace.tensors["log_probabilities"].sum())
@@ -222,7 +224,7 @@ class WriterEngine(Engine[_Prompts, Steps]):
         """The step at which a model such as BART is made to end."""
         return None if self.runner.settings.forced_eos_token_id is None else self._cap(options)
 
-    def _encode(self, request: Request, answer_pieces: int) -> Prompted:
+    def _encode(self, request: TokenizedPair, answer_pieces: int) -> Prompted:
         prompted = self.prompter.encode(request)
         room = self.most_pieces - (0 if self.runner.has_encoder else answer_pieces)
         if len(prompted.pieces) > room or answer_pieces >= self.most_pieces:
@@ -233,7 +235,7 @@ class WriterEngine(Engine[_Prompts, Steps]):
             )
         return prompted
 
-    def _write(self, request: Request, options: Options) -> Trace:
+    def _write(self, request: TokenizedPair, options: Options) -> Trace:
         # The attention always counts, as it tells which of several places an answer came from.
         tap, cap = self.tap_for([request], options._replace(attention=True)), self._cap(options)
         prompted, transcript = self._encode(request, cap), Transcript(self.tokenizer)
@@ -241,7 +243,7 @@ class WriterEngine(Engine[_Prompts, Steps]):
 
         def on_piece(piece: int) -> None:
             transcript.add(piece)
-            check_in(self.expense * _TOKENS_IN_A_STEP)
+            raise_if_cancelled(self.cost_per_token * _TOKENS_IN_A_STEP)
             report_piece("Writing the answer", len(transcript.pieces), cap)
 
         output = self.runner.write(prompted.pieces, cap, tapped, on_piece)
@@ -317,7 +319,7 @@ class WriterEngine(Engine[_Prompts, Steps]):
         probability = math.exp(trace.tensors["log_probabilities"].sum())
         return Written(text, start, end, probability, tuple(trace.tensors["pieces"].tolist()))
 
-    def _pieces_of(self, answer: Answer, own: Written, trace: Trace) -> tuple[int, ...]:
+    def _pieces_of(self, answer: AnswerToExplain, own: Written, trace: Trace) -> tuple[int, ...]:
         if isinstance(answer, Written) and self._spells(answer):
             return answer.pieces
         passage = trace.texts["passage"].text
@@ -343,7 +345,7 @@ class WriterEngine(Engine[_Prompts, Steps]):
 
     @torch.inference_mode()
     def _count_heads(self) -> tuple[int, int]:
-        prompted = self.prompter.encode(Request(*_TRIAL, tokenize_pair(*_TRIAL)))
+        prompted = self.prompter.encode(TokenizedPair(*_TRIAL, tokenize_pair(*_TRIAL)))
         context = self.runner.context([prompted.pieces])
         tapped = AnswerPass(Tap(), [prompted], [], self.runner.has_encoder, context.skipped)
         self.runner.force([prompted.pieces], [0], context, tapped)

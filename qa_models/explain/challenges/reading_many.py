@@ -18,7 +18,9 @@ def read_many(
 
     None stands for a text that its edits do not fit, as when only blocked words are left.
     """
-    size = max(1, _TOKENS_BETWEEN_REPORTS // (reader.engine.expense * len(like.passage_tokens)))
+    size = max(
+        1, _TOKENS_BETWEEN_REPORTS // (reader.engine.cost_per_token * len(like.passage_tokens))
+    )
     for start in range(0, len(inquiries), size):
         batch = inquiries[start : start + size]
         for (options, answer), alike in groupby(batch, lambda each: (each.options, each.answer)):

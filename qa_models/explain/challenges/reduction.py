@@ -11,7 +11,7 @@ from ...reader import Reader
 from ...reading import Reading
 from ...support.progress import Progress, no_progress
 from ...support.wording import percent
-from ..probe import Probe
+from ..answer_scorer import AnswerScorer
 from .challenge import Challenge, has_same_answer
 from .reading_many import read_many
 
@@ -85,12 +85,12 @@ def reduce_question(
     if not isinstance(beam, int) or not 1 <= beam <= _WIDEST_BEAM:
         raise InputError(f"The beam must be a whole number from 1 to {_WIDEST_BEAM}.")
     progress(_STAGE, 0)
-    probe = Probe(reader, passage, question, progress, **asking)
-    before = probe.reading
+    scorer = AnswerScorer(reader, passage, question, progress, **asking)
+    before = scorer.reading
     if before.answer is None and before.chosen is None:
         summary = "Nothing to reduce: the model gives no answer, so there is none to keep."
         return Reduction(False, summary, before, before, ())
-    search = _Search(probe, beam, floor)
+    search = _Search(scorer, beam, floor)
     steps = search.longest_path()
     words = _word_positions(before)
     left = len(words - _removed(steps))
@@ -114,9 +114,9 @@ def finding(before: Reading, steps: Sequence[Step]) -> str:
 
 
 class _Search:
-    def __init__(self, probe: Probe, beam: int, floor: float) -> None:
-        self.probe, self.beam, self.least = probe, beam, floor * probe.span.probability
-        self.before = before = probe.reading
+    def __init__(self, scorer: AnswerScorer, beam: int, floor: float) -> None:
+        self.scorer, self.beam, self.least = scorer, beam, floor * scorer.span.probability
+        self.before = before = scorer.reading
         self.words = _word_positions(before)
         tokens = before.question_tokens
         self.removable = range(len(tokens) - (tokens[-1].text == "?"))
@@ -146,28 +146,31 @@ class _Search:
         return sorted(moves.values(), key=lambda move: -self.ease[move[1]])
 
     def inquiry_without(self, removed: frozenset[int]) -> Inquiry:
-        inquiry = self.probe.inquiry.with_options(
-            edits=self.probe.edits_without("question", removed)
+        inquiry = self.scorer.inquiry.with_options(
+            edits=self.scorer.edits_without("question", removed)
         )
-        return replace(inquiry, question=without(self.probe.request, "question", removed).question)
+        return replace(inquiry, question=without(self.scorer.request, "question", removed).question)
 
     def _survivors(self, moves: Sequence[tuple[_Path, int]]) -> list[_Path]:
-        probe, done = self.probe, len(moves[0][0]) / len(self.removable)
+        scorer, done = self.scorer, len(moves[0][0]) / len(self.removable)
         inquiries = [self.inquiry_without(_removed(path) | {at}) for path, at in moves]
         readings = read_many(
-            probe.reader, inquiries, self.before, lambda _: probe.progress(_STAGE, done)
+            scorer.reader, inquiries, self.before, lambda _: scorer.progress(_STAGE, done)
         )
         survivors = []
         self.ease |= dict.fromkeys((position for _, position in moves), 0.0)
         for (path, position), reading in zip(moves, readings, strict=True):
             if reading and self._holds(reading):
-                word, probability = probe.words["question"][position], reading.explained.probability
+                word, probability = (
+                    scorer.words["question"][position],
+                    reading.explained.probability,
+                )
                 self.ease[position] = max(self.ease[position], probability)
                 survivors.append((*path, Step(reading.question, word, position, probability)))
         return survivors
 
     def _holds(self, reading: Reading) -> bool:
-        must_win = self.probe.span.is_same_answer(self.before.answer)
+        must_win = self.scorer.span.is_same_answer(self.before.answer)
         if must_win and not has_same_answer(self.before, reading):
             return False
         return reading.explained.probability >= self.least

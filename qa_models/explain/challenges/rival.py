@@ -17,7 +17,7 @@ from ...reading import Reading
 from ...support.devices import batch_scale, using
 from ...support.progress import Progress, no_progress
 from ...support.wording import percent
-from ..probe import Probe
+from ..answer_scorer import AnswerScorer
 from .challenge import Challenge, has_same_answer, quoted_answer
 
 Weights = Float[Tensor, "rivals rows columns"]
@@ -65,8 +65,8 @@ def rival_attention(
     if not isinstance(tolerance, int | float) or not 0 < tolerance <= 1:
         raise InputError("The tolerance must be a number above 0, and at most 1.")
     progress(_STAGE, 0)
-    probe = Probe(reader, passage, question, progress, **asking)
-    before, options = probe.reading, probe.options
+    scorer = AnswerScorer(reader, passage, question, progress, **asking)
+    before, options = scorer.reading, scorer.options
     if options.heads:
         raise InputError(
             "A rival is sought for one head, one layer or all, not for a list of heads."
@@ -74,12 +74,12 @@ def rival_attention(
     shown = before.map(map or reader.engine.directions[0])
     if not shown.editable:
         raise InputError(f"{reader.name} does not use its map {shown.name}, so it has no rival.")
-    search = _Search(probe, shown.name, tolerance)
+    search = _Search(scorer, shown.name, tolerance)
     for weights in search.run(reader.can.steer):
         edit = Assign(shown.name, weights.numpy(), layer=options.layer, head=options.head)
-        after = reader.read(probe.inquiry.with_options(edits=(*options.edits, edit)))
+        after = reader.read(scorer.inquiry.with_options(edits=(*options.edits, edit)))
         with torch.no_grad(), using(reader.device):
-            change = float(search.change(probe.read({shown.name: weights[None]})))
+            change = float(search.change(scorer.read({shown.name: weights[None]})))
         # The search's own batches can differ from a real reading in the last digits.
         if has_same_answer(before, after) and change <= tolerance:
             moved = float(_moved(search.own, weights[None]))
@@ -114,15 +114,15 @@ class _Trial(NamedTuple):
 class _Search:
     """Every set of weights that is read and keeps the output is remembered."""
 
-    def __init__(self, probe: Probe, name: str, tolerance: float) -> None:
-        self.probe, self.name, self.tolerance = probe, name, tolerance
-        self.own = torch.tensor(probe.reading.map(name).weights)[None]
-        self.device = probe.engine.device
+    def __init__(self, scorer: AnswerScorer, name: str, tolerance: float) -> None:
+        self.scorer, self.name, self.tolerance = scorer, name, tolerance
+        self.own = torch.tensor(scorer.reading.map(name).weights)[None]
+        self.device = scorer.engine.device
         with torch.no_grad(), using(self.device):
-            self.output = probe.read()
-            [self.was_best] = probe.target.is_best(self.output)
+            self.output = scorer.read()
+            [self.was_best] = scorer.target.is_best(self.output)
         room = _TOKENS_IN_A_BATCH * batch_scale(self.device)
-        self.batch = max(1, room // (probe.engine.expense * len(probe.words["passage"])))
+        self.batch = max(1, room // (scorer.engine.cost_per_token * len(scorer.words["passage"])))
         self.kept: list[tuple[float, Tensor]] = []
         self.random = torch.Generator().manual_seed(0)
 
@@ -137,7 +137,7 @@ class _Search:
         shares = torch.tensor(_MIXTURES)[:, None, None]
         with torch.no_grad():
             for mixtures in torch.lerp(base, last, shares).split(self.batch):
-                self.probe.progress(_STAGE, 1)
+                self.scorer.progress(_STAGE, 1)
                 self._try(mixtures)
         return [weights for _, weights in self.kept]
 
@@ -149,7 +149,7 @@ class _Search:
         optimiser = torch.optim.Adam([logits], _LEARNING_RATE, betas=(0.7, 0.9))
         strictness = torch.ones(len(logits))
         for step in range(_STEPS):
-            self.probe.progress(_STAGE, step / _STEPS)
+            self.scorer.progress(_STAGE, step / _STEPS)
             with torch.enable_grad(), using(self.device):
                 weights = logits.softmax(dim=2)
                 trial = self._try(weights)
@@ -168,7 +168,7 @@ class _Search:
         """Without gradients: pour some of the weight elsewhere, and go on from what did no harm."""
         rows, columns = self.own.shape[1:]
         for step in range(3 * _STEPS):
-            self.probe.progress(_STAGE, step / (3 * _STEPS))
+            self.scorer.progress(_STAGE, step / (3 * _STEPS))
             base = self.kept[0][1] if self.kept else self.own[0]
             noise = torch.rand(rows, columns, generator=self.random)
             elsewhere = (-4 * columns * self.own[0] + 4 * noise).softmax(dim=1)
@@ -178,13 +178,13 @@ class _Search:
         return weights
 
     def change(self, output: Any) -> Each:
-        return self.probe.target.distance(self.output, output).cpu()
+        return self.scorer.target.distance(self.output, output).cpu()
 
     def _try(self, weights: Weights) -> _Trial:
         with using(self.device):
-            output = self.probe.read({self.name: weights})
+            output = self.scorer.read({self.name: weights})
             moved, change = _moved(self.own, weights), self.change(output)
-            rows = zip(change.tolist(), self.probe.target.is_best(output), strict=True)
+            rows = zip(change.tolist(), self.scorer.target.is_best(output), strict=True)
         keeps = [size <= self.tolerance and is_best == self.was_best for size, is_best in rows]
         self.kept += [
             (moved[row].item(), weights[row].detach()) for row in range(len(weights)) if keeps[row]

@@ -39,14 +39,3 @@ export function colourScale(heatmap, contrast) {
     return [0.5 + (Math.sign(place - 0.5) * Math.abs(2 * place - 1) ** contrast) / 2, colour];
   });
 }
-
-/**
- * Plotly reads tags and entities in labels.
- * @param {string} text
- * @param {number} longest
- */
-export function plotLabel(text, longest) {
-  const letters = [...text];
-  const short = letters.length > longest ? `${letters.slice(0, longest - 1).join("")}…` : text;
-  return short.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
-}

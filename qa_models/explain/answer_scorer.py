@@ -23,10 +23,8 @@ from ..reader import Reader
 from ..support.devices import using
 from ..support.progress import Progress, no_progress
 
-__all__ = ["Probe", "Progress", "Side", "no_progress", "without"]
 
-
-class Probe:
+class AnswerScorer:
     """The reading that `ask` gives with the same options, and the answer that it explains."""
 
     def __init__(
@@ -60,7 +58,7 @@ class Probe:
     ) -> Any:
         """The model's output for each set of attention weights, or of input vectors.
 
-        `weights` maps targets to what `Assign` would take, narrowed to this probe's layer and head.
+        `weights` maps targets to what `Assign` would take, narrowed to the layer and head in view.
         Gradients flow back to both.
         """
         batched = [*(weights or {}).values(), *(features or ())]
