@@ -7,15 +7,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from qa_models import Reader
 from qa_models.errors import InputError
 
 if TYPE_CHECKING:
     import gradio as gr
 
+    from qa_models import Reader
+
 
 def serve(
-    models: Sequence[str | Path | Reader] = (),
+    models: Sequence["str | Path | Reader"] = (),
     *,
     host: str | None = None,
     port: int | None = None,
@@ -38,7 +39,8 @@ def serve(
     user, _, password = (login or "").partition(":")
     if login is not None and not (user and password):
         raise InputError("--login takes USER:PASSWORD.")
-    # Gradio takes seconds to import, so only serving does.
+    # Gradio and torch take seconds to import, so only serving does.
+    from qa_models import Reader
     from qa_models.viewer.lessons.lesson import read_lesson
     from qa_models.viewer.lessons.readers import check_steps, outside_readers
     from qa_models.viewer.models import Models

@@ -1,23 +1,7 @@
 """Extractive question answering with attention that can be seen, edited and tested."""
 
-from .attention.maps import AttentionMap
-from .data.files import read_questions
-from .errors import SpanScopeError
-from .evaluation.evaluate import evaluate
-from .reader import Reader
-from .reading import Reading
-from .text.tokens import Span, Token
-from .viewer.presenter import ViewerPresenter
+import lazy_loader
 
-__all__ = [
-    "AttentionMap",
-    "Reader",
-    "Reading",
-    "Span",
-    "SpanScopeError",
-    "Token",
-    "evaluate",
-    "read_questions",
-]
-
-Reading.presenter = ViewerPresenter()
+# The public names are listed in __init__.pyi. Each is imported when it is first used, so that the
+# command line can print its help without waiting for torch.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -19,12 +19,12 @@ from .errors import InputError, ModelError
 from .inquiry import AnswerToExplain, Edits, Heads, Inquiry, Options, listed_edits
 from .model_folders.files import find_folder
 from .reading import Reading
+from .support.defaults import DEFAULT_MODEL
 from .support.devices import batch_scale, choose_device, using
 from .support.user_code import import_named, split_reference
 from .text.checks import input_notices, tokenize_pair
 from .text.tokens import Token
 
-DEFAULT_MODEL = "bidaf-plus"
 _TOKENS_PER_CHUNK = 75_000
 
 

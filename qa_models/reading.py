@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, is_dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from jaxtyping import Float32
@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+    from .viewer.presenter import ViewerPresenter
+
 _MAP_FIELDS = (
     *("name", "title", "direction", "looker", "looked_at", "layer", "head", "step"),
     *("used_by_model", "description", "equation"),
@@ -44,24 +46,15 @@ class Round(Span):
     """The start and end of each stretch of the passage that was ruled out for this guess."""
 
 
-class Presenter(Protocol):
-    """Draws readings. Figures are built on `Reading`, so the package's root supplies this."""
+def _presenter() -> "ViewerPresenter":
+    """Figures are built on `Reading`, so this is the one import that runs the other way."""
+    from .viewer.presenter import ViewerPresenter
 
-    def export(self, reading: "Reading", path: Path) -> None: ...
-
-    def figure(self, reading: "Reading", ax: Any, maps: Any, tokens: Any, scale: Any) -> Any: ...
-
-    def html(self, reading: "Reading") -> str: ...
-
-    def display(self, reading: "Reading") -> None: ...
-
-    def view(self, reading: "Reading") -> Any: ...
+    return ViewerPresenter()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Reading:
-    presenter: ClassVar[Presenter]
-
     model: str
     passage: str
     question: str
@@ -186,7 +179,7 @@ class Reading:
 
     def export(self, path: str | Path) -> None:
         """Write a figure (.svg, .pdf, .png), an offline page (.html) or `to_dict` (.json)."""
-        self.presenter.export(self, Path(path))
+        _presenter().export(self, Path(path))
 
     def figure(
         self,
@@ -201,20 +194,20 @@ class Reading:
         `tokens` is a stretch of the passage, by default around the answer. `scale` is the top of
         the colour bar; give two figures the same one to compare them.
         """
-        return self.presenter.figure(self, ax, maps=maps, tokens=tokens, scale=scale)
+        return _presenter().figure(self, ax, maps=maps, tokens=tokens, scale=scale)
 
     def view(self) -> Any:
         """The interactive viewer, for a notebook. Its `reading` is what it now shows."""
-        return self.presenter.view(self)
+        return _presenter().view(self)
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_reader": None}
 
     def _ipython_display_(self) -> None:
-        self.presenter.display(self)
+        _presenter().display(self)
 
     def _repr_html_(self) -> str:
-        return self.presenter.html(self)
+        return _presenter().html(self)
 
     def __repr__(self) -> str:
         return f"Reading(model={self.model!r}, question={self.question!r}, answer={self.answer})"

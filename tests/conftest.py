@@ -70,7 +70,7 @@ def tiny_run(tmp_path_factory):
 @pytest.fixture
 def spanscope(capsys, monkeypatch):
     """Runs the command line in this process, leaving its signals and allocator alone."""
-    monkeypatch.setattr("qa_models.train.command.tune_process", lambda threads: None)
+    monkeypatch.setattr("qa_models.train.hardware.tune_process", lambda threads: None)
     monkeypatch.setattr("signal.signal", lambda *arguments: None)
 
     class Outcome:

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from qa_models.attention.edits import KINDS
 from qa_models.explain import Block, Cut, verdict
 
 from .kinds import piece_tokenizer, random_transformer
@@ -23,7 +24,7 @@ def test_edits_are_typed_or_replayed_from_a_readings_json(spanscope, load, tmp_p
 
 @pytest.mark.parametrize("typed", ["cut", "melt:x", f"block:{C2Q}", f"block:{C2Q},word=who"])
 def test_a_mistyped_edit_is_told_the_kinds(spanscope, typed):
-    assert "flatten, shuffle, block" in spanscope(*ASK, "--edit", typed).mistake
+    assert ", ".join(KINDS) in spanscope(*ASK, "--edit", typed).mistake
 
 
 def test_the_decoding_options_reach_the_reader(spanscope):

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -16,14 +18,14 @@ def test_ask_prints_the_documented_form(spanscope, load, tmp_path):
 
 
 def test_ask_prints_the_answer_first_and_exports(spanscope, tmp_path):
-    asked = spanscope(*ASK, "--passage", PASSAGE, "--export", tmp_path / "a.svg")
+    asked = spanscope("ask", "-m", "bidaf", "-q", QUESTION, "-p", PASSAGE, "-o", tmp_path / "a.svg")
     assert asked.out.splitlines()[0] == ANSWER
     assert "Fenwick" in (tmp_path / "a.svg").read_text()
 
 
 def test_predictions_score_as_their_model_does(spanscope, tmp_path):
     output = tmp_path / "new" / "predictions.json"
-    assert spanscope("predict", EXAMPLES_FILE, "--model", "bidaf", "--output", output).out == ""
+    assert spanscope("predict", EXAMPLES_FILE, "-m", "bidaf", "-o", output).out == ""
     assert json.loads(output.read_text())["example-1-1"] == "Marta Okafor"
     direct = spanscope("evaluate", EXAMPLES_FILE, "--model", "bidaf", "--json").json
     stored = spanscope("evaluate", EXAMPLES_FILE, "--predictions", output, "--json").json
@@ -95,6 +97,48 @@ def test_a_mistake_is_one_line(spanscope, arguments, cause, tmp_path, monkeypatc
     assert cause in outcome.mistake
     assert len([line for line in outcome.err.splitlines() if ": Read as " not in line]) == 1
     assert not list(tmp_path.iterdir())
+
+
+_HELP_AND_MISTAKES = """
+import contextlib, io, re, sys
+slow = "torch transformers gradio pandas pyarrow matplotlib plotly".split()
+sys.modules.update(dict.fromkeys(slow))
+from spanscope_app.cli import main
+
+def run(line, status):
+    with contextlib.redirect_stdout(io.StringIO()) as printed:
+        try:
+            main(line.split())
+        except SystemExit as ending:
+            assert (ending.code or 0) == status, line
+    assert "<bool>" not in printed.getvalue(), line
+    return re.sub(r"\\x1b.*?m", "", printed.getvalue())
+
+commands = re.findall(r"(?m)^\\W ([a-z]+)  ", run("--help", 0))
+assert {"ask", "train", "download"} < set(commands)
+for command in commands:
+    assert "Usage" in run(f"{command} --help", 0)
+    run(f"{command} --no-such-flag", 2)
+for mistake in sys.argv[1:]:
+    run(mistake, 2)
+"""
+
+
+def test_help_and_mistakes_in_the_flags_import_nothing_slow(tmp_path):
+    mistakes = (
+        "asks",
+        "ask -q Who?",
+        "ask -q Who? -p Ann. --top-k many",
+        "ask -q Who? -p Ann. --edit cut",
+        "ask -q Who? --passage-file absent.txt",
+        "predict absent.csv -o out.json",
+        "evaluate absent.csv",
+        "audit absent.csv --figure audit.gif",
+        "train bidaf --train absent.csv",
+        "train bidaf --train absent.csv -o run --minutes 0",
+        "serve --login teacher",
+    )
+    subprocess.run([sys.executable, "-c", _HELP_AND_MISTAKES, *mistakes], check=True, cwd=tmp_path)
 
 
 def test_outputs_never_replace_the_input_or_a_link(spanscope, tmp_path):

@@ -37,16 +37,17 @@ def test_imports_run_one_way():
             ours = top in ("qa_models", "app", "spanscope_app")
             if ours and (top != "qa_models" or rest.partition(".")[0] not in allowed):
                 backwards.append(f"{path.relative_to(PACKAGE)} imports {name}")
-    assert not backwards
+    # A reading shows itself, by an import that waits until it is asked to.
+    assert set(backwards) == {"reading.py imports qa_models.viewer.presenter.ViewerPresenter"}
 
 
 def test_inference_and_training_need_no_page_or_hub_libraries():
     script = """
 import sys
 sys.modules.update(dict.fromkeys(["gradio", "plotly", "pydantic", "transformers"]))
-import qa_models, qa_models.explain
+from qa_models import *
+import qa_models.explain
 assert not any(name.startswith("qa_models.train") for name in sys.modules)
-from qa_models.support.command_line import run_commands
-import qa_models.train.command
+import qa_models.train.command, qa_models.train.run
 """
     subprocess.run([sys.executable, "-c", script], check=True, cwd=PACKAGE.parent)

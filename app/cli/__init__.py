@@ -1,7 +1,5 @@
 """The `spanscope` command."""
 
-import typer
-
 from qa_models.support.command_line import run_commands
 from qa_models.train.command import train
 
@@ -14,12 +12,6 @@ from .serve import serve
 
 
 def main(arguments: list[str] | None = None) -> None:
-    commands = typer.Typer(
-        help="See how a reader finds its answer, and test whether its attention tells the truth.",
-        add_completion=False,
-        pretty_exceptions_enable=False,
-    )
+    summary = "See how a reader finds its answer, and test whether its attention tells the truth."
     every = serve, lesson, models, ask, predict, evaluate, train, vectors, audit, download
-    for command in every:
-        commands.command()(command)
-    run_commands(commands, "spanscope", arguments)
+    run_commands("spanscope", every, arguments, summary)

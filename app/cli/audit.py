@@ -7,13 +7,9 @@ import typer
 from rich.console import Console
 from rich.progress import Progress
 
-from qa_models import Reader
 from qa_models.data.options import Columns, HeaderRow, NoAnswerText
 from qa_models.errors import InputError
-from qa_models.explain.audit import DEFAULT_SAMPLE
-from qa_models.explain.audit import audit as run_audit
-from qa_models.explain.challenges import audit as challenge_audit
-from qa_models.reader import DEFAULT_MODEL, add_reader
+from qa_models.support.defaults import AUDIT_SAMPLE, CHALLENGE_SAMPLE, DEFAULT_MODEL
 
 from .terminal import (
     MODEL_HELP,
@@ -33,11 +29,13 @@ def audit(
     data: Data,
     model: Annotated[
         list[str] | None,
-        typer.Option(help=f"{MODEL_HELP} Repeat to compare.", show_default=DEFAULT_MODEL),
+        typer.Option(
+            "--model", "-m", help=f"{MODEL_HELP} Repeat to compare.", show_default=DEFAULT_MODEL
+        ),
     ] = None,
     sample: Annotated[
         int, typer.Option(help="How many questions get a verdict.", min=0)
-    ] = DEFAULT_SAMPLE,
+    ] = AUDIT_SAMPLE,
     limit: Annotated[
         int | None, typer.Option(help="Score F1 on this many questions, not on all.", min=1)
     ] = None,
@@ -49,7 +47,7 @@ def audit(
         typer.Option(
             help="How many questions get the three challenges.",
             min=0,
-            show_default=f"the sample, up to {challenge_audit.DEFAULT_SAMPLE}",
+            show_default=f"the sample, up to {CHALLENGE_SAMPLE}",
         ),
     ] = None,
     figure: Annotated[
@@ -64,8 +62,11 @@ def audit(
     if figure and not (figure.suffix.lower() in _FIGURE_KINDS and figure.parent.is_dir()):
         raise InputError("--figure takes a .svg, .pdf or .png file, in a folder that exists.")
     questions = open_questions(data, column, no_answer_text, header_row)
+    from qa_models import explain
+    from qa_models.reader import Reader, add_reader
+
     if challenges is None:
-        challenges = min(sample, challenge_audit.DEFAULT_SAMPLE)
+        challenges = min(sample, CHALLENGE_SAMPLE)
     readers: dict[str, Reader] = {}
     for source in model or [DEFAULT_MODEL]:
         add_reader(readers, Reader.load(source, device, code=code))
@@ -79,9 +80,9 @@ def audit(
             bar.update(task, description=stage, completed=share)
 
         first, *others = readers.values()
-        result = run_audit(readers if others else first, questions, sample, limit, show)
+        result = explain.audit(readers if others else first, questions, sample, limit, show)
         challenged = {
-            name: challenge_audit.audit_challenges(reader, questions, challenges, show)
+            name: explain.audit_challenges(reader, questions, challenges, show)
             for name, reader in readers.items()
         }
     if as_json:

@@ -6,7 +6,6 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from qa_models import Reader
 from qa_models.errors import InputError
 from qa_models.support.progress import shown
 from qa_models.support.storage import write_atomically
@@ -17,15 +16,18 @@ from .terminal import Code, Device, refuse_overwriting, tell
 def lesson(
     file: Annotated[Path, Argument(help="A lesson in Markdown, or a bundled lesson's name.")],
     output: Annotated[
-        Path | None, Option(help="The HTML file to write.", show_default="the lesson's name")
+        Path | None,
+        Option("--output", "-o", help="The HTML file to write.", show_default="the lesson's name"),
     ] = None,
     model: Annotated[
-        list[str] | None, Option(help="A folder or FILE.py:READER that the lesson uses.")
+        list[str] | None,
+        Option("--model", "-m", help="A folder or FILE.py:READER that the lesson uses."),
     ] = None,
     device: Device = "auto",
     code: Code = None,
 ) -> None:
     """Write a lesson as one HTML file that needs no install, server or network."""
+    from qa_models import Reader
     from qa_models.viewer.lessons.lesson import read_lesson
     from qa_models.viewer.lessons.offline import most_bytes, offline_lesson
     from qa_models.viewer.lessons.readers import load_named

@@ -9,13 +9,7 @@ from typer import Argument, Option
 from qa_models.data.download import CHECKSUMS
 from qa_models.data.download import download as fetch
 from qa_models.errors import ModelError
-from qa_models.model_folders.files import (
-    bundled_names,
-    describe_model,
-    read_record,
-    require_folder,
-)
-from qa_models.text.glove import DEFAULT_WORD_COUNT, convert_glove
+from qa_models.support.defaults import VECTOR_WORDS
 
 from .terminal import AsJson, Code, print_json, print_table, tell
 
@@ -30,8 +24,15 @@ def models(
     code: Code = None,
 ) -> None:
     """List the models, with their sizes and scores."""
+    from qa_models.model_folders.files import (
+        bundled_names,
+        describe_model,
+        read_record,
+        require_folder,
+    )
+
     if commands is not None:
-        _print_commands(commands, as_json)
+        _print_commands(read_record(require_folder(commands))["stages"], as_json)
         return
     cards = []
     for model in (*bundled_names(), *(folders or ())):
@@ -48,8 +49,7 @@ def models(
         print_table(headings, map(_model_row, cards))
 
 
-def _print_commands(model: str, as_json: bool) -> None:
-    stages = read_record(require_folder(model))["stages"]
+def _print_commands(stages: list[dict[str, Any]], as_json: bool) -> None:
     if as_json:
         print_json([stage["command"] for stage in stages])
         return
@@ -67,10 +67,12 @@ def _model_row(card: dict[str, Any]) -> list[str]:
 
 def vectors(
     glove_file: Annotated[Path, Argument(help="GloVe as text, commonest words first.")],
-    output: Annotated[Path, Option(help="The folder to write.")],
-    words: Annotated[int, Option(help="How many words to keep.", min=1)] = DEFAULT_WORD_COUNT,
+    output: Annotated[Path, Option("--output", "-o", help="The folder to write.")],
+    words: Annotated[int, Option(help="How many words to keep.", min=1)] = VECTOR_WORDS,
 ) -> None:
     """Turn a GloVe file into a compact table of word vectors."""
+    from qa_models.text.glove import convert_glove
+
     table = convert_glove(glove_file, output, words)
     typer.echo(f"Wrote {len(table):,} words of {table.size} dimensions to {table.path}.")
 

@@ -1,31 +1,24 @@
 """`spanscope predict` and `spanscope evaluate`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from qa_models import Reader
-from qa_models.data.files import QuestionFile
+import qa_models
 from qa_models.data.options import Columns, HeaderRow, NoAnswerText
 from qa_models.errors import DataError, InputError
-from qa_models.evaluation.abstention import official_names
-from qa_models.evaluation.display import score_table
-from qa_models.evaluation.evaluate import Evaluation
-from qa_models.evaluation.evaluate import evaluate as run_evaluation
-from qa_models.evaluation.metrics import score_predictions
-from qa_models.evaluation.predictions import official_form
-from qa_models.reader import DEFAULT_MODEL
+from qa_models.support.defaults import DEFAULT_MODEL
 from qa_models.support.storage import write_json
 
 from .terminal import (
-    MODEL_HELP,
     AsJson,
     Code,
     Data,
     Device,
     MaxAnswerTokens,
     Model,
+    Models,
     NoAnswerThreshold,
     Prompt,
     open_questions,
@@ -35,10 +28,15 @@ from .terminal import (
     tell,
 )
 
+if TYPE_CHECKING:
+    from qa_models import Reader
+    from qa_models.data.files import QuestionFile
+    from qa_models.evaluation.evaluate import Evaluation
+
 
 def predict(
     data: Data,
-    output: Annotated[Path, Option(help="Where to write {id: answer} as JSON.")],
+    output: Annotated[Path, Option("--output", "-o", help="Where to write {id: answer} as JSON.")],
     model: Model = DEFAULT_MODEL,
     device: Device = "auto",
     *,
@@ -55,7 +53,7 @@ def predict(
         raise InputError(f"--output must be a file, not the folder {output}.")
     refuse_overwriting(output, data, model, *code or ())
     file = open_questions(data, column, no_answer_text, header_row)
-    reader = Reader.load(model, device, code=code)
+    reader = qa_models.Reader.load(model, device, code=code)
     output.parent.mkdir(parents=True, exist_ok=True)
     results = _run(
         file,
@@ -70,7 +68,7 @@ def predict(
 
 def evaluate(
     data: Data,
-    model: Annotated[list[str] | None, Option(help=f"{MODEL_HELP} Repeat to compare.")] = None,
+    model: Models = None,
     predictions: Annotated[Path | None, Option(help="Score this {id: answer} file.")] = None,
     as_json: AsJson = False,
     report: Annotated[Path | None, Option(help="A folder for charts and tables.")] = None,
@@ -94,7 +92,11 @@ def evaluate(
             f"{file.name} has no answers to score against; use spanscope predict, "
             f"or name one of its columns ({columns}) with --column answer=NAME."
         )
-    readers = [Reader.load(source, device, code=code) for source in model or ()]
+    from qa_models.evaluation.abstention import official_names
+    from qa_models.evaluation.display import score_table
+    from qa_models.evaluation.metrics import score_predictions
+
+    readers = [qa_models.Reader.load(source, device, code=code) for source in model or ()]
     if report is not None:
         report.mkdir(parents=True, exist_ok=True)
     results = _run(
@@ -121,15 +123,17 @@ def evaluate(
         print_table(headings, rows)
 
 
-def _run(file: QuestionFile, readers: list[Reader], **choices: Any) -> Evaluation:
+def _run(file: "QuestionFile", readers: list["Reader"], **choices: Any) -> "Evaluation":
     if readers:
         tell(f"Reading {len(file):,} questions with {', '.join(each.name for each in readers)}.")
-    results = run_evaluation(file, readers, **choices)
+    results = qa_models.evaluate(file, readers, **choices)
     for notice in results.notices:
         if notice not in file.notices:
             tell(notice)
     return results
 
 
-def _first_answers(results: Evaluation) -> dict[str, str]:
+def _first_answers(results: "Evaluation") -> dict[str, str]:
+    from qa_models.evaluation.predictions import official_form
+
     return official_form(results.questions, next(iter(results.predictions.values())))

@@ -20,7 +20,8 @@ def serve(
         ),
     ] = None,
     model: Annotated[
-        list[str] | None, Option(help="A folder, Hugging Face id or FILE.py:READER to offer too.")
+        list[str] | None,
+        Option("--model", "-m", help="A folder, Hugging Face id or FILE.py:READER to offer too."),
     ] = None,
     login: Annotated[
         str | None, Option(envvar="SPANSCOPE_LOGIN", help="Ask visitors for this USER:PASSWORD.")

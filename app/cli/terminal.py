@@ -3,21 +3,26 @@
 import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from qa_models.data.files import QuestionFile, read_questions
 from qa_models.data.options import Columns, HeaderRow, NoAnswerText, chosen_columns
 from qa_models.errors import InputError
 from qa_models.support.command_line import with_flags
 from qa_models.support.user_code import split_reference
 
+if TYPE_CHECKING:
+    from qa_models.data.files import QuestionFile
+
 MODEL_HELP = "A bundled name, a model folder, a Hugging Face id, or FILE.py:READER."
-Model = Annotated[str, typer.Option(help=MODEL_HELP)]
+Model = Annotated[str, typer.Option("--model", "-m", help=MODEL_HELP)]
+Models = Annotated[
+    list[str] | None, typer.Option("--model", "-m", help=f"{MODEL_HELP} Repeat to compare.")
+]
 Code = Annotated[
     list[Path] | None, typer.Option(help="A Python file that defines a model folder's network.")
 ]
@@ -63,7 +68,9 @@ def open_questions(
     column: Columns = None,
     no_answer_text: NoAnswerText = None,
     header_row: HeaderRow = None,
-) -> QuestionFile:
+) -> "QuestionFile":
+    from qa_models import read_questions
+
     columns, marks = chosen_columns(column), no_answer_text or ()
     file = read_questions(path, columns=columns, no_answer_text=marks, header_row=header_row)
     for line in file.remarks():

@@ -17,8 +17,8 @@ from qa_models.figures.charts import colours_of
 from qa_models.model_folders.files import BUNDLED_MODELS, CONFIG_FILE, RECORD_FILE, bundled_names
 from qa_models.model_folders.records import read_json
 from qa_models.networks.bidaf_context import unavailable
-from qa_models.reader import DEFAULT_MODEL
 from qa_models.support import hub
+from qa_models.support.defaults import DEFAULT_MODEL
 from qa_models.support.devices import choose_device, describe_device
 from qa_models.support.progress import Progress
 from qa_models.text.encoder import encoder_is_ready, fetch_encoder

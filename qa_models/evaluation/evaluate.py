@@ -12,7 +12,8 @@ from ..attention.edits import Edit
 from ..data.files import read_questions
 from ..data.formats.json_text import read_json
 from ..errors import InputError
-from ..reader import DEFAULT_MODEL, Reader, add_reader
+from ..reader import Reader, add_reader
+from ..support.defaults import DEFAULT_MODEL
 from ..support.progress import Progress, shown
 from .display import Table, as_html, as_plain_text, score_table
 from .notices import (

@@ -19,6 +19,7 @@ from ..evaluation.metrics import score_question
 from ..inquiry import Options
 from ..reader import Reader
 from ..reading import Reading
+from ..support.defaults import AUDIT_SAMPLE
 from ..support.progress import Progress, shown
 from .answer_scorer import AnswerScorer
 from .audit_result import BASELINES, Audit, Row, texts_of
@@ -27,7 +28,6 @@ from .faithfulness import Verdict, judge
 from .importance import measure_saliency
 from .trials import TRIALS
 
-DEFAULT_SAMPLE = 50
 _FINDINGS = "needed", "points", "guess_points"
 _RATES = *_FINDINGS, "abstains", "evidence_first", "even_first", "overlap_first"
 _VERDICT_FIGURES = "occlusion_correlation", "gradient_correlation", "harm_beyond_random"
@@ -36,7 +36,7 @@ _VERDICT_FIGURES = "occlusion_correlation", "gradient_correlation", "harm_beyond
 def audit(
     reader: Model | Iterable[Model] | Mapping[str, Model],
     questions: Any,
-    sample: int = DEFAULT_SAMPLE,
+    sample: int = AUDIT_SAMPLE,
     limit: int | None = None,
     progress: Progress | None = None,
     *,

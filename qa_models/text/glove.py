@@ -7,16 +7,16 @@ from jaxtyping import Float32
 from safetensors.numpy import save
 
 from ..errors import DataError
+from ..support.defaults import VECTOR_WORDS
 from ..support.storage import write_atomically
 from .tokens import plain_spelling, split_words
 from .vectors import LEVELS, VECTORS_FILE, WordVectors, is_number
 
-DEFAULT_WORD_COUNT = 180_000
 # The tokenizer splits these off only after a word, so alone they do not come out as one token.
 _CLITICS = frozenset({"'s", "'re", "'ve", "'ll", "'d", "'m"})
 
 
-def convert_glove(source: Path, output: Path, word_count: int = DEFAULT_WORD_COUNT) -> WordVectors:
+def convert_glove(source: Path, output: Path, word_count: int = VECTOR_WORDS) -> WordVectors:
     """Keep the first `word_count` distinct single-token words; GloVe lists the commonest first."""
     words, vectors = _read_commonest(source, word_count)
     mean, spread = vectors.mean(axis=0), vectors.std(axis=0) + 1e-6

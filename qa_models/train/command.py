@@ -1,6 +1,7 @@
 """`spanscope train`, which is also `python -m qa_models.train`."""
 
 import json
+import math
 import shlex
 import signal
 import sys
@@ -12,14 +13,6 @@ from typer import Argument, Option
 
 from ..data.options import Columns, HeaderRow, NoAnswerText
 from ..errors import TrainingError
-from ..model_folders.files import require_folder
-from ..networks.presets import PRESETS
-from .hardware import join_team, tune_process
-from .optimizers import DEFAULT_LEARNING_RATES
-from .run import train as run_training
-from .run_folder import claim, is_empty, is_run_file
-from .settings import Settings
-from .start import start_again, start_new
 
 
 def _option(panel: str, text: str, *names: str, **bounds: Any) -> Any:
@@ -27,9 +20,11 @@ def _option(panel: str, text: str, *names: str, **bounds: Any) -> Any:
 
 
 def train(
-    preset: Annotated[str, Argument(help=", ".join(PRESETS) + ", or your file.py:Class")],
+    preset: Annotated[
+        str, Argument(help="A name that `spanscope models` lists, or your file.py:Class.")
+    ],
     data: Annotated[Path, Option("--train", help="Questions with answers.")],
-    output: Annotated[Path, Option(help="The model folder to write.")],
+    output: Annotated[Path, Option("--output", "-o", help="The model folder to write.")],
     minutes: Annotated[float | None, Option(help="Wall-clock budget of the whole run.")] = None,
     epochs: Annotated[float | None, Option(help="Budget in passes; 3 if none is given.")] = None,
     init: Annotated[str | None, Option(help="Start from this model's weights.")] = None,
@@ -41,7 +36,7 @@ def train(
     vectors: Annotated[str | None, Option(help="A folder from `spanscope vectors`.")] = None,
     device: Annotated[str, Option(help="auto, cpu, cuda or mps.")] = "auto",
     threads: Annotated[int | None, Option(help="CPU threads; all by default.", min=1)] = None,
-    optimizer: Annotated[str | None, _option("Recipe", ", ".join(DEFAULT_LEARNING_RATES))] = None,
+    optimizer: Annotated[str | None, _option("Recipe", "adamw, adam, adamax or adadelta.")] = None,
     learning_rate: Annotated[float | None, _option("Recipe", "Peak learning rate.")] = None,
     weight_decay: Annotated[float | None, _option("Recipe", "Of adamw.", min=0)] = None,
     clip: Annotated[float | None, _option("Recipe", "Largest gradient norm.")] = None,
@@ -109,6 +104,14 @@ def train(
         no_answer_text=no_answer_text,
         header_row=header_row,
     )
+    _check_numbers(given | network)
+    from ..model_folders.files import require_folder
+    from .hardware import join_team, tune_process
+    from .run import train as run_training
+    from .run_folder import claim, is_empty, is_run_file
+    from .settings import Settings
+    from .start import start_again, start_new
+
     start = start_again(output, given) if resume else start_new(Settings(**given))
     if not resume and not overwrite and not is_empty(output):
         with claim(output):  # Which has the better message, if a run is still going there.
@@ -138,6 +141,16 @@ def train(
         raise typer.Exit(130)
     summary = {name: stage[name] for name in ("steps", "minutes", "validation")}
     typer.echo(json.dumps({"output": str(output), **summary}))
+
+
+def _check_numbers(given: dict[str, Any]) -> None:
+    if "minutes" in given and "epochs" in given:
+        raise TrainingError("Give --minutes or --epochs, not both.")
+    for name in ("minutes", "epochs", "learning_rate", "clip", "batch_size", "hidden_size"):
+        if not 0 < given.get(name, 1) < math.inf:
+            raise TrainingError(f"--{name.replace('_', '-')} must be above 0.")
+    if not 0 <= given.get("dropout", 0) < 1:
+        raise TrainingError("--dropout must be at least 0 and below 1.")
 
 
 class _StopSignal:

@@ -1,6 +1,5 @@
 """Everything that decides a run."""
 
-import math
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -50,14 +49,6 @@ class Settings:
         ):
             if value not in choices:
                 raise TrainingError(f"There is no {name} {value!r}. Choose {', '.join(choices)}.")
-        if self.minutes is not None and self.epochs is not None:
-            raise TrainingError("Give --minutes or --epochs, not both.")
-        numbers = vars(self) | self.network
-        for name in ("minutes", "epochs", "learning_rate", "clip", "batch_size", "hidden_size"):
-            if numbers.get(name) is not None and not 0 < numbers[name] < math.inf:
-                raise TrainingError(f"{_flag(name)} must be above 0.")
-        if not 0 <= self.network.get("dropout", 0) < 1:
-            raise TrainingError("--dropout must be at least 0 and below 1.")
         if not self.code:
             self._check_options()
 

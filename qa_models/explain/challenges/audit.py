@@ -11,6 +11,7 @@ from ...evaluation.display import Table, format_interval
 from ...evaluation.intervals import bootstrap
 from ...evaluation.metrics import score_question
 from ...reader import Reader
+from ...support.defaults import CHALLENGE_SAMPLE
 from ...support.progress import Progress, shown
 from ..audit_result import Means, Row, texts_of
 from .challenge import Challenge, answer_text
@@ -21,7 +22,6 @@ from .rival import rival_attention
 if TYPE_CHECKING:
     import pandas as pd
 
-DEFAULT_SAMPLE = 20
 _MOST_MOVED = 0.6
 _FIGURES = {
     "words_left": "Words left, %",
@@ -60,7 +60,7 @@ class ChallengeAudit(Means):
 
 
 def audit_challenges(
-    reader: Reader, questions: Any, sample: int = DEFAULT_SAMPLE, progress: Progress | None = None
+    reader: Reader, questions: Any, sample: int = CHALLENGE_SAMPLE, progress: Progress | None = None
 ) -> ChallengeAudit:
     """Each challenge on a seeded `sample`, with a rival for each direction that the model uses."""
     if not isinstance(reader, Reader):

@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from ...data.files import read_text
 from ...errors import InputError, SpanScopeError
-from ...reader import DEFAULT_MODEL
+from ...support.defaults import DEFAULT_MODEL
 from ...support.storage import ASSETS
 from ..state import State
 from .fields import FieldError, fields_of_link, fields_of_toml

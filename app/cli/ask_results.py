@@ -1,0 +1,114 @@
+"""What `spanscope ask` works out and prints, once it has a reading."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import typer
+
+from qa_models import Reader, Reading, explain
+from qa_models.attention.maps import in_words
+from qa_models.errors import InputError
+from qa_models.explain.arithmetic import WorkedRow
+from qa_models.support.progress import Progress, shown
+
+from .terminal import print_json, print_table, tell
+
+_LISTED = 10
+
+
+def print_results(
+    reader: Reader,
+    reading: Reading,
+    *,
+    verdict: bool,
+    heads: bool,
+    sources: bool,
+    work_out: str | None,
+    export: Sequence[Path],
+    as_json: bool,
+) -> None:
+    passage, question = reading.passage, reading.question
+    asking = reading.inquiry.arguments()
+    with shown(None) as progress:
+        grid = explain.heads(reader, passage, question, **asking) if heads else None
+        found = (
+            explain.sources(reader, passage, question, progress=progress, **asking)
+            if sources
+            else None
+        )
+        tests = _test_maps(reader, reading, progress) if verdict else {}
+    worked = None if work_out is None else _work_out(reader, reading, work_out)
+    for path in export:
+        reading.export(path)
+    if as_json:
+        more = {"heads": grid, "sources": found, "worked_row": worked}
+        print_json(reading.to_dict() | tests | {k: v.to_dict() for k, v in more.items() if v})
+        return
+    _print_answer(reading)
+    for judged in tests.get("verdicts", ()):
+        typer.echo("\n  ".join([f"\n{in_words(judged['map'])}:", *judged["sentences"]]))
+    if found:
+        typer.echo(f"\n{found}")
+    if grid:
+        _print_heads(grid)
+    if worked:
+        typer.echo(f"\nRow {worked.row} of {in_words(worked.map)}, for “{worked.word}”:\n")
+        print_table(*worked.table())
+
+
+def _work_out(reader: Reader, reading: Reading, typed: str) -> WorkedRow:
+    name, _, row = (part.strip() for part in typed.partition(":"))
+    if not re.fullmatch("[0-9]{0,9}", row):
+        raise InputError("--work-out takes a map and a row, such as context_to_question:3.")
+    asked = reading.passage, reading.question, name.replace("-", "_"), int(row or 0)
+    return explain.work_out(reader, *asked, **reading.inquiry.arguments())
+
+
+def _test_maps(reader: Reader, reading: Reading, progress: Progress) -> dict[str, Any]:
+    directions = [each for each in reader.can.directions if each in reader.can.verdict]
+    if not directions:
+        raise InputError(f"{reader.name} passes no attention through its tap, so has no verdict.")
+    asked = reader, reading.passage, reading.question
+    asking: dict[str, Any] = reading.inquiry.arguments() | {"progress": progress}
+    measured = explain.saliency(*asked, **asking)
+    verdicts = (explain.verdict(*asked, each, saliency=measured, **asking) for each in directions)
+    return {"saliency": measured.to_dict(), "verdicts": [each.to_dict() for each in verdicts]}
+
+
+def _print_answer(reading: Reading) -> None:
+    for line in (
+        *reading.notices,
+        *reading.lacking.values(),
+        *(f"Edited: {each}" for each in reading.describe_edits()),
+    ):
+        tell(line)
+    doubt = f"{reading.no_answer_probability or 0:.0%} likely that the passage has none"
+    typer.echo(f"{reading.answer.text}\n" if reading.answer else f"No answer found ({doubt}).\n")
+    if chosen := reading.chosen:
+        typer.echo(f"Explaining “{chosen.text}”, which it gives {chosen.probability:.1%}.\n")
+    print_table(
+        ["Probability", "Characters", "Candidate"],
+        (
+            [f"{s.probability:.1%}", "–" if s.start is None else f"{s.start}:{s.end}", s.text]
+            for s in reading.candidates
+        ),
+    )
+
+
+def _print_heads(grid: explain.Heads) -> None:
+    cells = [
+        (effect, direction, place)
+        for direction, effects in grid.effect.items()
+        for place, effect in np.ndenumerate(effects)
+    ]
+    typer.echo("\nThe heads whose cut would change the answer's log-odds most, by estimate:\n")
+    print_table(
+        ["Direction", "Layer", "Head", "Share", "Effect"],
+        (
+            [way, *(str(n + 1) for n in at), f"{grid.share[way][at]:.1%}", f"{effect:+.3f}"]
+            for effect, way, at in sorted(cells, key=lambda cell: -abs(cell[0]))[:_LISTED]
+        ),
+    )
