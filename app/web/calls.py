@@ -17,6 +17,7 @@ from starlette.responses import StreamingResponse
 from qa_models.errors import InputError
 from qa_models.support import jobs
 from qa_models.support.progress import Progress
+from qa_models.support.wording import FRONT_END
 from qa_models.viewer.calls import Data, Shape, converted, last_line, line, progress_lines
 
 _Name = Annotated[str, msgspec.Meta(max_length=100)]
@@ -91,6 +92,7 @@ async def _answer(calls: Mapping[str, Call], running: _Running, sent: Any) -> As
     updates: asyncio.Queue[bytes | None] = asyncio.Queue()
 
     def work(progress: Progress) -> bytes:
+        FRONT_END.set("page")
         jobs.expect(cost)
         return line(result=handler(Message(message.data, message.visitor, progress, message.file)))
 

@@ -18,8 +18,6 @@ from qa_models.support import jobs, limits
 from qa_models.support.devices import batch_scale
 from qa_models.support.progress import Progress, no_progress
 
-from .dataset_wording import reworded
-
 Data = dict[str, Any]
 Readers = Mapping[str, Reader]
 _ROWS_ON_A_PAGE, _PROBLEMS_SHOWN = 12, 500
@@ -57,7 +55,7 @@ class Study:
             "pending": [model for model in models if model not in done],
             "has_text": self.file is not None,
             "problem_count": len(problems),
-            "problems": [*(reworded(str(each)) for each in problems[:_PROBLEMS_SHOWN]), *more],
+            "problems": [*map(str, problems[:_PROBLEMS_SHOWN]), *more],
         }
 
     def page(self, readers: Readers, wanted: Mapping[str, Any], number: int) -> Data:
@@ -103,7 +101,7 @@ class Study:
             {model: part.marks[model] for model, part in found.items()},
             () if self.file is None else self.file.questions,
             {model: part.predictions[model] for model, part in run.items()},
-            tuple(map(reworded, merge_notices({name: part.notices for name, part in run.items()}))),
+            tuple(merge_notices({name: part.notices for name, part in run.items()})),
         )
 
     def _rows(self, readers: Readers, wanted: Mapping[str, Any]) -> list[int]:

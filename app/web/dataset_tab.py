@@ -19,7 +19,6 @@ from qa_models.viewer.calls import Data, Download
 from .calls import Call, Message, Upload
 from .dataset_data import Readers, Study
 from .dataset_edits import EditedReader, edits_for, paler, readers_named
-from .dataset_wording import reworded
 from .served_models import ServedModels
 
 _DEV = "dev-v1.1"
@@ -96,7 +95,7 @@ class DatasetTab:
             )
             study, said = Study(found), {"description": found.description}
         except ColumnError as error:
-            found, study, said = error, None, {"cause": reworded(f"{error.cause} {error.remedy}")}
+            found, study, said = error, None, {"cause": f"{error.cause} {error.remedy}"}
         # This raises if the visitor has opened another file in the meantime.
         request.progress(f"Reading {upload.name}", 1)
         with self._files_lock:

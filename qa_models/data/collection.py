@@ -14,7 +14,7 @@ from .formats.base import FileFormat, Layout, Problem, Source
 from .formats.json_text import NOT_JSON
 from .questions import Question, counted
 from .records import records_in
-from .remedies import DROP_IDS
+from .remedies import drop_ids
 from .rows import NO_ANSWER_MARKS, NOT_SCORED, Row, check_row, make_row
 
 if TYPE_CHECKING:
@@ -135,7 +135,7 @@ def collect(
         # A column that was only guessed to hold ids may well number each passage's questions.
         fit = roles.fit(roles.read["id"])
         if not fit or fit.rank <= 0:
-            raise roles.error(str(error), DROP_IDS) from None
+            raise roles.error(str(error), drop_ids()) from None
         notices.append(f"The questions are numbered from 1, as {roles.read['id']!r} has a {error}")
         unnamed = [row._replace(id="") if isinstance(row, Row) else row for row in rows]
         questions, problems = _check_rows(unnamed, marks, report)

@@ -75,7 +75,6 @@ _FITS = {
 class ColumnError(DataError):
     """The user has to name a column, or the header row. `roles` holds what could be guessed."""
 
-    remedy = name_column("ROLE")
     header_row: int | None = None
     first_rows: tuple[str, ...] = ()
 
@@ -84,6 +83,7 @@ class ColumnError(DataError):
     ) -> None:
         super().__init__(cause)
         self.columns, self.roles = tuple(columns), dict(roles or {})
+        self.remedy = name_column("ROLE")
 
     @property
     def cause(self) -> str:

@@ -13,7 +13,7 @@ from .answers import YES_OR_NO, Stated, find_answer, stated_answers
 from .cells import as_text, flag, is_blank
 from .formats.base import Fields, Problem, Record
 from .questions import GoldAnswer, Question
-from .remedies import MARK_NO_ANSWER
+from .remedies import mark_no_answer
 from .roles import Columns, Roles
 
 # QuAC and SubjQA end every passage with these, and give them as the answer where there is none.
@@ -161,7 +161,7 @@ def _golds(
         lost = spans[found.index(None)][0]
         cause = "An answer has no text."
         if 0 < len(lost) <= _LONGEST_MARK:
-            cause = f"The answer {lost!r} is not in the passage. {MARK_NO_ANSWER}"
+            cause = f"The answer {lost!r} is not in the passage. {mark_no_answer()}"
         return golds or None, f"{cause} {'The others are used.' if golds else NOT_SCORED}"
     written = [text for text, start in golds if start is None and text.lower() not in YES_OR_NO]
     if written and not row.written_answers:

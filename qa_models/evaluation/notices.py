@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence, Sized
 
 from ..data.questions import Question
-from ..data.remedies import RAISE_THE_CAP
+from ..support.wording import FRONT_END
 from .predictions import Prediction
 
 
@@ -37,9 +37,11 @@ def long_gold_notices(
     ]
     if not beyond:
         return []
+    # Dataset has no control for the cap.
+    remedy = " Raise max_answer_tokens to allow it." * (FRONT_END.get() != "page")
     return [
         f"{_count(len(beyond), len(answerable), beyond[0].id)}: The gold answer is longer than "
-        f"the {longest} tokens that the model may give. {RAISE_THE_CAP}"
+        f"the {longest} tokens that the model may give.{remedy}"
     ]
 
 

@@ -1,4 +1,11 @@
-"""How a figure is written in a sentence, so that it matches the same figure on the page."""
+"""How figures and controls are named in a sentence, so that it matches what its reader sees."""
+
+from contextvars import ContextVar
+from typing import Literal
+
+FRONT_END: ContextVar[Literal["python", "command line", "page"]]
+FRONT_END = ContextVar("front end", default="python")
+"""Where the user is, which decides whether a message names an argument, a flag or a control."""
 
 
 def percent(share: float) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...errors import DataError
 from ...support import limits
-from ..remedies import CHOOSE_HEADER_ROW
+from ..remedies import choose_header_row
 from ..roles import NEEDED, Roles, distinct_names
 from .base import Entries, Problem, Record, Source
 
@@ -69,7 +69,7 @@ def find_header(tops: Sequence[Sequence[Cells]], source: Source) -> tuple[int, i
     roles.assign(tuple(distinct_names(tops[header.table][header.number - 1])))
     if not fitting and set(map(roles.role, header.names)) >= NEEDED:
         cause = f"row {header.number} could be the header, or data under an earlier one."
-        raise roles.error(cause, CHOOSE_HEADER_ROW)
+        raise roles.error(cause, choose_header_row())
     if not fitting:
         cause = "no header row names" if chosen is None else f"row {chosen} does not name"
         raise roles.error(f"{cause} both a passage (or context) and a question column.")
@@ -78,7 +78,7 @@ def find_header(tops: Sequence[Sequence[Cells]], source: Source) -> tuple[int, i
         is_rival = row.table == header.table and row.is_certain and is_mostly_names
         if is_rival and _plain(row.names) != _plain(header.names):
             cause = f"row {header.number} or row {row.number} could be the header."
-            raise roles.error(cause, CHOOSE_HEADER_ROW)
+            raise roles.error(cause, choose_header_row())
     return header.table, header.number
 
 
