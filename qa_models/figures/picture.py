@@ -11,6 +11,8 @@ import numpy as np
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from .field_rules import COMPARE, EVERY_TAB, READ, READING, TEXTS, VIEWER, Rule, Tab
+
 Position = Annotated[int, Meta(ge=0, lt=2**31)]
 Version = Literal["before", "after", "change"]
 Place = Literal["above", "below"]
@@ -48,23 +50,31 @@ def floats(values: np.ndarray) -> Floats:
 class Choices(Struct, frozen=True, kw_only=True):
     """The part of a viewer's state that decides what a picture shows."""
 
-    tab: Literal["read", "compare", "dataset", "training"] = "read"
-    maps: dict[str, tuple[str | None, str | None]] = {}
+    tab: Annotated[Tab, Rule(EVERY_TAB, sent="for the view", is_step=True)] = "read"
+    maps: Annotated[dict[str, tuple[str | None, str | None]], Rule(VIEWER, by_model=True)] = {}
     """Each model's map above the words, and its map below them."""
-    version: Version = "after"
-    scores: bool = False
+    version: Annotated[Version, Rule(READ)] = "after"
+    scores: Annotated[bool, Rule(READ, sent="for the view")] = False
     """Maps show their scores in place of their weights. Only then does a picture hold both."""
-    pair: tuple[str, str] | None = None
+    pair: Annotated[tuple[str, str] | None, Rule(COMPARE, sent="for the view")] = None
     """The names of the two panes whose difference is shown."""
-    opened: dict[str, bool] = {}
+    opened: Annotated[dict[str, bool], Rule(COMPARE, by_model=True)] = {}
     """Whether a compared model's maps are shown beside its strip, where that was chosen."""
-    own_scales: bool = False
+    own_scales: Annotated[bool, Rule(COMPARE)] = False
     """Each compared model has a colour scale of its own, in place of the shared one."""
-    contrast: Annotated[float, Meta(ge=1, le=5)] = 1.0
-    centre: Position | None = None
+    contrast: Annotated[float, Meta(ge=1, le=5), Rule(VIEWER)] = 1.0
+    centre: Annotated[
+        Position | None, Rule(VIEWER, cleared_by=(*READING, "answer", "challenge", "round", "tab"))
+    ] = None
     """The token in the middle of the window. None follows the answer."""
-    round: Annotated[int, Meta(ge=1, lt=2**31)] | None = None
-    answer: tuple[Position, Position] | str | None = None
+    round: Annotated[
+        Annotated[int, Meta(ge=1, lt=2**31)] | None,
+        Rule(READ, cleared_by=(*READING, "answer", "edits", "options")),
+    ] = None
+    answer: Annotated[
+        tuple[Position, Position] | str | None,
+        Rule(READ, cleared_by=TEXTS, sent="always", is_step=True),
+    ] = None
     """The answer that tools explain, if not the model's own: its place, or else its text."""
 
     @property
