@@ -11,8 +11,7 @@ from qa_models import Reader, read_questions
 from qa_models.data.questions import Question
 from qa_models.evaluation.metrics import contains_answer, score_question
 from qa_models.explain import Cut, sources
-from qa_models.explain.sentence_effects import by_sentence, sentences_of
-from qa_models.text.sentences import sentence_ranges
+from qa_models.text.passage import Passage, totals
 from qa_models.text.tokens import split_words
 
 _MOST_TOKENS = 120
@@ -34,7 +33,7 @@ def main(
 ) -> None:
     everything = read_questions(dev).questions
     drawn = random.Random(0).sample(everything, len(everything))
-    questions = [each for each in drawn if _is_short(split_words(each.passage))]
+    questions = [each for each in drawn if _is_short(each.passage)]
     typer.echo(f"| {' | '.join(_HEADINGS)} |\n{'|---' * len(_HEADINGS)}|")
     for model in models:
         reader = Reader.load(model)
@@ -42,9 +41,10 @@ def main(
         typer.echo(f"| `{model}` | {' | '.join(f'{mean:.0f}' for mean in means)} |")
 
 
-def _is_short(words: list[str]) -> bool:
+def _is_short(passage: str) -> bool:
     """Four to six sentences to choose between, and quick enough for a CPU."""
-    return len(words) <= _MOST_TOKENS and 4 <= len(sentence_ranges(words)) <= 6
+    sentences = Passage.of(passage).sentences
+    return len(split_words(passage)) <= _MOST_TOKENS and 4 <= len(sentences) <= 6
 
 
 def _figures(reader: Reader, question: Question) -> Iterator[float]:
@@ -61,7 +61,7 @@ def _figures(reader: Reader, question: Question) -> Iterator[float]:
     yield frame.attention.idxmax() == needed
     # A language model's trace has the mean of all heads already, which spares writing again.
     if found.reading.trace and "overall" in found.reading.trace.tensors:
-        mean = by_sentence(found.reading.trace.tensors["overall"], sentences_of(found.reading))
+        mean = totals(found.reading.trace.tensors["overall"], found.reading.sentences)
     else:
         mean = sources(reader, *asked, choose_heads=False, delete=False).to_frame().attention
     yield np.argmax(mean) == needed

@@ -12,7 +12,7 @@ import torch
 from qa_models import Reader, read_questions
 from qa_models.explain import Flatten, sources
 from qa_models.explain.answer_scorer import AnswerScorer
-from qa_models.explain.sentence_effects import deletion_effects, sentences_of
+from qa_models.explain.sentence_effects import deletion_effects
 from qa_models.text.tokens import split_words
 
 from .timing import Figure, at_most, cost_of, race, spanscope, typical
@@ -49,7 +49,7 @@ def writing(dev: Path) -> Iterator[Figure]:
             yield at_most(f"{name}: {label}, against generate", ratio, target, detail)
 
         scorer = AnswerScorer(reader, *asked)
-        sentences = sentences_of(scorer.reading)
+        sentences = scorer.reading.sentences
         rivals: dict[str, Callable[[], object]] = {
             "deleting": partial(deletion_effects, scorer, sentences),
             "one": partial(scorer.harm, "passage", [[]], ""),

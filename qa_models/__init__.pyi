@@ -4,10 +4,12 @@ from .errors import SpanScopeError
 from .evaluation.evaluate import evaluate
 from .reader import Reader
 from .reading import Reading
+from .text.passage import Document
 from .text.tokens import Span, Token
 
 __all__ = [
     "AttentionMap",
+    "Document",
     "Reader",
     "Reading",
     "Span",

@@ -16,13 +16,14 @@ from .engines.protocol import Abilities, Engine
 from .engines.requests import TokenizedPair
 from .engines.targets import Target
 from .errors import InputError, ModelError
-from .inquiry import AnswerToExplain, Edits, Heads, Inquiry, Options, listed_edits
+from .inquiry import AnswerToExplain, Inquiry, Options
 from .model_folders.files import find_folder
-from .reading import Reading
+from .reading import Outcome, Reading
 from .support.defaults import DEFAULT_MODEL
 from .support.devices import batch_scale, choose_device, using
 from .support.user_code import import_named, split_reference
-from .text.checks import input_notices, tokenize_pair
+from .text.checks import input_notices
+from .text.passage import PassageLike
 from .text.tokens import Token
 
 _TOKENS_PER_CHUNK = 75_000
@@ -81,66 +82,20 @@ class Reader:
     def can(self) -> Abilities:
         return self.engine.can
 
-    def ask(
-        self,
-        passage: str,
-        question: str,
-        *,
-        top_k: int = 5,
-        edits: Edits = (),
-        layer: int | None = None,
-        head: int | None = None,
-        max_answer_tokens: int | None = None,
-        distinct: bool = False,
-        no_answer_threshold: float | None = None,
-        prompt: str | None = None,
-        heads: Heads | None = None,
-        answer: AnswerToExplain | None = None,
-    ) -> Reading:
-        """Find the answer.
+    def ask(self, passage: PassageLike, question: str, **options: Any) -> Reading:
+        """Find the answer in a text, or in a list of documents.
 
-        `layer` and `head` count from 1, and choose which of a transformer's maps to show. With
-        `distinct`, no candidate overlaps a better one. The model abstains if its no-answer
-        probability is above `no_answer_threshold`, which is 0.5 for a model known to abstain.
-        `heads` lists several (layer, head) pairs to show the mean of. `prompt` replaces a language
-        model's own, and holds {passage} and {question}.
-        `answer` is one to explain in place of the best; it becomes the reading's `explained`.
+        The options are the fields of `AskOptions`, and two more: `edits` change the attention, and
+        `answer` is one to explain in place of the best.
         """
-        inquiry = Inquiry.of(
-            passage,
-            question,
-            top_k=top_k,
-            edits=edits,
-            layer=layer,
-            head=head,
-            max_answer_tokens=max_answer_tokens,
-            distinct=distinct,
-            no_answer_threshold=no_answer_threshold,
-            prompt=prompt,
-            heads=heads,
-            answer=answer,
-        )
-        return self.read(inquiry)
+        return self.read(Inquiry.of(passage, question, **options))
 
     def ask_many(
-        self,
-        pairs: Iterable[tuple[str, str]],
-        *,
-        top_k: int = 5,
-        edits: Edits = (),
-        attention: bool = True,
-        layer: int | None = None,
-        head: int | None = None,
-        max_answer_tokens: int | None = None,
-        distinct: bool = False,
-        no_answer_threshold: float | None = None,
-        prompt: str | None = None,
-        heads: Heads | None = None,
+        self, pairs: Iterable[tuple[PassageLike, str]], *, attention: bool = True, **options: Any
     ) -> list[Reading]:
         """The same as `ask` for each passage and question, in batches."""
-        choices: Any = max_answer_tokens, distinct, no_answer_threshold, top_k, prompt, heads
-        options = Options(attention, listed_edits(edits), layer, head, *choices)
-        return list(self.read_each(pairs, options, top_k))
+        shared = Options.of(**options).changed(attention=attention)
+        return list(self.read_each(pairs, shared, shared.top_k))
 
     def read(self, inquiry: Inquiry) -> Reading:
         pairs, options = [(inquiry.passage, inquiry.question)], inquiry.options
@@ -148,7 +103,7 @@ class Reader:
 
     def read_each(
         self,
-        pairs: Iterable[tuple[str, str]],
+        pairs: Iterable[tuple[PassageLike, str]],
         options: Options,
         top_k: int = 1,
         *,
@@ -156,7 +111,7 @@ class Reader:
     ) -> Iterator[Reading]:
         """Like `ask_many`, but holding only one chunk of the pairs at a time."""
         prompt = self.engine.prompt if options.prompt is None else options.prompt
-        options = options._replace(top_k=top_k, prompt=prompt).checked()
+        options = options.changed(top_k=top_k, prompt=prompt)
         for requests in self._chunks(pairs):
             for trace in self.engine.run(requests, options):
                 yield self._reading(trace, options, answer)
@@ -172,12 +127,11 @@ class Reader:
         """The chance that a reading leaves to any answer, such as the one from before an edit."""
         return self.target(reading, answer).span.probability
 
-    def request(self, passage: str, question: str) -> TokenizedPair:
+    def request(self, passage: PassageLike, question: str) -> TokenizedPair:
         """The two texts, checked, with this model's tokens."""
-        tokens = tokenize_pair(passage, question, split=self.engine.tokenize)
-        return TokenizedPair(passage, question, tokens)
+        return TokenizedPair.of(passage, question, self.engine.tokenize)
 
-    def _chunks(self, pairs: Iterable[tuple[str, str]]) -> Iterator[list[TokenizedPair]]:
+    def _chunks(self, pairs: Iterable[tuple[PassageLike, str]]) -> Iterator[list[TokenizedPair]]:
         """Enough pairs to fill batches of like length, and few enough to keep memory level."""
         chunk: list[TokenizedPair] = []
         tokens, room = 0, _TOKENS_PER_CHUNK * batch_scale(self.device)
@@ -193,37 +147,34 @@ class Reader:
             yield chunk
 
     def _reading(self, trace: Trace, options: Options, answer: AnswerToExplain | None) -> Reading:
-        engine, chosen = self.engine, None
-        answers = engine.answers(trace, options)
+        engine, chosen, passage = self.engine, None, trace.passage
+        decoded = engine.answers(trace, options)
         if answer is not None:
             target = engine.target(trace, options, answer)
-            chosen, trace = target.span, target.trace
-        outputs = engine.outputs(trace, options, answers.candidates[0])
-        passage, question = trace.texts["passage"], trace.texts["question"]
-        passage_tokens = self._mark_unknown(passage.tokens)
+            chosen, trace = passage.located(target.span), target.trace
+        candidates = tuple(map(passage.located, decoded.candidates))
+        outputs = engine.outputs(trace, options, candidates[0])
+        question = trace.texts["question"]
+        passage_tokens = self._mark_unknown(trace.texts["passage"].tokens)
         notices = input_notices(passage.text, question.text, passage_tokens)
         return Reading(
             model=self.name,
-            passage=passage.text,
-            question=question.text,
-            answer=None if answers.abstains else answers.candidates[0],
-            no_answer_probability=answers.no_answer_probability,
-            candidates=answers.candidates,
+            inquiry=Inquiry(passage, question.text, options.changed(detailed=False), chosen),
+            outcome=Outcome(candidates[0], engine.can.writes, decoded.refusal),
+            no_answer_probability=decoded.no_answer_probability,
+            candidates=candidates,
             passage_tokens=passage_tokens,
             question_tokens=self._mark_unknown(question.tokens),
             start_probabilities=np.exp(trace.start),
             end_probabilities=np.exp(trace.end),
             attention=trace.maps,
             layers=engine.layers,
-            notices=(*notices, *answers.notices, *engine.notices),
-            edits=options.edits,
+            notices=(*notices, *decoded.notices, *engine.notices),
             rounds=tuple(outputs.pop("rounds", ())),
             arcs=tuple(outputs.pop("arcs", ())),
             answer_tokens=tuple(trace.texts["answer"].tokens) if "answer" in trace.texts else (),
             other_outputs=outputs,
             lacking=engine.lacking,
-            chosen=chosen,
-            options=options,
             trace=trace,
         ).made_by(self)
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, is_dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from jaxtyping import Float32
@@ -37,6 +37,21 @@ _MAP_FIELDS = (
 
 
 @dataclass(frozen=True)
+class Outcome:
+    """What a model did with a question. If it declined, `span` is the guess that was refused."""
+
+    span: Span
+    is_written: bool = False
+    """The model chose its own words, even if the passage holds them too."""
+    refusal: str | None = None
+    """Why there is no answer, as a sentence."""
+
+    @property
+    def kind(self) -> Literal["marked", "written", "declined"]:
+        return "declined" if self.refusal else "written" if self.is_written else "marked"
+
+
+@dataclass(frozen=True)
 class Round(Span):
     """One guess of a decoder that guesses more than once."""
 
@@ -56,9 +71,8 @@ def _presenter() -> "ViewerPresenter":
 @dataclass(frozen=True, eq=False, repr=False)
 class Reading:
     model: str
-    passage: str
-    question: str
-    answer: Span | None
+    inquiry: Inquiry
+    outcome: Outcome
     no_answer_probability: float | None
     candidates: tuple[Span, ...]
     passage_tokens: tuple[Token, ...]
@@ -68,7 +82,6 @@ class Reading:
     attention: tuple[AttentionMap, ...]
     layers: tuple[Stage, ...]
     notices: tuple[str, ...]
-    edits: tuple[Edit, ...]
     rounds: tuple[Round, ...] = ()
     arcs: tuple[Arc, ...] = ()
     """The dependency parse of the best candidate's sentence, from a model that reads one."""
@@ -78,9 +91,6 @@ class Reading:
     other_outputs: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     lacking: Mapping[Direction, str] = field(default_factory=dict)
     """Why the model has no map in a direction."""
-    chosen: Span | None = None
-    """The answer that `ask` was told to explain."""
-    options: Options = field(default_factory=Options)
     trace: Trace | None = None
 
     @property
@@ -93,19 +103,45 @@ class Reading:
         return self
 
     @property
-    def explained(self) -> Span:
-        """What every tool explains: the best candidate, unless `answer=` named another."""
-        return self.chosen or self.candidates[0]
+    def passage(self) -> str:
+        """The one text that offsets index. `inquiry.passage` has its documents and sentences."""
+        return self.inquiry.passage.text
 
     @property
-    def inquiry(self) -> Inquiry:
-        options = self.options._replace(edits=self.edits, detailed=False)
-        return Inquiry(self.passage, self.question, options, self.chosen)
+    def question(self) -> str:
+        return self.inquiry.question
+
+    @property
+    def options(self) -> Options:
+        return self.inquiry.options
+
+    @property
+    def edits(self) -> tuple[Edit, ...]:
+        return self.options.edits
+
+    @property
+    def answer(self) -> Span | None:
+        return None if self.outcome.refusal else self.outcome.span
+
+    @property
+    def chosen(self) -> Span | None:
+        """The answer that `ask` was told to explain."""
+        return self.inquiry.answer if isinstance(self.inquiry.answer, Span) else None
+
+    @property
+    def explained(self) -> Span:
+        """What tools explain: the best candidate, unless `answer=` named another."""
+        return self.chosen or self.outcome.span
+
+    @property
+    def sentences(self) -> list[range]:
+        """The positions of each sentence's tokens."""
+        return self.inquiry.passage.sentence_tokens(self.passage_tokens)
 
     @property
     def prompt(self) -> str | None:
         """That of a language model, with its slots unfilled."""
-        return self.options.prompt if self.answer_tokens else None
+        return self.options.prompt if self.outcome.is_written else None
 
     @property
     def outputs(self) -> dict[str, list[dict[str, Any]]]:
@@ -167,7 +203,7 @@ class Reading:
                 for found in self.attention
             ],
             "notices": list(self.notices),
-            **(self._written() if self.answer_tokens else {}),
+            **(self._written() if self.outcome.is_written else {}),
             **({"explained": self.chosen.to_dict()} if self.chosen else {}),
             **({"lacking": dict(self.lacking)} if self.lacking else {}),
             **self.outputs,
@@ -214,4 +250,6 @@ class Reading:
 
 
 def _fields_of(item: Any) -> dict[str, Any]:
+    if isinstance(item, Round):
+        return item.to_dict() | {"confidence": item.confidence, "masked": item.masked}
     return dict(vars(item)) if is_dataclass(item) else item._asdict()

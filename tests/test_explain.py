@@ -81,7 +81,7 @@ def test_a_verdict_refuses_another_texts_saliency(load):
 
 def test_deletion_leaves_no_double_space_and_joins_no_words(load):
     request = load("bidaf").request("The well-known  mill (now shut) closed in 1931.", "Why?")
-    texts = [without(request, "passage", gone).passage for gone in ([0, 2], [4, 10, 11])]
+    texts = [without(request, "passage", gone).passage.text for gone in ([0, 2], [4, 10, 11])]
     assert texts == [
         "well known  mill (now shut) closed in 1931.",
         "The well-known (now shut) closed.",

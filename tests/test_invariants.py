@@ -240,7 +240,7 @@ def test_deleting_tokens_gives_a_text_of_the_others(model):
     request = model.request(*OTHERS[0])
     shorter = without(request, "passage", [0, 4, 5, request.lengths[0] - 1])
     assert shorter.words[0] == request.words[0][1:4] + request.words[0][6:-1]
-    assert all(shorter.passage[t.start : t.end] == t.text for t in shorter.tokens.passage)
+    assert all(shorter.passage.text[t.start : t.end] == t.text for t in shorter.tokens.passage)
 
 
 def test_the_cap_holds_and_says_when_it_changed_the_answer(ask):

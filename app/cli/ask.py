@@ -7,9 +7,10 @@ from typing import Annotated, Any
 from typer import Option
 
 from qa_models.errors import InputError
+from qa_models.options import OPTIONS
 from qa_models.support.defaults import DEFAULT_MODEL
 
-from .terminal import AsJson, Code, Device, Model, Prompt, refuse_overwriting, tell
+from .terminal import AsJson, Code, Device, Model, refuse_overwriting, takes_options, tell
 
 _EDIT_FORM = (
     "An edit is a kind (flatten, shuffle, block, boost, cut, assign), a target and any fields: "
@@ -17,32 +18,25 @@ _EDIT_FORM = (
 )
 
 
+# On the command line, --heads measures them.
+@takes_options(*(name for name in OPTIONS if name != "heads"))
 def ask(
     question: Annotated[str, Option("--question", "-q", help="The question.")],
     model: Model = DEFAULT_MODEL,
     passage: Annotated[str | None, Option("--passage", "-p", help="The passage.")] = None,
     passage_file: Annotated[Path | None, Option(help="A text file that holds it.")] = None,
-    top_k: Annotated[int, Option(help="How many candidates to list.")] = 5,
     as_json: AsJson = False,
     export: Annotated[
         list[Path] | None,
         Option("--export", "-o", help="Also write a .svg, .pdf, .png, .html or .json file."),
     ] = None,
-    layer: Annotated[int | None, Option(help="Show a transformer's layer, from 1.")] = None,
-    head: Annotated[int | None, Option(help="Show a transformer's head, from 1.")] = None,
     device: Device = "auto",
     *,
     code: Code = None,
-    max_answer_tokens: Annotated[int | None, Option(help="The longest answer allowed.")] = None,
-    distinct: Annotated[bool, Option("--distinct", help="No candidates that overlap.")] = False,
-    no_answer_threshold: Annotated[
-        float | None, Option(help="Abstain above this no-answer probability.")
-    ] = None,
     edit: Annotated[
         list[str] | None,
         Option(help=f"Change the attention. {_EDIT_FORM} Or give a .json file of edits."),
     ] = None,
-    prompt: Prompt = None,
     answer: Annotated[
         str | None, Option(help="Explain this answer in place of the model's best.")
     ] = None,
@@ -54,6 +48,7 @@ def ask(
     work_out: Annotated[
         str | None, Option(help="Work out a row, from 0, of a map: context_to_question:3.")
     ] = None,
+    **options: Any,
 ) -> None:
     """Answer one question."""
     if passage_file is not None and passage is None:
@@ -73,19 +68,8 @@ def ask(
     from .ask_results import print_results
 
     reader = Reader.load(model, device, code=code)
-    reading = reader.ask(
-        passage,
-        question,
-        top_k=top_k,
-        edits=[*map(edit_from_dict, edits)],
-        layer=layer,
-        head=head,
-        max_answer_tokens=max_answer_tokens,
-        distinct=distinct,
-        no_answer_threshold=no_answer_threshold,
-        prompt=prompt,
-        answer=answer,
-    )
+    edits = [*map(edit_from_dict, edits)]
+    reading = reader.ask(passage, question, edits=edits, answer=answer, **options)
     print_results(
         reader,
         reading,

@@ -30,7 +30,7 @@ def print_results(
     export: Sequence[Path],
     as_json: bool,
 ) -> None:
-    passage, question = reading.passage, reading.question
+    passage, question = reading.inquiry.passage, reading.question
     asking = reading.inquiry.arguments()
     with shown(None) as progress:
         grid = explain.heads(reader, passage, question, **asking) if heads else None
@@ -63,7 +63,7 @@ def _work_out(reader: Reader, reading: Reading, typed: str) -> WorkedRow:
     name, _, row = (part.strip() for part in typed.partition(":"))
     if not re.fullmatch("[0-9]{0,9}", row):
         raise InputError("--work-out takes a map and a row, such as context_to_question:3.")
-    asked = reading.passage, reading.question, name.replace("-", "_"), int(row or 0)
+    asked = reading.inquiry.passage, reading.question, name.replace("-", "_"), int(row or 0)
     return explain.work_out(reader, *asked, **reading.inquiry.arguments())
 
 
@@ -71,7 +71,7 @@ def _test_maps(reader: Reader, reading: Reading, progress: Progress) -> dict[str
     directions = [each for each in reader.can.directions if each in reader.can.verdict]
     if not directions:
         raise InputError(f"{reader.name} passes no attention through its tap, so has no verdict.")
-    asked = reader, reading.passage, reading.question
+    asked = reader, reading.inquiry.passage, reading.question
     asking: dict[str, Any] = reading.inquiry.arguments() | {"progress": progress}
     measured = explain.saliency(*asked, **asking)
     verdicts = (explain.verdict(*asked, each, saliency=measured, **asking) for each in directions)

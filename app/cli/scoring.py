@@ -16,15 +16,13 @@ from .terminal import (
     Code,
     Data,
     Device,
-    MaxAnswerTokens,
     Model,
     Models,
-    NoAnswerThreshold,
-    Prompt,
     open_questions,
     print_json,
     print_table,
     refuse_overwriting,
+    takes_options,
     tell,
 )
 
@@ -34,6 +32,10 @@ if TYPE_CHECKING:
     from qa_models.evaluation.evaluate import Evaluation
 
 
+_OPTIONS = "max_answer_tokens", "no_answer_threshold", "prompt"
+
+
+@takes_options(*_OPTIONS)
 def predict(
     data: Data,
     output: Annotated[Path, Option("--output", "-o", help="Where to write {id: answer} as JSON.")],
@@ -44,9 +46,7 @@ def predict(
     column: Columns = None,
     no_answer_text: NoAnswerText = None,
     header_row: HeaderRow = None,
-    max_answer_tokens: MaxAnswerTokens = None,
-    no_answer_threshold: NoAnswerThreshold = None,
-    prompt: Prompt = None,
+    **options: Any,
 ) -> None:
     """Answer every question in a file."""
     if output.is_dir():
@@ -55,17 +55,12 @@ def predict(
     file = open_questions(data, column, no_answer_text, header_row)
     reader = qa_models.Reader.load(model, device, code=code)
     output.parent.mkdir(parents=True, exist_ok=True)
-    results = _run(
-        file,
-        [reader],
-        max_answer_tokens=max_answer_tokens,
-        no_answer_threshold=no_answer_threshold,
-        prompt=prompt,
-    )
+    results = _run(file, [reader], **options)
     write_json(output, _first_answers(results))
     tell(f"Wrote {len(results):,} answers to {output}.")
 
 
+@takes_options(*_OPTIONS)
 def evaluate(
     data: Data,
     model: Models = None,
@@ -78,9 +73,7 @@ def evaluate(
     column: Columns = None,
     no_answer_text: NoAnswerText = None,
     header_row: HeaderRow = None,
-    max_answer_tokens: MaxAnswerTokens = None,
-    no_answer_threshold: NoAnswerThreshold = None,
-    prompt: Prompt = None,
+    **options: Any,
 ) -> None:
     """Score a model, or its predictions, by exact match and F1."""
     if bool(model) == bool(predictions):
@@ -99,14 +92,7 @@ def evaluate(
     readers = [qa_models.Reader.load(source, device, code=code) for source in model or ()]
     if report is not None:
         report.mkdir(parents=True, exist_ok=True)
-    results = _run(
-        file,
-        readers,
-        predictions=predictions,
-        max_answer_tokens=max_answer_tokens,
-        no_answer_threshold=no_answer_threshold,
-        prompt=prompt,
-    )
+    results = _run(file, readers, predictions=predictions, **options)
     if report is not None:
         from qa_models.evaluation.report import write_report  # Plotly is slow to import.
 

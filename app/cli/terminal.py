@@ -1,9 +1,10 @@
 """What the commands share. Results go to standard output, and all else to standard error."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TypeVar, get_type_hints
 
 import typer
 from rich import box
@@ -12,6 +13,7 @@ from rich.table import Table
 
 from qa_models.data.options import Columns, HeaderRow, NoAnswerText, chosen_columns
 from qa_models.errors import InputError
+from qa_models.options import OPTIONS, AskOptions, help_of
 from qa_models.support.command_line import with_flags
 from qa_models.support.user_code import split_reference
 
@@ -26,16 +28,10 @@ Models = Annotated[
 Code = Annotated[
     list[Path] | None, typer.Option(help="A Python file that defines a model folder's network.")
 ]
-MaxAnswerTokens = Annotated[int | None, typer.Option(help="The most tokens in an answer.")]
-NoAnswerThreshold = Annotated[
-    float | None, typer.Option(help="Abstain above this no-answer probability.")
-]
-Prompt = Annotated[
-    str | None, typer.Option(help="A language model's prompt, with {passage} and {question}.")
-]
 Device = Annotated[str, typer.Option(help="auto, cpu, cuda or mps.")]
 Data = Annotated[Path, typer.Argument(help="Questions as JSON, CSV, .xlsx or Parquet.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+_Command = TypeVar("_Command", bound=Callable[..., None])
 _MODEL_FILES = (
     "*config.json",
     "*.safetensors",
@@ -44,6 +40,23 @@ _MODEL_FILES = (
     "tokenizer*",
     "vocab*",
 )
+
+
+def takes_options(*names: str) -> Callable[[_Command], _Command]:
+    """Gives a command a flag for each of these options of `ask`. They arrive in its `**options`."""
+
+    def flag(name: str) -> Parameter:
+        option = typer.Option(f"--{name.replace('_', '-')}", help=help_of(name))
+        kind = Annotated[get_type_hints(AskOptions)[name], option]  # type: ignore[valid-type]
+        default = OPTIONS[name].default
+        return Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=kind)
+
+    def with_those(command: _Command) -> _Command:
+        *own, _ = signature(command).parameters.values()
+        vars(command)["__signature__"] = Signature([*own, *map(flag, names)])
+        return command
+
+    return with_those
 
 
 def tell(message: str) -> None:

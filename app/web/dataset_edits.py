@@ -24,7 +24,7 @@ class EditedReader(Reader):
         *,
         answer: AnswerToExplain | None = None,
     ) -> Iterator[Reading]:
-        edited = options._replace(edits=(*options.edits, self.edit))
+        edited = options.changed(edits=(*options.edits, self.edit))
         return super().read_each(pairs, edited, top_k, answer=answer)
 
 

@@ -42,7 +42,7 @@ def own_card(name: str, reader: Reader | None = None) -> Card:
     folder = reader.folder if reader else None
     if reader and isinstance(reader.engine, TransformerEngine | WriterEngine):
         source = f"the folder {folder.name}" if folder else name
-        if reader.can.prompt:
+        if reader.can.writes:
             return Card(name, WRITERS, f"Writes its answer; from {source}")
         return Card(name, TRANSFORMERS, f"Self-attention over both texts, from {source}")
     if folder is None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float32
 
+from ..text.passage import Passage
 from ..text.tokens import Text
 from .maps import AttentionMap, Side
 from .tap import Guess
@@ -18,7 +19,8 @@ class Trace(NamedTuple):
     no_answer: float | None
     """A logit, if the model gives one."""
     maps: tuple[AttentionMap, ...]
+    passage: Passage
+    texts: Mapping[Side, Text]
     attempts: tuple[Guess, ...] = ()
-    texts: Mapping[Side, Text] = {}
     tensors: Mapping[str, np.ndarray] = {}
     """Whatever else the model gave to `tap.keep`, by name."""

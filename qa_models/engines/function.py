@@ -18,7 +18,6 @@ from ..errors import ModelError, SpanScopeError
 from ..networks.base import Scores
 from ..support.jobs import raise_if_cancelled
 from ..support.user_code import describe_failure
-from ..text.checks import tokenize_pair
 from ..text.tokens import Token, tokenize
 from .protocol import Embedded, pad_stack
 from .requests import TokenizedPair
@@ -208,7 +207,7 @@ class FunctionEngine(SpanEngine[Embedded]):
 
     @cached_property
     def _trial(self) -> _Trial:
-        request = TokenizedPair(*self.example, tokenize_pair(*self.example, split=self.tokenize))
+        request = TokenizedPair.of(*self.example, self.tokenize)
         if len({1, *request.lengths}) < 3:
             raise ModelError("The example's two texts must differ in length, and exceed one token.")
         tap = FunctionTap(request.lengths, {}, learning=True)

@@ -54,6 +54,10 @@ class Abilities:
     prompt: str | None = None
     """The default prompt of a model that writes its answer; None for one that points at it."""
 
+    @property
+    def writes(self) -> bool:
+        return self.prompt is not None
+
 
 @dataclass(frozen=True)
 class Embedded:
@@ -78,7 +82,8 @@ class Decoded(NamedTuple):
     """What a model makes of one trace. The best candidate comes first."""
 
     candidates: tuple[Span, ...]
-    abstains: bool = False
+    refusal: str | None = None
+    """Why it gives no answer, if it gives none."""
     no_answer_probability: float | None = None
     notices: Sequence[str] = ()
 

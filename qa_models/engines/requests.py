@@ -1,15 +1,17 @@
 """Two texts as they are put to a model."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 from ..attention.maps import Side
-from ..text.checks import TokenPair
-from ..text.tokens import Text, Token
+from ..attention.trace import Trace
+from ..text.checks import TokenPair, tokenize_pair
+from ..text.passage import SEPARATOR, Document, Passage, PassageLike
+from ..text.tokens import Text, Token, tokenize
 
 
 class TokenizedPair(NamedTuple):
-    passage: str
+    passage: Passage
     question: str
     tokens: TokenPair
     prompt: str | None = None
@@ -17,15 +19,24 @@ class TokenizedPair(NamedTuple):
     """The pieces of an answer that a language model is made to write."""
 
     @classmethod
-    def of(cls, texts: Mapping[Side, Text]) -> "TokenizedPair":
-        passage, question = texts["passage"], texts["question"]
-        tokens = TokenPair(list(passage.tokens), list(question.tokens))
-        return cls(passage.text, question.text, tokens)
+    def of(
+        cls, passage: PassageLike, question: str, split: Callable[[str], list[Token]] = tokenize
+    ) -> "TokenizedPair":
+        """Raises if either text cannot be read."""
+        passage = Passage.of(passage)
+        return cls(passage, question, tokenize_pair(passage.text, question, split=split))
+
+    @classmethod
+    def behind(cls, trace: Trace) -> "TokenizedPair":
+        passage, question = trace.texts["passage"], trace.texts["question"]
+        return cls(trace.passage, question.text, TokenPair([*passage.tokens], [*question.tokens]))
 
     @property
     def texts(self) -> dict[Side, Text]:
-        passage, question = self.tokens
-        return {"passage": Text(self.passage, passage), "question": Text(self.question, question)}
+        return {
+            "passage": Text(self.passage.text, self.tokens.passage),
+            "question": Text(self.question, self.tokens.question),
+        }
 
     @property
     def lengths(self) -> tuple[int, int]:
@@ -38,21 +49,39 @@ class TokenizedPair(NamedTuple):
 
 
 def without(request: TokenizedPair, side: Side, positions: Collection[int]) -> TokenizedPair:
-    """With those tokens deleted as a writer would: no double spaces, and no words run together."""
-    text, deleted = getattr(request, side), set(positions)
+    """With those tokens deleted. A document that loses all of its own goes too."""
+    deleted, passage = set(positions), request.passage
+    if side == "question":
+        asked = request.tokens.question
+        text, kept = _shortened(request.question, 0, asked, range(len(asked)), deleted, 0)
+        return request._replace(question=text, tokens=request.tokens._replace(question=kept))
+    documents, tokens, left, length = [], request.tokens.passage, list[Token](), 0
+    runs = passage.document_tokens(tokens)
+    for document, start, own in zip(passage.documents, passage.starts, runs, strict=True):
+        text, kept = _shortened(document.text, start, tokens, own, deleted, length)
+        if kept:
+            documents.append(Document(text, document.name))
+            left += kept
+            length += len(text) + len(SEPARATOR)
+    shorter = Passage(tuple(documents))
+    return request._replace(passage=shorter, tokens=request.tokens._replace(passage=left))
+
+
+def _shortened(
+    text: str, was_at: int, tokens: Sequence[Token], own: range, deleted: set[int], now_at: int
+) -> tuple[str, list[Token]]:
+    """As a writer would delete: no double spaces, and no words run together."""
     parts: list[str] = []
     kept: list[Token] = []
-    previous_end = length = 0
-    for position, (word, start, end, known) in enumerate(getattr(request.tokens, side)):
-        gap, previous_end = text[previous_end:start], end
+    previous_end = 0
+    for position in own:
+        word, start, end, known = tokens[position]
+        gap, previous_end = text[previous_end : start - was_at], end - was_at
         if position in deleted:
             continue
         if position - 1 in deleted:
             gap = (gap or " " * word[0].isalnum()) if kept else ""
         parts += gap, word
-        length += len(gap) + len(word)
-        kept.append(Token(word, length - len(word), length, known))
-    shorter = "".join(parts) + text[previous_end:]
-    if side == "passage":
-        return request._replace(passage=shorter, tokens=request.tokens._replace(passage=kept))
-    return request._replace(question=shorter, tokens=request.tokens._replace(question=kept))
+        now_at += len(gap) + len(word)
+        kept.append(Token(word, now_at - len(word), now_at, known))
+    return "".join(parts) + text[previous_end:], kept

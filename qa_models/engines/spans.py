@@ -18,6 +18,7 @@ from ..model_folders.files import Calibration
 from ..networks.base import Scores
 from ..networks.spans import TokenSpan
 from ..reading import Round
+from ..support.wording import percent
 from ..text.places import occurrences, place_of
 from ..text.tokens import Span, Text, tokens_within
 from .decoding import SpanSearch, uncapped_length
@@ -59,9 +60,8 @@ class SpanEngine(Engine[_Embedded, Scores]):
             made = (each for each in all_guesses if each.made is None or each.made[row])
             guesses = tuple(guess.of_example(*real) for guess in made)
             tensors = {name: values[row] for name, values in kept.items()}
-            traces.append(
-                Trace(start[real], end[real], no_answer[row], maps, guesses, request.texts, tensors)
-            )
+            scores = start[real], end[real], no_answer[row]
+            traces.append(Trace(*scores, maps, request.passage, request.texts, guesses, tensors))
         return traces
 
     def answers(self, trace: Trace, options: Options) -> Decoded:
@@ -80,7 +80,8 @@ class SpanEngine(Engine[_Embedded, Scores]):
         if options.prompt is not None:
             notices.append("This model takes no prompt, so the prompt changes nothing.")
         candidates = tuple(self._in_text(trace, options, span) for span in spans)
-        return Decoded(candidates, abstains, no_answer, notices)
+        refusal = f"The model finds it {percent(no_answer or 0)} likely that there is no answer."
+        return Decoded(candidates, refusal if abstains else None, no_answer, notices)
 
     def target(
         self, trace: Trace, options: Options, answer: AnswerToExplain | None
@@ -93,7 +94,7 @@ class SpanEngine(Engine[_Embedded, Scores]):
                 found = search.measure(trace.start, trace.end, words[0], words[-1])
         return SpanTarget(
             self._in_text(trace, options, found),
-            TokenizedPair.of(trace.texts),
+            TokenizedPair.behind(trace),
             trace,
             float(trace.start[found.first] + trace.end[found.last]),
             range(found.first, found.last + 1),

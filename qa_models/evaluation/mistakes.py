@@ -1,11 +1,8 @@
 """Sorting wrong answers by kind."""
 
-from bisect import bisect
-
 from ..data.answers import occurrences
 from ..data.questions import Question
-from ..text.sentences import sentence_ranges
-from ..text.tokens import tokenize
+from ..text.passage import Passage
 from .metrics import score_answer, score_question
 from .predictions import Prediction
 
@@ -66,11 +63,10 @@ def _compare_spans(passage: str, pairs: list[tuple[_Span, _Span]]) -> str:
         return "too short"
     if any(guess[0] < gold[1] and gold[0] < guess[1] for guess, gold in pairs):
         return "overlapping"
-    tokens = tokenize(passage)
-    starts = [tokens[each.start].start for each in sentence_ranges([t.text for t in tokens])]
+    sentence_at = Passage.of(passage).sentence_at
 
     def sentences(span: _Span) -> set[int]:
-        return set(range(bisect(starts, span[0]), bisect(starts, span[1] - 1) + 1))
+        return set(range(sentence_at(span[0]), sentence_at(span[1] - 1) + 1))
 
     together = any(sentences(guess) & sentences(gold) for guess, gold in pairs)
     return "wrong place in the right sentence" if together else "wrong sentence"

@@ -7,7 +7,7 @@ from ..attention.edits import Edit
 from ..data.cells import as_text, is_blank
 from ..data.questions import Question
 from ..errors import DataError
-from ..inquiry import Options, listed_edits
+from ..inquiry import Options
 from ..reader import Reader
 
 _ID_KEYS = ("id", "qid", "question_id")
@@ -32,11 +32,13 @@ def predict(
 ) -> Iterator[Prediction]:
     """In the questions' order, a chunk of readings at a time. `choices` are those of `ask`."""
     pairs = ((question.passage, question.question) for question in questions)
-    for reading in reader.read_each(pairs, Options(False, listed_edits(edits), **choices)):
+    for reading in reader.read_each(
+        pairs, Options.of(edits=edits, **choices).changed(attention=False)
+    ):
         best, doubt = reading.candidates[0], reading.no_answer_probability
         if reading.answer:
             facts = best.text, best.start, best.probability, doubt
-            yield Prediction(*facts, "", reading.notices, written=bool(reading.answer_tokens))
+            yield Prediction(*facts, "", reading.notices, written=reading.outcome.is_written)
         else:
             yield Prediction("", None, None, doubt, best.text, reading.notices)
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from itertools import groupby
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 import torch
@@ -18,10 +18,10 @@ from ..data.batch import group_by_length
 from ..engines.protocol import Embedded, Features
 from ..engines.requests import without
 from ..errors import InputError
-from ..inquiry import Asking
 from ..reader import Reader
 from ..support.devices import using
 from ..support.progress import Progress, no_progress
+from ..text.passage import PassageLike
 
 
 class AnswerScorer:
@@ -30,15 +30,15 @@ class AnswerScorer:
     def __init__(
         self,
         reader: Reader,
-        passage: str,
+        passage: PassageLike,
         question: str,
         progress: Progress = no_progress,
-        **asking: Unpack[Asking],
+        **asking: Any,
     ) -> None:
         self.reader, self.engine, self.progress = reader, reader.engine, progress
         self.reading = reader.ask(passage, question, **asking)
         self.inquiry = self.reading.inquiry
-        self.options = self.inquiry.options._replace(attention=False)
+        self.options = self.inquiry.options.changed(attention=False)
         self.target = reader.target(self.reading)
         self.request, self.span = self.target.request, self.target.span
         self.answer, self.log_probability = self.target.words, self.target.log_probability
@@ -108,7 +108,7 @@ class AnswerScorer:
     ) -> list[float]:
         shorter = [without(self.request, side, deleted) for deleted in deletions]
         try:
-            tap = self.engine.tap_for(shorter, self.options._replace(edits=edits))
+            tap = self.engine.tap_for(shorter, self.options.changed(edits=edits))
         except InputError:  # Only blocked words are left.
             return [np.nan] * len(deletions)
         output = self.engine.read_checked(self.engine.embed(shorter), tap)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 from jaxtyping import Float32
@@ -13,9 +13,10 @@ from ..attention.maps import AttentionMap, finite_or_none
 from ..attention.working import EDIT, Working
 from ..engines.protocol import as_array
 from ..errors import InputError
-from ..inquiry import Asking, Inquiry
+from ..inquiry import Inquiry
 from ..reader import Reader
 from ..reading import Reading
+from ..text.passage import PassageLike
 from ..text.tokens import tokens_within
 from .display import cell, paragraph, section, table
 
@@ -77,7 +78,7 @@ class WorkedRow:
 
 
 def work_out(
-    reader: Reader, passage: str, question: str, map: str, row: int = 0, **asking: Unpack[Asking]
+    reader: Reader, passage: PassageLike, question: str, map: str, row: int = 0, **asking: Any
 ) -> WorkedRow:
     """`row` counts the looking text's tokens from 0. A transformer needs `layer` and `head`."""
     reading = read_in_detail(reader, Inquiry.of(passage, question, **asking))

@@ -9,8 +9,8 @@ from jaxtyping import Float
 
 from ..data.batch import stem
 from ..data.questions import Question
+from ..text.passage import Passage, totals
 from ..text.tokens import Token, plain_spelling, split_words, tokenize
-from .sentence_effects import sentences_in
 
 
 class Evidence(NamedTuple):
@@ -21,22 +21,18 @@ class Evidence(NamedTuple):
 
 
 class GoldSentence:
-    """Sentences are found with our own tokens, so that every model is judged on the same ones."""
-
     def __init__(self, question: Question) -> None:
         assert question.span
         self._question, self._tokens = question.question, tokenize(question.passage)
-        sentences = sentences_in(question.passage, self._tokens)
-        self._starts = [self._tokens[sentence.start].start for sentence in sentences[1:]]
+        self._passage = Passage.of(question.passage)
         start, end = question.span
-        first, last = self._sentences_at([start, end - 1])
+        first, last = map(self._passage.sentence_at, (start, end - 1))
         self._gold = slice(first, last + 1)
 
     def evidence(self, weights: Float[np.ndarray, " tokens"], tokens: Sequence[Token]) -> Evidence:
-        sentences = self._sentences_at([token.start for token in tokens])
-        totals = np.bincount(sentences, weights, len(self._starts) + 1)
-        is_top = np.isclose(totals, totals.max(), rtol=1e-6, atol=0)
-        share = totals[self._gold].sum() / (totals.sum() or 1)
+        sums = totals(weights, self._passage.sentence_tokens(tokens))
+        is_top = np.isclose(sums, sums.max(), rtol=1e-6, atol=0)
+        share = sums[self._gold].sum() / (sums.sum() or 1)
         return Evidence(100 * float(share), 100 * float(is_top[self._gold].sum() / is_top.sum()))
 
     def baselines(self) -> dict[str, Evidence]:
@@ -44,9 +40,6 @@ class GoldSentence:
         overlap = word_overlap(words, split_words(self._question))
         maps = {"even": np.ones(len(words)), "overlap": overlap}
         return {name: self.evidence(weights, self._tokens) for name, weights in maps.items()}
-
-    def _sentences_at(self, offsets: Sequence[int]) -> np.ndarray:
-        return np.searchsorted(self._starts, offsets, side="right")
 
 
 def word_overlap(passage: Sequence[str], question: Sequence[str]) -> Float[np.ndarray, " passage"]:

@@ -1,16 +1,16 @@
 """A verdict on one map: is it needed, and does it point at the words that matter?"""
 
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Literal, Unpack
+from typing import Any, Literal
 
 import numpy as np
 from jaxtyping import Float
 
 from ..attention.maps import AttentionMap, Side
 from ..errors import InputError
-from ..inquiry import Asking
 from ..reader import Reader
 from ..support.progress import Progress, no_progress
+from ..text.passage import PassageLike
 from ..text.tokens import tokens_within
 from .answer_scorer import AnswerScorer
 from .display import folded, paragraph, section
@@ -66,13 +66,13 @@ class Verdict:
 
 def verdict(
     reader: Reader,
-    passage: str,
+    passage: PassageLike,
     question: str,
     map: str | None = None,
     *,
     saliency: Saliency | None = None,
     progress: Progress = no_progress,
-    **asking: Unpack[Asking],
+    **asking: Any,
 ) -> Verdict:
     """Test one map, by default the first. Pass this input's `saliency` to spare measuring it."""
     return judge(AnswerScorer(reader, passage, question, progress, **asking), map, saliency)

@@ -1,7 +1,7 @@
 """Every head of a transformer at once: how much it looks each way, and how much that matters."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
@@ -13,10 +13,11 @@ from ..attention.maps import in_words
 from ..attention.tap import HeadGauge
 from ..engines.protocol import as_array
 from ..errors import InputError
-from ..inquiry import Asking, Inquiry
+from ..inquiry import Inquiry
 from ..reader import Reader
 from ..support.devices import using
 from ..support.progress import Progress, no_progress
+from ..text.passage import PassageLike
 from ..text.tokens import Span
 from .display import cell, paragraph, section, table
 
@@ -87,11 +88,11 @@ class Heads:
 @torch.inference_mode(False)
 def heads(
     reader: Reader,
-    passage: str,
+    passage: PassageLike,
     question: str,
     *,
     progress: Progress = no_progress,
-    **asking: Unpack[Asking],
+    **asking: Any,
 ) -> Heads:
     """The whole grid, for the explained answer, from two passes forward and one back."""
     engine, grid = reader.engine, _grid_of(reader)
@@ -118,7 +119,7 @@ def heads(
 @torch.inference_mode()
 def head_effect(
     reader: Reader,
-    passage: str,
+    passage: PassageLike,
     question: str,
     direction: str,
     layer: int,
@@ -132,7 +133,7 @@ def head_effect(
     edits = *inquiry.options.edits, Cut(direction, layer=layer, head=head)
     with using(engine.device):
         target, before = engine.read_for(reader.request(passage, question), inquiry)
-        tap = engine.tap_for([target.request], inquiry.options._replace(edits=edits))
+        tap = engine.tap_for([target.request], inquiry.options.changed(edits=edits))
         after = engine.read_checked(engine.embed([target.request]), tap)
         return float(target.log_odds(after) - target.log_odds(before))
 

@@ -1,7 +1,7 @@
 """Each word's importance to the answer, measured without looking at attention."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import torch
@@ -13,10 +13,10 @@ from ..attention.maps import Side
 from ..data.batch import group_by_length
 from ..engines.protocol import Engine
 from ..engines.requests import TokenizedPair
-from ..inquiry import Asking
 from ..reader import Reader
 from ..support.devices import using
 from ..support.progress import Progress, no_progress
+from ..text.passage import PassageLike
 from ..text.tokens import Span, tokens_within
 from .answer_scorer import AnswerScorer
 from .display import paragraph, section, shaded_words
@@ -109,11 +109,11 @@ class Saliency:
 
 def saliency(
     reader: Reader,
-    passage: str,
+    passage: PassageLike,
     question: str,
     *,
     progress: Progress = no_progress,
-    **asking: Unpack[Asking],
+    **asking: Any,
 ) -> Saliency:
     """Occlusion and integrated gradients, for the answer that `ask` gives with these options."""
     return measure_saliency(AnswerScorer(reader, passage, question, progress, **asking))

@@ -17,8 +17,9 @@ from ..support.devices import using
 from ..support.jobs import expect
 from ..support.progress import Progress, no_progress
 from ..support.storage import cache_folder, write_json
+from ..text.passage import totals
 from .answer_scorer import AnswerScorer
-from .sentence_effects import by_sentence, deletion_effects, sentences_of
+from .sentence_effects import deletion_effects
 
 Chosen = tuple[tuple[int, int], ...]
 _HEADS, _QUESTIONS = 8, 24
@@ -72,14 +73,14 @@ def _search(reader: Reader, grid: tuple[int, int], progress: Progress) -> Chosen
             scorer = AnswerScorer(reader, example.passage, example.question)
         except InputError:  # It is too long for this model.
             continue
-        if len(sentences := sentences_of(scorer.reading)) == 1:
+        if len(sentences := scorer.reading.sentences) == 1:
             continue
         with using(engine.device):
             tap = engine.tap_for([scorer.request], scorer.options)
             tap.gauge = HeadGauge(torch.zeros(2, *grid, device=engine.device))
             engine.read_checked(scorer.embedded, tap)
         assert tap.gauge.looks is not None
-        looks = by_sentence(tap.gauge.looks, sentences)
+        looks = totals(tap.gauge.looks, sentences)
         needed = looks[..., np.argmax(deletion_effects(scorer, sentences))]
         scores += needed - (looks.sum(axis=-1) - needed) / (len(sentences) - 1)
         tried += 1

@@ -2,20 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from ..attention.maps import AttentionMap
-from ..inquiry import Asking
 from ..reader import Reader
 from ..reading import Reading
 from ..support.progress import Progress, no_progress
 from ..support.wording import percent
+from ..text.passage import PassageLike, totals
 from ..text.tokens import Span
 from .answer_scorer import AnswerScorer
 from .display import cell, paragraph, section, table
-from .sentence_effects import MOST_DELETED, by_sentence, deletion_effects, sentences_of
+from .sentence_effects import MOST_DELETED, deletion_effects
 from .source_heads import source_heads
 
 if TYPE_CHECKING:
@@ -82,13 +82,13 @@ _HEADINGS = "Attention", "Deletion", "Sentence"
 
 def sources(
     reader: Reader,
-    passage: str,
+    passage: PassageLike,
     question: str,
     *,
     choose_heads: bool = True,
     delete: bool = True,
     progress: Progress = no_progress,
-    **asking: Unpack[Asking],
+    **asking: Any,
 ) -> Sources:
     """A transformer's attention is that of its `source_heads`, unless the options name others or
     `choose_heads` is off. Without `delete`, it takes no pass beyond the answer's own."""
@@ -96,13 +96,13 @@ def sources(
     if choose_heads and not is_narrowed and reader.can.heads:
         asking["heads"] = source_heads(reader, progress=progress)
     scorer = AnswerScorer(reader, passage, question, progress, **asking)
-    sentences, found = sentences_of(scorer.reading), _map_onto_passage(reader, scorer.reading)
+    sentences, found = scorer.reading.sentences, _map_onto_passage(reader, scorer.reading)
     attention = effects = np.full(len(sentences), np.nan)
     notices = []
     if found is None:
         notices.append("This model has no attention onto the passage, so only deletion is shown.")
     elif found.weights.any():
-        attention = by_sentence(found.share @ found.weights, sentences)
+        attention = totals(found.share @ found.weights, sentences)
         attention /= attention.sum()
         if not found.used_by_model:
             notices.append("The attention here is derived for display; the model does not use it.")
@@ -110,11 +110,11 @@ def sources(
         effects = deletion_effects(scorer, sentences, np.nan_to_num(attention))
         if len(sentences) > MOST_DELETED:
             notices.append(f"Only {MOST_DELETED} sentences, the most attended, were deleted.")
-    tokens, rows = scorer.reading.passage_tokens, []
-    for words, *figures in zip(sentences, attention.tolist(), effects.tolist(), strict=True):
-        start, end = tokens[words[0]].start, tokens[words[-1]].end
+    text, rows = scorer.reading.passage, []
+    places = scorer.inquiry.passage.sentences
+    for (start, end, _), *figures in zip(places, attention.tolist(), effects.tolist(), strict=True):
         looked, lost = (None if np.isnan(figure) else figure for figure in figures)
-        rows.append(Source(start, end, passage[start:end], looked, lost))
+        rows.append(Source(start, end, text[start:end], looked, lost))
     summary = _summary(scorer, rows)
     title = found.title if found else None
     return Sources(
@@ -139,7 +139,7 @@ def _summary(scorer: AnswerScorer, rows: Sequence[Source]) -> str:
     needed = max(lost, key=lost.__getitem__)
     if lost[needed] < _MATTERS:
         which = "sentence" if len(lost) == len(rows) else "tested sentence"
-        causes = "answered from memory, or made it up" if scorer.reader.can.prompt else ""
+        causes = "answered from memory, or made it up" if scorer.reading.outcome.is_written else ""
         if scorer.span.start is not None:
             causes = f"found it in more than one{causes and ', '}{causes}"
         return (

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Unpack
+from typing import Any
 
 import torch
 
@@ -10,11 +10,11 @@ from ..attention.edits import Cut, Edit, Flatten, Shuffle
 from ..attention.maps import AttentionMap
 from ..attention.trace import Trace
 from ..errors import InputError
-from ..inquiry import Asking
 from ..reader import Reader
 from ..support.devices import using
 from ..support.progress import Progress, no_progress
 from ..support.wording import percent
+from ..text.passage import PassageLike
 from .answer_scorer import AnswerScorer
 from .display import paragraph, section, yes_or_no
 
@@ -71,12 +71,12 @@ class Necessity:
 
 def necessity(
     reader: Reader,
-    passage: str,
+    passage: PassageLike,
     question: str,
     map: str | None = None,
     *,
     progress: Progress = no_progress,
-    **asking: Unpack[Asking],
+    **asking: Any,
 ) -> Necessity:
     """The first of a verdict's two questions, alone. It takes four passes."""
     scorer = AnswerScorer(reader, passage, question, progress, **asking)
@@ -111,7 +111,7 @@ def measure_necessity(scorer: AnswerScorer, tested: AttentionMap) -> Necessity:
 def _read_under(scorer: AnswerScorer, edits: tuple[Edit, ...]) -> Trace:
     """The explained answer is only measured, so a language model need not write again."""
     engine, requests = scorer.engine, [scorer.request]
-    options = scorer.options._replace(edits=(*scorer.options.edits, *edits))
+    options = scorer.options.changed(edits=(*scorer.options.edits, *edits))
     embedded = scorer.embedded
     with using(engine.device):
         tap = engine.tap_for(requests, options)

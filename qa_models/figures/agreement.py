@@ -62,8 +62,8 @@ def _words(answer: Span | None) -> tuple[str, ...] | None:
 
 def _is_with(reading: Reading, leader: Reading) -> bool:
     # A writer points at no place, so its words alone say which answer it gives.
-    if reading.answer and not reading.answer_tokens:
-        return reading.answer.is_same_answer(leader.answer)
+    if reading.outcome.kind == "marked":
+        return reading.outcome.span.is_same_answer(leader.answer)
     return _words(reading.answer) == _words(leader.answer)
 
 
@@ -71,7 +71,7 @@ def _camps(readings: dict[int, Reading]) -> list[list[int]]:
     """The keys of the readings that share an answer. The first one's answer stands for them."""
 
     def is_vague(key: int) -> tuple[bool, bool]:
-        return bool(readings[key].answer_tokens), readings[key].candidates[0].start is None
+        return readings[key].outcome.is_written, readings[key].candidates[0].start is None
 
     camps: list[list[int]] = []
     for key in sorted(readings, key=is_vague):

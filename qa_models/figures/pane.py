@@ -40,8 +40,7 @@ def lone_pane(reading: Reading) -> Pane:
     """A reading as a viewer would show it. The unedited one sets the scale of its maps."""
     before = None
     if reading.edits and reading.reader and reading.attention:
-        unedited = reading.inquiry.arguments() | {"edits": ()}
-        before = reading.reader.ask(reading.passage, reading.question, **unedited)
+        before = reading.reader.read(reading.inquiry.with_options(edits=()))
     return Pane(reading.model, reading.model, reading, before)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from ..attention.maps import AttentionMap
 from ..reading import Reading
 from ..support.wording import percent
-from ..text.sentences import sentence_ranges
+from ..text.passage import totals
 from .pane import positions_of
 
 # A word is a stripe when this many of the rows have their peak on it, and there are enough rows.
@@ -114,10 +114,10 @@ def _in_passage(reading: Reading, found: AttentionMap) -> str:
     weights, words = found.weights, [token.text for token in reading.passage_tokens]
     cell = np.unravel_index(weights.argmax(), weights.shape)
     strongest = f"strongest look is {_link(reading, found, *map(int, cell))}"
-    sentences = sentence_ranges(words)
+    sentences = reading.sentences
     if len(sentences) == 1:
         return f"The {strongest}, at {weights[cell]:.2f}."
-    shares = np.add.reduceat(weights.sum(axis=0), [each.start for each in sentences])
+    shares = totals(weights.sum(axis=0), sentences)
     sentence = sentences[shares.argmax()]
     answer = positions_of(reading, reading.answer) if reading.answer else range(0)
     where = "the answer’s sentence"

@@ -2,6 +2,7 @@
 
 PASSAGE_CHARACTERS = 300_000
 PASSAGE_TOKENS = 50_000
+DOCUMENTS = 1_000
 # Far more than the tokens need, as one question of SQuAD is padded with 25,000 spaces.
 QUESTION_CHARACTERS = 30_000
 QUESTION_TOKENS = 200

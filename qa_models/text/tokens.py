@@ -3,7 +3,7 @@
 import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import regex
@@ -53,16 +53,21 @@ class Text(NamedTuple):
 class Span:
     """`text` is `passage[start:end]`; `probability` is the chance that it is the answer.
 
-    `start` and `end` are None for a written answer that the passage does not hold.
+    `start` and `end` are None for a written answer that the passage does not hold. `document`
+    is the name of the one that it lies in, and `page` counts from 1.
     """
 
     text: str
     start: int | None
     end: int | None
     probability: float
+    document: str | None = field(default=None, kw_only=True, compare=False, repr=False)
+    page: int | None = field(default=None, kw_only=True, compare=False, repr=False)
 
     def to_dict(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("text", "start", "end", "probability")}
+        where = ("document", "page") if self.document or self.page else ()
+        names = ("text", "start", "end", "probability", *where)
+        return {name: getattr(self, name) for name in names}
 
     def is_same_answer(self, other: "Span | None") -> bool:
         if other is None:

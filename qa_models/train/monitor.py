@@ -69,7 +69,7 @@ def snapshot(reader: Reader) -> list[dict[str, Any]]:
         {
             "passage": reading.passage,
             "question": reading.question,
-            "answer": vars(reading.candidates[0]),
+            "answer": reading.outcome.span.to_dict(),
             "attention": [
                 {
                     "name": found.name,

@@ -104,7 +104,7 @@ def _pane(name: str, state: State, models: Models) -> Pane:
         place = expected.start, expected.start + len(expected.text)
         with suppress(InputError):
             # A written answer's probability takes a pass, so it waits until it is explained.
-            is_free = state.answer == place or not reading.answer_tokens
+            is_free = state.answer == place or not reading.outcome.is_written
             reader = models.reader(state.model)
             probability = reader.probability_of(reading, place) if is_free else math.nan
             span = Span(expected.text, *place, probability)

@@ -7,7 +7,8 @@ import numpy as np
 
 from ..attention.maps import DIRECTIONS, QUESTION_TO_CONTEXT, AttentionMap, MapSpec
 from ..errors import ModelError
-from ..reading import Reading
+from ..inquiry import Inquiry
+from ..reading import Outcome, Reading
 from ..text.tokens import Span, tokenize, tokens_within
 
 Record = Mapping[str, Any]
@@ -25,9 +26,8 @@ def recorded_reading(run: str, example: Record, specs: Sequence[MapSpec]) -> Rea
     unrecorded = np.zeros(len(passage), np.float32)
     return Reading(
         model=run,
-        passage=example["passage"],
-        question=example["question"],
-        answer=answer,
+        inquiry=Inquiry.of(example["passage"], example["question"]),
+        outcome=Outcome(answer),
         no_answer_probability=None,
         candidates=(answer,),
         passage_tokens=passage,
@@ -37,7 +37,6 @@ def recorded_reading(run: str, example: Record, specs: Sequence[MapSpec]) -> Rea
         attention=maps,
         layers=(),
         notices=(),
-        edits=(),
     )
 
 

@@ -32,6 +32,8 @@ class SpanData(Struct):
     probability: float
     first: int
     last: int
+    document: str | None = None
+    page: int | None = None
 
 
 class MapData(Struct):

@@ -21,7 +21,6 @@ from ...errors import InputError
 from ...inquiry import Options
 from ...networks.base import Scores
 from ...support.jobs import report_piece
-from ...text.checks import tokenize_pair
 from ..decoding import SpanSearch
 from ..protocol import Embedded, Features, as_array, as_arrays, pad_stack
 from ..requests import TokenizedPair
@@ -190,10 +189,7 @@ class TransformerEngine(SpanEngine[_Pieces]):
         positions = getattr(model.config, "max_position_embeddings", -1)
         room = positions - 2 if positions > 0 else _WINDOW_PIECES
         self.window_pieces = min(_WINDOW_PIECES, tokenizer.model_max_length, room)
-        probes = [
-            TokenizedPair(_PROBE_PASSAGE, question, tokenize_pair(_PROBE_PASSAGE, question))
-            for question in _UNANSWERABLE_PROBES
-        ]
+        probes = [TokenizedPair.of(_PROBE_PASSAGE, question) for question in _UNANSWERABLE_PROBES]
         self.head_grid = self._examine(probes[0])
         takes_vectors = "inputs_embeds" in inspect.signature(model.forward).parameters
         self.has_input_gradients = takes_vectors and self.head_grid is not None
@@ -293,7 +289,7 @@ class TransformerEngine(SpanEngine[_Pieces]):
     def _encode(self, request: TokenizedPair) -> _Encoded:
         pieces = self.tokenizer(
             request.question,
-            request.passage,
+            request.passage.text,
             return_offsets_mapping=True,
             return_attention_mask=True,
             verbose=False,
@@ -389,8 +385,8 @@ class TransformerEngine(SpanEngine[_Pieces]):
         text, tapped, was_rebuilt = read(request)
         heads = tapped.heads_by_layer
         if was_rebuilt:
-            long = " ".join([request.passage] * 40), request.question
-            heads = read(TokenizedPair(*long, tokenize_pair(*long)))[1].heads_by_layer
+            long = " ".join([request.passage.text] * 40), request.question
+            heads = read(TokenizedPair.of(*long))[1].heads_by_layer
         if len(set(heads)) != 1 or self.model.config.is_encoder_decoder:
             self.lacking = dict.fromkeys(DIRECTIONS, _UNTAPPED)
             return None

@@ -93,7 +93,7 @@ class Prompter:
             raise InputError("The prompt must hold {passage} and {question}, once each.")
         places: dict[Any, slice] = {}
         for side, after in zip(rest[::2], rest[1::2], strict=True):
-            own = getattr(request, side)
+            own = request.texts[side].text
             places[side] = slice(len(text), len(text) + len(own))
             text += own + after
         return text, places

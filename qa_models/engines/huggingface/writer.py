@@ -17,7 +17,6 @@ from ...inquiry import AnswerToExplain, Inquiry, Options
 from ...support import limits
 from ...support.devices import using
 from ...support.jobs import raise_if_cancelled, report_piece
-from ...text.checks import tokenize_pair
 from ...text.places import place_of, whole_occurrences
 from ...text.tokens import Span
 from ..protocol import Decoded, Embedded, Engine, as_array, pad_stack
@@ -162,9 +161,8 @@ class WriterEngine(Engine[_Prompts, Steps]):
             tensors |= {"likeliest": likeliest.indices.cpu().numpy()}
             tensors |= {"likeliest_log_probabilities": as_array(likeliest.values)}
         nowhere = np.empty(0, np.float32)
-        return [
-            Trace(nowhere, nowhere, None, maps, (), request.texts | {"answer": answer}, tensors)
-        ]
+        texts = request.texts | {"answer": answer}
+        return [Trace(nowhere, nowhere, None, maps, request.passage, texts, (), tensors)]
 
     def answers(self, trace: Trace, options: Options) -> Decoded:
         written, notices = self._written(trace), []
@@ -191,7 +189,7 @@ class WriterEngine(Engine[_Prompts, Steps]):
         """An answer other than the trace's own takes one more pass."""
         own = self._written(trace)
         pieces = own.pieces if answer is None else self._pieces_of(answer, own, trace)
-        request = TokenizedPair.of(trace.texts)._replace(prompt=options.prompt, written=pieces)
+        request = TokenizedPair.behind(trace)._replace(prompt=options.prompt, written=pieces)
         if pieces != own.pieces:
             [trace] = self._run_batch([request], options)
         total = float(trace.tensors["log_probabilities"].sum())
@@ -237,7 +235,7 @@ class WriterEngine(Engine[_Prompts, Steps]):
 
     def _write(self, request: TokenizedPair, options: Options) -> Trace:
         # The attention always counts, as it tells which of several places an answer came from.
-        tap, cap = self.tap_for([request], options._replace(attention=True)), self._cap(options)
+        tap, cap = self.tap_for([request], options.changed(attention=True)), self._cap(options)
         prompted, transcript = self._encode(request, cap), Transcript(self.tokenizer)
         tapped = AnswerPass(tap, [prompted], [transcript], self.runner.has_encoder)
 
@@ -345,7 +343,7 @@ class WriterEngine(Engine[_Prompts, Steps]):
 
     @torch.inference_mode()
     def _count_heads(self) -> tuple[int, int]:
-        prompted = self.prompter.encode(TokenizedPair(*_TRIAL, tokenize_pair(*_TRIAL)))
+        prompted = self.prompter.encode(TokenizedPair.of(*_TRIAL))
         context = self.runner.context([prompted.pieces])
         tapped = AnswerPass(Tap(), [prompted], [], self.runner.has_encoder, context.skipped)
         self.runner.force([prompted.pieces], [0], context, tapped)

@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Unpack
+from typing import Any
 
 from ...attention.rewrites import carry_edits
 from ...data.questions import GoldAnswer
 from ...errors import InputError
 from ...evaluation.metrics import score_answer
-from ...inquiry import Asking, Inquiry
+from ...inquiry import Inquiry
 from ...reader import Reader
 from ...reading import Reading
 from ...support.progress import Progress, no_progress
 from ...support.wording import percent
+from ...text.passage import PassageLike
 from .challenge import Challenge, answer_text, quoted_answer
 from .reading_many import read_many
 from .sentences import Candidate, holds, write_distractors
@@ -49,13 +50,13 @@ class Distraction(Challenge):
 
 def distract(
     reader: Reader,
-    passage: str,
+    passage: PassageLike,
     question: str,
     *,
     sentence: str | None = None,
     answers: str | Sequence[str | GoldAnswer] | None = None,
     progress: Progress = no_progress,
-    **asking: Unpack[Asking],
+    **asking: Any,
 ) -> Distraction:
     """Write several sentences and keep the one that does most harm, or read your own `sentence`.
 
@@ -67,7 +68,7 @@ def distract(
     before = reader.ask(passage, question, **asking)
     real = _real_answers(before, answers)
     if sentence is None:
-        candidates = write_distractors(passage, question, real or [before.explained.text])
+        candidates = write_distractors(before.passage, question, real or [before.explained.text])
     else:
         candidates = [Candidate(sentence.strip(), "", ())]
     if not candidates:
@@ -102,9 +103,10 @@ def _real_answers(before: Reading, answers: str | Sequence[str | GoldAnswer] | N
 
 def _lengthened(reader: Reader, before: Reading, sentence: str) -> Inquiry:
     """The passage stays as it is, so that its offsets and its edits hold."""
-    passage, count = before.passage, len(before.passage_tokens)
-    passage += "." * passage[-1].isalnum() + " " * (not passage[-1].isspace()) + sentence
-    added = max(0, len(reader.engine.tokenize(passage)) - count)
+    last, count = before.passage[-1], len(before.passage_tokens)
+    joint = "." * last.isalnum() + " " * (not last.isspace())
+    passage = before.inquiry.passage.extended(joint + sentence)
+    added = max(0, len(reader.engine.tokenize(passage.text)) - count)
     edits = carry_edits(before.edits, reader.engine.edit_points, "passage", range(count), added)
     return replace(before.inquiry.with_options(edits=edits), passage=passage)
 

@@ -27,7 +27,7 @@ def read_many(
             report(start / len(inquiries))
             pairs = [(each.passage, each.question) for each in alike]
             try:
-                yield from reader.read_each(pairs, options._replace(attention=False), answer=answer)
+                yield from reader.read_each(pairs, options.changed(attention=False), answer=answer)
             except InputError:
                 if not options.edits:
                     raise

@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Unpack
+from typing import Any, NamedTuple
 
 from ...engines.requests import without
 from ...errors import InputError
-from ...inquiry import Asking, Inquiry
+from ...inquiry import Inquiry
 from ...reader import Reader
 from ...reading import Reading
 from ...support.progress import Progress, no_progress
 from ...support.wording import percent
+from ...text.passage import PassageLike
 from ..answer_scorer import AnswerScorer
 from .challenge import Challenge, has_same_answer
 from .reading_many import read_many
@@ -67,13 +68,13 @@ _Path = tuple[Step, ...]
 
 def reduce_question(
     reader: Reader,
-    passage: str,
+    passage: PassageLike,
     question: str,
     *,
     beam: int = 3,
     floor: float = 0.5,
     progress: Progress = no_progress,
-    **asking: Unpack[Asking],
+    **asking: Any,
 ) -> Reduction:
     """The shortest question found that gets the very same answer. One word always stays.
 

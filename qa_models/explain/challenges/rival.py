@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Unpack
+from typing import Any, NamedTuple
 
 import torch
 from jaxtyping import Bool, Float
@@ -11,12 +11,12 @@ from torch import Tensor
 from ...attention.edits import Assign
 from ...attention.maps import in_words
 from ...errors import InputError
-from ...inquiry import Asking
 from ...reader import Reader
 from ...reading import Reading
 from ...support.devices import batch_scale, using
 from ...support.progress import Progress, no_progress
 from ...support.wording import percent
+from ...text.passage import PassageLike
 from ..answer_scorer import AnswerScorer
 from .challenge import Challenge, has_same_answer, quoted_answer
 
@@ -53,13 +53,13 @@ class Rival(Challenge):
 
 def rival_attention(
     reader: Reader,
-    passage: str,
+    passage: PassageLike,
     question: str,
     map: str | None = None,
     *,
     tolerance: float = 0.05,
     progress: Progress = no_progress,
-    **asking: Unpack[Asking],
+    **asking: Any,
 ) -> Rival:
     """Weights for one map that keep the answer, and change the output by `tolerance` at most."""
     if not isinstance(tolerance, int | float) or not 0 < tolerance <= 1:

@@ -3,9 +3,10 @@
 from msgspec import Struct
 
 from ... import explain
-from ...explain.sentence_effects import MOST_DELETED, sentences_in
+from ...explain.sentence_effects import MOST_DELETED
 from ...explain.sources import Source
 from ...support.progress import Progress
+from ...text.passage import Passage
 from ..models import Models
 from ..services import service
 from ..state import State
@@ -25,7 +26,7 @@ class SourceHeads(Struct):
 @service
 def sources(state: State, models: Models, progress: Progress) -> SourceList:
     reader = models.reader(state.model)
-    sentences = sentences_in(state.passage, reader.request(state.passage, state.question).tokens[0])
+    sentences = Passage.of(state.passage).sentences
     models.expect(state, passes=1 + min(len(sentences), MOST_DELETED))
     found = explain.sources(reader, **state.arguments(reader), progress=progress)
     return SourceList(found.summary, list(found.sentences), found.map, list(found.notices))

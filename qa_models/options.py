@@ -1,0 +1,89 @@
+"""The options of `ask`. Every tool, the command line and the page take theirs from here."""
+
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, Self
+
+import msgspec
+from msgspec import Meta, Struct
+
+from .errors import InputError
+from .support import limits
+
+_COUNT = "a whole number, 1 or more"
+
+
+def _option(description: str, must_be: str) -> Meta:
+    return Meta(description=description, extra={"must_be": must_be})
+
+
+class AskOptions(Struct, frozen=True, kw_only=True):
+    """`ask` also takes `edits` and `answer`, which are objects and not plain settings."""
+
+    top_k: Annotated[
+        Annotated[int, Meta(ge=1, le=limits.CANDIDATES)],
+        _option("How many candidates to list.", f"a whole number from 1 to {limits.CANDIDATES}"),
+    ] = 5
+    distinct: Annotated[bool, _option("No candidates that overlap.", "True or False")] = False
+    max_answer_tokens: Annotated[
+        Annotated[int, Meta(ge=1)] | None, _option("The longest answer allowed.", _COUNT)
+    ] = None
+    no_answer_threshold: Annotated[
+        Annotated[float, Meta(ge=0, le=1)] | None,
+        _option("Abstain above this no-answer probability.", "a probability, from 0 to 1"),
+    ] = None
+    layer: Annotated[int | None, _option("Show a transformer's layer, from 1.", _COUNT)] = None
+    head: Annotated[int | None, _option("Show a transformer's head, from 1.", _COUNT)] = None
+    heads: Annotated[
+        tuple[tuple[int, int], ...] | None,
+        _option("Show the mean of these heads.", "a list of (layer, head) pairs"),
+    ] = None
+    prompt: Annotated[
+        Annotated[str, Meta(max_length=limits.QUESTION_CHARACTERS)] | None,
+        _option(
+            "A language model's prompt, with {passage} and {question}.",
+            f"text of {limits.QUESTION_CHARACTERS:,} characters at most",
+        ),
+    ] = None
+
+    def changed(self, **fields: Any) -> Self:
+        return msgspec.structs.replace(self, **fields)
+
+    def to_dict(self) -> dict[str, Any]:
+        """As keyword arguments of `ask`."""
+        return {name: getattr(self, name) for name in OPTIONS}
+
+
+OPTIONS = {field.name: field for field in msgspec.structs.fields(AskOptions)}
+
+
+def help_of(name: str) -> str:
+    return str(_about(name).description)
+
+
+def checked_options(given: Mapping[str, Any]) -> dict[str, Any]:
+    """The same options as plain values, however a caller typed them."""
+    checked = {}
+    for name, value in given.items():
+        if name not in OPTIONS:
+            raise TypeError(f"got an unexpected keyword argument {name!r}")
+        try:
+            checked[name] = msgspec.convert(_plain(value), OPTIONS[name].type)
+        except msgspec.ValidationError as error:
+            raise InputError(f"{name} must be {_about(name).extra['must_be']}.") from error
+    if "heads" in checked:
+        checked["heads"] = tuple(dict.fromkeys(checked["heads"] or ())) or None
+        if checked["heads"] and (checked.get("layer") or checked.get("head")):
+            raise InputError("Give either heads, or layer and head.")
+    return checked
+
+
+def _about(name: str) -> Any:
+    return OPTIONS[name].type.__metadata__[-1]
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's numbers, and any kind of list."""
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    is_list = isinstance(value, Iterable) and not isinstance(value, str)
+    return [*map(_plain, value)] if is_list else value
