@@ -6,13 +6,16 @@ BIN := .venv/bin
 run: .venv/.run
 	$(BIN)/python app.py $(ARGS)
 
-test: .venv/.test
-	$(BIN)/python -m pytest $(ARGS)
+# Each worker loads models and starts servers of its own, so more than a few gain nothing.
+PYTEST := $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
-# Each worker loads the models again, so more than a few gain nothing.
+test: .venv/.test
+	$(BIN)/python -m tests.prepare
+	$(PYTEST) $(ARGS)
+
 test-quick: .venv/.test
-	HF_HUB_OFFLINE=1 $(BIN)/python -m pytest -m "not browser and not hub and not training" \
-		--numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(BIN)/python -m tests.prepare --quick
+	$(PYTEST) -m "not browser and not hub and not training" $(ARGS)
 
 # mypy cannot take app.py and the package app in one run.
 lint: .venv/.test

@@ -9,18 +9,14 @@ from hypothesis import settings
 
 from benchmarks.server import free_port, serving
 from qa_models import Reader
-from qa_models.errors import ModelError
-from qa_models.model_folders.files import bundled_names
-from qa_models.networks.config import ContextConfig
 from qa_models.support import hub
-from qa_models.text.encoder import fetch_encoder
-from qa_models.text.parser import parser_is_ready
 from qa_models.train.monitor import MEASURING_POINTS
 from spanscope_app.cli import main
 
-from .support import capped, train_tiny
+from .prepare import HUB_MODELS
+from .support import BUNDLED, capped, train_tiny
 
-pytest_plugins = ["pytester", "tests.needs"]
+pytest_plugins = ["pytester", "tests.marks"]
 
 # No result may depend on the machine, in this process or in those that it starts.
 os.environ["SPANSCOPE_DEVICE"] = "cpu"
@@ -29,32 +25,19 @@ settings.load_profile("quick")
 
 
 @pytest.fixture(scope="session")
-def require_parts(missing):
-    """Two bundled models need something that is not bundled."""
+def load():
+    """`Reader.load`, once for each model."""
+    load_once = cache(Reader.load)
 
-    def require(model):
-        if model == "bidaf-parse" and not parser_is_ready():
-            missing("spaCy's English model is not installed")
-        if model == "bidaf-context":
-            try:
-                fetch_encoder(ContextConfig.encoder)
-            except ModelError as error:
-                missing(str(error))
+    def load(model, *arguments):
+        if model in (*HUB_MODELS, "bidaf-context"):
+            assert hub.cached(HUB_MODELS[0]), "Mark this test hub, and run python -m tests.prepare."
+        return load_once(model, *arguments)
 
-    return require
+    return load
 
 
-@pytest.fixture(scope="session")
-def load(require_parts):
-    @cache
-    def load_once(model, *arguments):
-        require_parts(model)
-        return Reader.load(model, *arguments)
-
-    return load_once
-
-
-@pytest.fixture(scope="session", params=bundled_names())
+@pytest.fixture(scope="session", params=BUNDLED)
 def reader(request, load):
     """Each bundled model in turn."""
     return load(request.param)
@@ -96,21 +79,19 @@ def spanscope(capsys, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def missing():
-    """What a developer's machine may lack, CI must have."""
-    return pytest.fail if os.environ.get("CI") else pytest.skip
+def encoder_folder(tmp_path_factory):
+    from .kinds import save_encoder  # It imports transformers, which most tests can do without.
+
+    return save_encoder(tmp_path_factory.mktemp("encoder"))
 
 
-@pytest.fixture(scope="session")
-def load_from_hub(load, missing):
-    def load_if_reachable(name):
-        try:
-            hub.fetch(name)
-        except hub.HubError as error:
-            missing(str(error))
-        return load(name)
-
-    return load_if_reachable
+@pytest.fixture
+def tiny_network(request, preset):
+    """The options that make `preset` small, with a random encoder in place of the hub's."""
+    if preset != "bidaf-context":
+        return {"hidden_size": 4}
+    folder = str(request.getfixturevalue("encoder_folder"))
+    return {"hidden_size": 4, "encoder": folder, "encoder_layers": 2, "encoder_size": 8}
 
 
 @pytest.fixture(scope="session")

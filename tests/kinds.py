@@ -5,8 +5,8 @@ import string
 import zlib
 
 import numpy as np
-import pytest
 import torch
+import transformers
 from torch import nn
 
 from benchmarks.tiny_writers import writer
@@ -25,7 +25,6 @@ from .support import PASSAGE, QUESTION
 
 def piece_tokenizer():
     """It knows the short words of the usual example, and spells out the rest."""
-    transformers = pytest.importorskip("transformers")
     words = sorted(set(re.findall(r"\b\w{2,5}\b", f"{PASSAGE} {QUESTION}".lower())))
     letters = string.ascii_lowercase + string.digits
     pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words, *letters, *".,?'"]
@@ -34,7 +33,6 @@ def piece_tokenizer():
 
 
 def random_transformer(model_type="bert", **changes):
-    transformers = pytest.importorskip("transformers")
     sizes = {"hidden_size": 24, "num_hidden_layers": 2, "num_attention_heads": 3}
     sizes |= {"vocab_size": len(piece_tokenizer()), "initializer_range": 0.2, "pad_token_id": 0}
     config = transformers.AutoConfig.for_model(model_type, **sizes | changes)
@@ -49,7 +47,6 @@ def transformer(**changes):
 
 def save_encoder(folder, seed=0):
     """A random BERT that spells every word letter by letter, and sees 40 pieces at a time."""
-    transformers = pytest.importorskip("transformers")
     letters = "abcdefghijklmnopqrstuvwxyz0123456789"
     pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *letters, *(f"##{c}" for c in letters)]
     transformers.BertTokenizer({piece: i for i, piece in enumerate(pieces)}).save_pretrained(folder)

@@ -14,6 +14,7 @@ import torch
 from safetensors.torch import load_file
 
 from qa_models.attention.maps import DIRECTIONS
+from qa_models.model_folders.files import bundled_names
 from qa_models.support.storage import ASSETS
 from qa_models.train.hardware import Team
 from qa_models.train.run import train
@@ -28,7 +29,7 @@ CPU = Team(torch.device("cpu"))
 FEW_POINTS = (0, 0.5, 1)
 
 DISTILBERT = "distilbert/distilbert-base-cased-distilled-squad"
-ROBERTA = "deepset/roberta-base-squad2"
+ROBERTA = "deepset/tinyroberta-squad2"
 
 PASSAGE = (
     "The old mill at Fenwick was designed by Clara Voss in 1887. It ground wheat for the whole "
@@ -43,6 +44,14 @@ FILLER = (
 HOSTILE = (
     "It cost $5 to $10, x < y, <b>, &amp;, ${7*7}, {{x}}, $$ </script><img src=x onerror=boom()>"
 )
+
+
+def marked(names):
+    """Parameters, with the mark that `bidaf-context` needs for its encoder."""
+    return [pytest.param(n, marks=[pytest.mark.hub] * (n == "bidaf-context")) for n in names]
+
+
+BUNDLED = marked(bundled_names())
 
 
 def assert_well_formed(reading):
@@ -101,9 +110,13 @@ def resume(folder, data=EXAMPLES_FILE, **changes):
 
 @contextmanager
 def capped(pid, megabytes=600, seconds=30):
-    """Lets a process take only so much more memory and CPU time; past that it fails or dies."""
+    """Lets a process take only so much more memory and CPU time; past that it fails or dies.
+
+    Only Linux can set another process's limits, so elsewhere the test runs without them.
+    """
     if sys.platform != "linux":
-        pytest.skip("needs Linux's resource limits")
+        yield
+        return
     import resource
 
     data_pages = int(Path(f"/proc/{pid}/statm").read_text().split()[5])

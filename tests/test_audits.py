@@ -111,6 +111,7 @@ def test_an_audit_needs_a_model(readers):
         audit(readers, [ASKED])
 
 
+@pytest.mark.hub
 def test_a_map_that_was_trained_toward_the_evidence_says_so(load):
     result = audit(load("bidaf-context"), [ASKED], 0)
     labels = [label.get_text() for label in result.figure().axes[0].get_yticklabels()]

@@ -118,8 +118,8 @@ def test_is_attention_an_explanation(steps_of):
     exercises.states()
 
 
-def test_from_bidaf_to_a_language_model(steps_of, load_from_hub):
-    load_from_hub("google/flan-t5-small")
+@pytest.mark.hub
+def test_from_bidaf_to_a_language_model(steps_of):
     points, writes, pieces, head, cut, traced, exercises = steps_of("language-models")
     for step in (points, writes, exercises):
         step.states(step.answer.probability, quoting=[step.answer.text])

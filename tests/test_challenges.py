@@ -10,7 +10,7 @@ from qa_models.explain import audit_challenges, distract, reduce_question, rival
 from qa_models.explain.challenges.sentences import write_distractors
 
 from .kinds import KINDS
-from .support import ANSWER, EXAMPLES_FILE, HOSTILE, PASSAGE, QUESTION
+from .support import ANSWER, EXAMPLES_FILE, HOSTILE, PASSAGE, QUESTION, marked
 
 SHORT = "The old mill at Fenwick was designed by Clara Voss in 1887."
 OURS = ["bidaf-plus", "bidaf-context", "match-lstm-hmn", "match-lstm-eval", "bidaf-parse"]
@@ -18,7 +18,7 @@ MODELS = [*OURS, "bidaf-qrnn", *KINDS]
 EDITABLE = [name for name in MODELS if name != "function without attention"]
 
 
-@pytest.fixture(scope="module", params=MODELS)
+@pytest.fixture(scope="module", params=marked(MODELS))
 def model(request, load):
     return KINDS[request.param]() if request.param in KINDS else load(request.param)
 
@@ -80,7 +80,7 @@ def test_the_worst_sentence_is_kept_and_a_users_own_is_judged(load):
     assert not unfair.found and "no fair test" in unfair.summary
 
 
-@pytest.mark.parametrize("model", EDITABLE, indirect=True)
+@pytest.mark.parametrize("model", marked(EDITABLE), indirect=True)
 def test_a_rival_replays_within_its_tolerance(model):
     assert model.can.edit
     before = model.ask(SHORT, QUESTION)

@@ -144,7 +144,6 @@ def test_every_export_holds_the_groups_and_the_likeness(load):
 
 
 def test_any_kind_of_model_is_set_on_the_same_words(load):
-    pytest.importorskip("transformers")
     bidaf = load("bidaf").ask(PASSAGE, QUESTION)
     blind = replace(bidaf, attention=(), lacking={Q2C: "It has none."})
     others = [reader.ask(PASSAGE, QUESTION) for reader in (wrapped, writer("t5"))]

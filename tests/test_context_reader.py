@@ -26,15 +26,9 @@ from qa_models.train.sampling import Excerpt, Sample
 from qa_models.train.step import gold_targets
 from qa_models.train.stored_states import FreshStates, StoredStates
 
-from .kinds import save_encoder
 from .support import CPU, EXAMPLES_FILE, PASSAGE, QUESTION, train_tiny
 
 WORDS, ASKED = split_words(PASSAGE), split_words(QUESTION)
-
-
-@pytest.fixture(scope="module")
-def encoder_folder(tmp_path_factory):
-    return save_encoder(tmp_path_factory.mktemp("encoder"))
 
 
 @pytest.fixture
@@ -127,6 +121,7 @@ def test_a_batch_of_questions_takes_one_pass_of_the_encoder(run, monkeypatch):
     assert passes == [4]
 
 
+@pytest.mark.hub
 def test_batch_mates_move_a_probability_by_a_thousandth_at_most(load):
     reader = load("bidaf-context")
     pairs = [(each.passage, each.question) for each in bundled_examples().questions[:24:3]]
@@ -149,6 +144,7 @@ def test_an_edit_or_another_question_does_not_encode_the_passage_again(run, enco
     assert [text.word_count for text in encoded] == [3]
 
 
+@pytest.mark.training
 def test_training_encodes_each_text_once_and_can_keep_them(
     spanscope, tmp_path, encoder_folder, encoded
 ):

@@ -18,7 +18,6 @@ from qa_models import Reader, SpanScopeError, evaluate, explain
 from qa_models.data.batch import TOKENS_PER_BATCH, group_by_length
 from qa_models.engines.protocol import Engine
 from qa_models.explain import Assign, Block, Boost, Cut, Flatten, Shuffle
-from qa_models.model_folders.files import bundled_names
 from qa_models.networks.presets import PRESETS
 from qa_models.support import devices
 from qa_models.support.devices import choose_device, using
@@ -32,7 +31,7 @@ from qa_models.train.stored_states import FreshStates, StoredStates
 
 from . import kinds
 from .stand_in import DEVICE, MixUp, OnDevice, stand_in
-from .support import CPU, after_steps, weights_of
+from .support import BUNDLED, CPU, after_steps, weights_of
 
 # Every operation goes through Python twice, so the texts are short.
 PASSAGE = "Clara Voss built the mill. It fell in 1931."
@@ -151,13 +150,12 @@ def switch_on(monkeypatch):
         yield switch_on
 
 
-@pytest.fixture(params=[*bundled_names(), *UNBUNDLED])
-def make(request, require_parts):
+@pytest.fixture(params=[*BUNDLED, *UNBUNDLED])
+def make(request):
     def make_kind():
         with using(DEVICE):
             return UNBUNDLED[request.param]()
 
-    require_parts(request.param)
     return make_kind if request.param in UNBUNDLED else lambda: Reader.load(request.param)
 
 
@@ -246,22 +244,11 @@ def test_gradients_through_an_lstm_need_the_mode_that_cudnn_needs(switch_on, mon
         explain.saliency(Reader.load("bidaf"), *ASKED)
 
 
-@pytest.fixture(scope="module")
-def encoder_folder(tmp_path_factory):
-    return kinds.save_encoder(tmp_path_factory.mktemp("encoder"))
-
-
 @pytest.mark.training
 @pytest.mark.filterwarnings("ignore:.*copying from a non-meta parameter")
 @pytest.mark.parametrize("preset", PRESETS)
-def test_training_steps_and_a_resumed_run_give_the_cpus_weights(
-    preset, tmp_path, encoder_folder, require_parts
-):
-    network = {"hidden_size": 4, "dropout": 0}
-    if preset == "bidaf-context":
-        network["encoder"] = str(encoder_folder)
-    else:
-        require_parts(preset)
+def test_training_steps_and_a_resumed_run_give_the_cpus_weights(preset, tmp_path, tiny_network):
+    network = tiny_network | {"dropout": 0}
     data = tmp_path / "rows.json"
     data.write_text(json.dumps([row | {"title": str(n)} for n, row in enumerate(ROWS * 2)]))
     settings = Settings(preset, epochs=2, batch_size=8, network=network, teachers=["bidaf-qrnn"])

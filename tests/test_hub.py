@@ -229,7 +229,6 @@ def test_the_pinned_hash_is_the_bundled_readers():
 
 
 def test_without_its_encoder_ask_gives_the_reason_and_offers_another_model(server, spanscope):
-    pytest.importorskip("transformers")
     server.fault = lambda handler: handler.reply(429)
     asked = "--passage", PASSAGE, "--question", QUESTION
     mistake = spanscope("ask", "--model", "bidaf-context", *asked).mistake

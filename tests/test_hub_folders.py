@@ -27,7 +27,8 @@ def bert():
 
 
 def adapted(base, base_folder, folder, **settings):
-    peft = pytest.importorskip("peft")
+    import peft
+
     model = peft.get_peft_model(base, peft.LoraConfig(r=2, init_lora_weights=False, **settings))
     model.peft_config["default"].base_model_name_or_path = str(base_folder)
     model.save_pretrained(folder, save_embedding_layers=False)

@@ -132,8 +132,7 @@ def test_a_decoder_follows_its_equations_and_each_example_settles_for_itself(pre
     assert sum(each.int() for each in made).tolist() == counts
 
 
-def test_the_parse_network_follows_its_equations(require_parts):
-    require_parts("bidaf-parse")
+def test_the_parse_network_follows_its_equations():
     network = random_network(PRESETS["bidaf-parse"])
     parses = iter(network.parse([passage for passage, _ in PAIRS]))
 
@@ -193,8 +192,7 @@ def test_a_reading_has_the_arcs_of_its_answers_sentence(load):
     assert {arc.dependent for arc in reading.arcs} == set(range(3, 16)) - {words.index("designed")}
 
 
-def test_a_sentence_is_parsed_once_and_alike_by_any_thread(require_parts):
-    require_parts("bidaf-parse")
+def test_a_sentence_is_parsed_once_and_alike_by_any_thread():
     texts = [split_words(PASSAGE), split_words(f"It rained. {PASSAGE}"), ["word"] * 450]
     with ThreadPoolExecutor(3) as pool:
         alone = list(pool.map(lambda words: parser.Parser(250).parse([words])[0], texts))
@@ -213,6 +211,7 @@ def test_without_the_parser_the_model_says_how_to_get_it(monkeypatch, spanscope)
     assert "bidaf-parse" in spanscope("models").out
 
 
+@pytest.mark.training
 def test_a_decoder_starts_from_its_parents_weights(tiny_run, tmp_path):
     options = {"init": str(tiny_run), "network": {}, "epochs": 0.1, "learning_rate": 1e-9}
     train_tiny(tmp_path / "hmn", "match-lstm-hmn", **options)

@@ -25,10 +25,9 @@ from qa_models.explain import (
     work_out,
 )
 from qa_models.explain.answer_scorer import AnswerScorer
-from qa_models.model_folders.files import bundled_names
 
 from .kinds import KINDS
-from .support import HOSTILE, assert_same, assert_well_formed
+from .support import BUNDLED, HOSTILE, assert_same, assert_well_formed
 from .transcriptions import softmax
 
 PASSAGE = "The old mill at Fenwick was designed by Clara Voss in 1887 and is now a library."
@@ -39,7 +38,7 @@ OTHERS = [
 ]
 
 
-@pytest.fixture(scope="module", params=[*bundled_names(), *KINDS])
+@pytest.fixture(scope="module", params=[*BUNDLED, *KINDS])
 def model(request, load):
     return KINDS[request.param]() if request.param in KINDS else load(request.param)
 

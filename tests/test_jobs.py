@@ -238,7 +238,7 @@ def test_an_export_stops_while_it_is_drawn(load):
     [
         ("transformer", "Reading the passage"),
         ("match-lstm", "Reading the passage"),
-        ("bidaf-context", "Encoding the passage"),
+        pytest.param("bidaf-context", "Encoding the passage", marks=pytest.mark.hub),
         ("bidaf-parse", "Parsing the passage"),
         ("decoder", "Writing the answer"),
     ],

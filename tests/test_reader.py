@@ -187,6 +187,7 @@ def test_inference_imports_neither_training_nor_the_page():
     assert subprocess.check_output([sys.executable, "-c", script], cwd=ROOT).strip() == b"set()"
 
 
+@pytest.mark.hardware
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 def test_cuda_agrees_with_the_cpu_and_its_saliency_repeats(reader):
     on_cpu, reader = reader, Reader.load(reader.name, "cuda")

@@ -17,6 +17,7 @@ from qa_models.train.run_folder import claim
 
 from .support import EXAMPLES_FILE, PASSAGE, QUESTION, after_steps, resume, train_tiny, weights_of
 
+pytestmark = pytest.mark.training
 OWN_NETWORK = """
 from dataclasses import dataclass
 from pathlib import Path

@@ -33,6 +33,7 @@ def test_a_span_readers_answer_rests_on_its_own_sentence(load):
     json.dumps(found.to_dict(), allow_nan=False)
 
 
+@pytest.mark.hub
 def test_the_summary_does_not_round_a_share_up_to_all(load):
     found = sources(load("bidaf-context"), PASSAGE, FIRE)
     share = found.sentences[1].attention

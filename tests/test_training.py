@@ -45,6 +45,7 @@ from .support import (
     weights_of,
 )
 
+pytestmark = pytest.mark.training
 TINY = ["--train", str(EXAMPLES_FILE), "--hidden-size", "4", "--batch-size", "6"]
 
 
@@ -52,22 +53,25 @@ TINY = ["--train", str(EXAMPLES_FILE), "--hidden-size", "4", "--batch-size", "6"
     ("preset", "optimizer"), list(zip(PRESETS, itertools.cycle(DEFAULT_LEARNING_RATES)))
 )
 def test_each_preset_and_optimizer_learns_and_loads(
-    tmp_path, monkeypatch, require_parts, preset, optimizer
+    tmp_path, monkeypatch, tiny_network, preset, optimizer
 ):
-    require_parts(preset)
     # An untrained judge masks right guesses too, which would hide what the pointer has learned.
     monkeypatch.setattr("qa_models.networks.match_lstm_eval.LEAST_CONFIDENCE", 0)
-    curve = train_tiny(tmp_path, preset, optimizer=optimizer, epochs=4)["curve"]
+    curve = train_tiny(tmp_path, preset, optimizer=optimizer, epochs=4, network=tiny_network)[
+        "curve"
+    ]
     assert curve[-1]["train"]["loss"] < curve[0]["train"]["loss"]
     assert Reader.load(tmp_path).ask(PASSAGE, QUESTION).candidates
 
 
+@pytest.mark.hardware
 @pytest.mark.skipif(not CPU.has_bfloat16, reason="needs a CPU with AVX-512 bfloat16")
 @pytest.mark.parametrize("preset", PRESETS)
-def test_mixed_precision_follows_float32(tmp_path, require_parts, preset):
-    require_parts(preset)
+def test_mixed_precision_follows_float32(tmp_path, tiny_network, preset):
     curves = [
-        train_tiny(tmp_path / str(mixed), preset, bfloat16=mixed, epochs=1)["curve"]
+        train_tiny(tmp_path / str(mixed), preset, bfloat16=mixed, epochs=1, network=tiny_network)[
+            "curve"
+        ]
         for mixed in (False, True)
     ]
     plain, mixed = (curve[0]["train"]["loss"] - curve[-1]["train"]["loss"] for curve in curves)

@@ -22,9 +22,11 @@ from .support import (
 )
 
 
-@pytest.fixture(params=[DISTILBERT, ROBERTA])
-def transformer(request, load_from_hub):
-    return load_from_hub(request.param)
+@pytest.fixture(
+    params=[pytest.param(name, marks=pytest.mark.hub) for name in (DISTILBERT, ROBERTA)]
+)
+def transformer(request, load):
+    return load(request.param)
 
 
 @given(st.integers(1, 2000), st.integers(20, 380))
@@ -60,8 +62,9 @@ def test_windows_are_stitched(transformer):
     assert_well_formed(reading)
 
 
-def test_a_chosen_head_is_that_heads_block(load_from_hub):
-    reader = load_from_hub(DISTILBERT)
+@pytest.mark.hub
+def test_a_chosen_head_is_that_heads_block(load):
+    reader = load(DISTILBERT)
     passage, question = "the old man left", "who left"
     with torch.no_grad():
         inputs = reader.engine.tokenizer(question, passage, return_tensors="pt").to(reader.device)
@@ -79,15 +82,15 @@ def test_only_the_squad_2_model_abstains(transformer):
     assert (reading.no_answer_probability is None) == (transformer.name == DISTILBERT)
 
 
-def test_a_saved_folder_loads(load_from_hub, tmp_path):
-    engine = load_from_hub(DISTILBERT).engine
+@pytest.mark.hub
+def test_a_saved_folder_loads(load, tmp_path):
+    engine = load(DISTILBERT).engine
     engine.model.save_pretrained(tmp_path)
     engine.tokenizer.save_pretrained(tmp_path)
     assert Reader.load(tmp_path).ask(PASSAGE, QUESTION).answer.text == ANSWER
 
 
 def test_a_folders_own_code_is_never_run(tmp_path):
-    pytest.importorskip("transformers")
     (tmp_path / "custom.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
     config = '{"model_type": "custom", "auto_map": {"AutoConfig": "custom.Config"}}'
     (tmp_path / "config.json").write_text(config)
@@ -102,8 +105,9 @@ def test_without_the_extra_the_message_says_how_to_install_it(monkeypatch):
         Reader.load(DISTILBERT)
 
 
-def test_a_long_answer_is_whole_unless_it_is_capped(load_from_hub):
-    reader = load_from_hub(DISTILBERT)
+@pytest.mark.hub
+def test_a_long_answer_is_whole_unless_it_is_capped(load):
+    reader = load(DISTILBERT)
     kit = (
         "a small tent, two wool blankets, a gas stove, dried beans, a sharp knife, thick rope, "
         "spare socks, and a paper map"

@@ -252,6 +252,7 @@ def test_an_export_does_not_judge_again(models):
     assert "verdicts" not in json.loads(serve("export", STATE, models, kind="json").content)
 
 
+@pytest.mark.hub
 def test_a_map_that_was_trained_toward_the_answer_says_so_in_its_title(models):
     state = STATE.changed(model="bidaf-context")
     upper, lower = on_show(serve("view", state, models), state)

@@ -267,8 +267,9 @@ def test_a_sentence_contains_the_gold_answer_only_by_whole_words():
 
 
 @pytest.mark.parametrize("name", [FLAN, SMOL])
-def test_a_real_model_writes_what_generate_does_and_needs_its_attention(name, load_from_hub):
-    model = load_from_hub(name)
+@pytest.mark.hub
+def test_a_real_model_writes_what_generate_does_and_needs_its_attention(name, load):
+    model = load(name)
     reading = model.ask(*ASKED)
     _, pieces = generated(model.engine.model, model.engine.tokenizer, reading.prompt, 32)
     assert list(reading.answer.pieces) == pieces and ANSWER in reading.answer.text

@@ -1,12 +1,12 @@
-import shutil
 from urllib.parse import urljoin, urlsplit
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from benchmarks.harness import find_chromium, launch_chromium
+from benchmarks.harness import launch_chromium
 from benchmarks.server import serving
 
+from ..prepare import find_firefox
 from ..support import DISTILBERT
 from . import own_models
 from .actions import CLASSROOM
@@ -22,9 +22,7 @@ def playwright():
 
 
 @pytest.fixture(scope="session")
-def browser(playwright, missing):
-    if find_chromium() is None:
-        missing("no Chromium on PATH; install one or set SPANSCOPE_CHROMIUM")
+def browser(playwright):
     flags = f"--host-resolver-rules={_ONLY_LOOPBACK}", "--process-per-site"
     with launch_chromium(playwright, *flags) as browser:
         yield browser
@@ -70,10 +68,8 @@ def visit(browser, profile):
 
 
 @pytest.fixture(scope="session")
-def address(tmp_path_factory, load, load_from_hub):
+def address(tmp_path_factory):
     """A second server, which has the hub's files, DistilBERT and a host's own functions."""
-    load_from_hub(DISTILBERT)
-    load("bidaf-context")
     own = (f"{own_models.__file__}:{name}" for name in ("wrapped", "opaque", "doubter"))
     flags = [part for model in (DISTILBERT, *own) for part in ("--model", model)]
     with serving(tmp_path_factory.mktemp("any"), *flags) as server:
@@ -86,10 +82,7 @@ def page(visit, server):
 
 
 @pytest.fixture
-def firefox(playwright, missing):
-    path = shutil.which("firefox-esr") or shutil.which("firefox")
-    if path is None:
-        missing("no Firefox on PATH")
-    browser = playwright.firefox.launch(channel="moz-firefox", executable_path=path)
+def firefox(playwright):
+    browser = playwright.firefox.launch(channel="moz-firefox", executable_path=find_firefox())
     yield browser.new_page()
     browser.close()

@@ -139,8 +139,8 @@ def test_a_long_passage_keeps_the_picked_word_and_the_answer_in_view(visit, serv
     ("model", "name", "row", "last_step"),
     [(DISTILBERT, C2Q, 8, f"“{ANSWER}” is picked"), (FLAN, "answer_to_context", 0, "First comes")],
 )
-def test_one_head_is_worked_out(visit, address, load_from_hub, model, name, row, last_step):
-    reader, page = load_from_hub(model), visit(address + link(tool=NAME))
+def test_one_head_is_worked_out(visit, address, load, model, name, row, last_step):
+    reader, page = load(model), visit(address + link(tool=NAME))
     box(page, "Model").select_option(model)
     page.get_by_role("button", name="Work out layer").click()
     box(tool_of(page), "with head").select_option(label="2")

@@ -134,8 +134,7 @@ def test_every_step_opens_and_says_what_it_lacks(open_file, file, load):
     expect(viewer(page).locator(".ss-agreement")).to_be_visible()
 
 
-def test_a_language_models_lesson_needs_no_download(visit, load, load_from_hub, tmp_path):
-    load_from_hub("google/flan-t5-small")
+def test_a_language_models_lesson_needs_no_download(visit, load, tmp_path):
     lesson = read_lesson("language-models")
     lesson = replace(lesson, steps=[lesson.steps[3], lesson.steps[-1]])
     page = visit(written(lesson, load, tmp_path), offline=True)

@@ -3,8 +3,6 @@ import html
 import pytest
 from playwright.sync_api import expect
 
-from qa_models.text.parser import HOW_TO_GET, parser_is_ready
-
 from ..support import PASSAGE, QUESTION
 from . import own_models
 from .actions import address_state, ask, box, download, link, open_tool, press, viewer, word
@@ -51,9 +49,7 @@ def test_a_round_is_shown_kept_and_exported(visit, address, tmp_path):
     expect(page.locator(".ss-rounds, .ss-arcs").locator("visible=true")).to_have_count(0)
 
 
-def test_the_answers_sentence_has_its_arcs_at_any_width(visit, address, load, missing):
-    if not parser_is_ready():
-        missing(HOW_TO_GET)
+def test_the_answers_sentence_has_its_arcs_at_any_width(visit, address, load):
     question = "When did a fire destroy the roof?"
     page = visit(address + link(question=question, model="bidaf-parse"))
     reading, card = load("bidaf-parse").ask(PASSAGE, question), page.locator(".ss-arcs")

@@ -8,8 +8,7 @@ from .actions import address_state, ask, box, drawn, exported, link, open_tool, 
 FLAN = "google/flan-t5-small"
 
 
-def test_a_writer_is_fetched_and_taken_through_the_lab(visit, address, load_from_hub):
-    load_from_hub(FLAN)
+def test_a_writer_is_fetched_and_taken_through_the_lab(visit, address):
     page = visit(address)
     ask(page, model="bidaf")
     box(page, "Model").select_option(FLAN)
