@@ -142,12 +142,22 @@ def test_a_connection_that_keeps_dropping_is_resumed(server):
     assert sum(path.endswith(".safetensors") for path in server.requests) == 4
 
 
-def test_a_copy_that_lacks_a_shard_is_completed(server):
-    shards = {f"model-0000{number}-of-00002.safetensors": b"part" for number in (1, 2)}
-    server.commits[NAME][FIRST] = files = {"config.json": b"{}", "vocab.txt": b"a"} | shards
+@pytest.mark.parametrize("stem", ["model", "model.safetensors"])
+def test_a_copy_that_lacks_a_shard_is_completed(server, stem):
+    shards = {f"{stem}-0000{number}-of-00002.safetensors": b"part" for number in (1, 2)}
+    index = json.dumps({"weight_map": dict(enumerate(shards))}).encode()
+    files = {"config.json": b"{}", "vocab.txt": b"a", "model.safetensors.index.json": index}
+    server.commits[NAME][FIRST] = files = files | shards
     (hub.fetch(NAME) / max(shards)).unlink()
     assert hub.cached(NAME) is None
-    assert files_in(hub.fetch(NAME)) == files
+    assert files_in(hub.fetch(NAME)) == files == files_in(hub.cached(NAME))
+
+
+def test_a_rejected_token_gets_a_remedy(server, monkeypatch):
+    server.fault = lambda handler: handler.reply(401, error="RepoNotFound")
+    monkeypatch.setenv("HF_TOKEN", "hf_expired")
+    with pytest.raises(hub.HubError, match=r"rejected your token.*hf auth login"):
+        hub.fetch(NAME)
 
 
 def test_progress_can_stop_a_download(server, cache):

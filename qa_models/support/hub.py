@@ -29,7 +29,7 @@ _WANTED = re.compile(
       | (adapter_)?model [\w.-]* \.safetensors""",
     re.VERBOSE,
 )
-_SHARD = re.compile(r"model-\d+-of-(\d+)\.safetensors")
+_INDEX = "model.safetensors.index.json"
 _ADAPTER = {"adapter_config.json", "adapter_model.safetensors"}
 _TOKENIZERS = "tokenizer.json", "vocab.*", "*.model"
 
@@ -74,13 +74,21 @@ def cached_copies(name: str) -> list[Path]:
 def is_whole(folder: Path) -> bool:
     """Whether it is an adapter, or has a config, a tokenizer and all its weights."""
     files = [path for path in folder.glob("*") if path.is_file()]
-    shards = [match for path in files if (match := _SHARD.fullmatch(path.name))]
-    has_all_shards = bool(shards) and len(shards) == int(shards[0][1])
     return _ADAPTER.issubset(path.name for path in files) or (
         folder / "config.json" in files
-        and (folder / "model.safetensors" in files or has_all_shards)
+        and all(path in files for path in weight_files(folder))
         and any(path.match(pattern) for path in files for pattern in _TOKENIZERS)
     )
+
+
+def weight_files(folder: Path) -> list[Path]:
+    """The shards that the index names, or else the one file of a model that has no shards."""
+    whole = folder / "model.safetensors"
+    with suppress(OSError, ValueError, KeyError):
+        if not whole.exists():
+            shards = json.loads((folder / _INDEX).read_bytes())["weight_map"].values()
+            return [folder / name for name in sorted(set(shards))]
+    return [whole]
 
 
 def download(name: str, revision: str = "main", *, progress: Progress | None = None) -> Path:
@@ -248,6 +256,8 @@ def _reason(error: Exception) -> str:
         return "HF_HUB_OFFLINE is set, and the cache has no whole copy"
     if isinstance(error, errors.HFValidationError):
         return "it is neither a folder nor a hub id"
+    if isinstance(error, errors.HfHubHTTPError) and _is_token_rejected(error.response):
+        return f"{hub} rejected your token, so run hf auth login, and unset HF_TOKEN if it is set"
     if isinstance(error, errors.GatedRepoError):
         return f"it is gated, so accept its terms on {hub} and run hf auth login"
     if isinstance(error, errors.RepositoryNotFoundError):
@@ -268,3 +278,8 @@ def _reason(error: Exception) -> str:
     if isinstance(error, json.JSONDecodeError):
         return f"something other than the hub answered for {hub}, such as a network's login page"
     return detail or type(error).__name__
+
+
+def _is_token_rejected(response: Any) -> bool:
+    """Without a token, the hub also answers 401 for a model that does not exist."""
+    return response.status_code == 401 and "authorization" in response.request.headers
