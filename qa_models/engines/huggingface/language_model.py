@@ -13,6 +13,7 @@ from .answer_attention import AnswerPass, register
 from .written import Steps
 
 Pieces = Sequence[int]
+_NO_CACHE = {"use_cache": False}
 
 
 class Context(NamedTuple):
@@ -25,16 +26,26 @@ class Context(NamedTuple):
 
 class LanguageModel:
     def __init__(self, model: Any) -> None:
+        from transformers import DynamicCache, GenerationConfig
+
         self.model = model.eval().requires_grad_(False)
         model.set_attn_implementation(register())
         self.device: torch.device = model.device
         self.has_encoder: bool = model.config.is_encoder_decoder
-        self.settings = model.generation_config
+        # Only the special tokens are kept: a penalty for repeating, say, would punish copying.
+        own = model.generation_config.to_dict().items()
+        self.settings = GenerationConfig(**{k: v for k, v in own if k.endswith("_token_id")})
+        model.generation_config = self.settings
+        if self.settings.decoder_start_token_id is None:
+            self.settings.decoder_start_token_id = self.settings.bos_token_id
         ends = self.settings.eos_token_id
         self.ends: list[int] = [ends] if isinstance(ends, int) else list(ends or ())
         # transformers has renamed this argument.
         parameters = inspect.signature(model.forward).parameters
         self._cache_argument = "cache" if "cache" in parameters else "past_key_values"
+        # A recurrent layer's state is changed in place, so it cannot be shared among passes.
+        kinds = {type(layer).__name__ for layer in DynamicCache(config=model.config).layers}
+        self.shares_start = kinds <= {"DynamicLayer", "DynamicSlidingWindowLayer"}
 
     @torch.no_grad()
     def context(self, prompts: Sequence[Pieces]) -> Context:
@@ -44,20 +55,20 @@ class LanguageModel:
             return Context((encoded.last_hidden_state, mask))
         alike = takewhile(lambda pieces: len(set(pieces)) == 1, zip(*prompts, strict=False))
         shared = [pieces[0] for pieces in alike][: min(map(len, prompts)) - 1]
+        if not (shared and self.shares_start):
+            return Context([])
         cache = self._cache([], 1)
-        if shared:
-            self.model(self._padded([shared]), logits_to_keep=1, **cache)
+        self.model(self._padded([shared]), logits_to_keep=1, **cache)
         layers = cache[self._cache_argument].layers
         return Context([(layer.keys, layer.values) for layer in layers], len(shared))
 
     def write(
-        self, prompt: Pieces, most: int, tapped: AnswerPass, on_piece: Callable[[int], None]
+        self, prompt: Pieces, most: int, tapped: AnswerPass, on_piece: Callable[[int], bool | None]
     ) -> Steps:
-        """transformers' own greedy search, so that the answer is word for word the same."""
+        """transformers' own greedy search, until `on_piece` says that the answer has ended."""
 
         def listen(ids: Tensor, scores: object, **more: object) -> Tensor:
-            on_piece(int(ids[0, -1]))
-            return ids.new_zeros(1, dtype=torch.bool)
+            return ids.new_full((1,), bool(on_piece(int(ids[0, -1]))), dtype=torch.bool)
 
         ids = self._padded([prompt])
         inputs = {"input_ids": ids, "attention_mask": torch.ones_like(ids)}
@@ -66,13 +77,7 @@ class LanguageModel:
         with tapped.active():
             result = self.model.generate(
                 **inputs,
-                do_sample=False,
-                num_beams=1,
-                num_return_sequences=1,
-                max_length=(1 if self.has_encoder else len(prompt)) + most,
-                max_new_tokens=None,
-                use_cache=True,
-                cache_implementation="dynamic",
+                max_new_tokens=most,
                 pad_token_id=self.settings.pad_token_id or 0,
                 stopping_criteria=[listen],
                 output_logits=True,
@@ -97,7 +102,7 @@ class LanguageModel:
         firsts = [len(prompt) - context.skipped - 1 for prompt in prompts]
         kept = ids.shape[1] - min(firsts)
         with tapped.active():
-            cache = self._cache(context.states, len(prompts))
+            cache = self._cache(context.states, len(prompts)) if context.skipped else _NO_CACHE
             logits = self.model(ids, logits_to_keep=kept, **cache).logits[:, -kept:]
         starts = (first - min(firsts) for first in firsts)
         steps = [

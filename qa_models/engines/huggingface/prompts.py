@@ -1,6 +1,7 @@
 """A passage and a question inside a prompt, as the pieces that a language model reads."""
 
 import re
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ...attention.maps import Side
@@ -19,6 +20,13 @@ FOR_CHAT = f"Answer in a few words from the passage.\n\n{FOR_PLAIN_DECODER}"
 
 _SLOT = re.compile(r"\{(passage|question)\}")
 _CONTROL = re.compile(r"\s*[<\[].+[>\]]\s*")
+_MARKER = re.compile(r"<[^<>\s]+>|\[[A-Z_/]+\]")
+_OPENS_REASONING = re.compile(r"\s*[<\[]\|?(\w+:)?(think|thought|reason)\w*\|?[>\]]\s*$", re.I)
+_REASONS_FIRST = (
+    "This model reasons before it answers, and SpanScope explains only an answer that is written "
+    "at once. Choose a model that can answer without reasoning, or give a prompt that is already "
+    "in this model's chat template and closes the reasoning, as </think> does."
+)
 
 
 class Region(NamedTuple):
@@ -36,7 +44,9 @@ class Prompted(NamedTuple):
 class Prompter:
     def __init__(self, tokenizer: Any, is_encoder_decoder: bool) -> None:
         self.tokenizer = tokenizer
-        self.is_chat = bool(tokenizer.chat_template) and not is_encoder_decoder
+        self.is_chat = bool(tokenizer.chat_template)
+        self.continues_text = not (self.is_chat or is_encoder_decoder)
+        """Such a model has not learned to end an answer, so the line's end does."""
         decoders = FOR_CHAT if self.is_chat else FOR_PLAIN_DECODER
         self.default = FOR_ENCODER_DECODER if is_encoder_decoder else decoders
         self._controls = {
@@ -78,17 +88,43 @@ class Prompter:
         pieces = zip(encoded.input_ids, encoded.offset_mapping, strict=True)
         return [part[0] for piece, at in pieces for part in self._as_text(piece, text, *at)]
 
-    def _filled(self, request: TokenizedPair) -> tuple[str, dict[Side, slice]]:
-        """The user's texts go in last, so that nothing in them is taken for a slot."""
-        prompt = request.prompt or self.default
-        if self.is_chat:
-            prompt = self.tokenizer.apply_chat_template(
-                [{"role": "user", "content": prompt}],
+    def refuse_reasoning(self, prompted: Prompted) -> None:
+        last = max(region.at.stop for region in prompted.regions.values())
+        if _OPENS_REASONING.search(self.tokenizer.decode(prompted.pieces[last:])):
+            raise InputError(_REASONS_FIRST)
+
+    def ends_line(self, written: Sequence[int]) -> bool:
+        """Whether an answer has ended without the model's end token."""
+        text = self.tokenizer.decode(written)
+        if _OPENS_REASONING.match(text):
+            raise InputError(_REASONS_FIRST)
+        return self.continues_text and "\n" in text.lstrip()
+
+    def _in_template(self, prompt: str) -> str:
+        """A prompt that is in the chat template already lacks at most the template's two ends."""
+        opening, _, closing = self._as_message("{passage}").partition("{passage}")
+        bare, cue = prompt.strip(), closing.rstrip()
+        is_cued = bool(cue) and bare.endswith(cue)
+        if not (is_cued or bare.startswith(tuple(_MARKER.findall(opening)))):
+            return self._as_message(prompt)
+        start = self.tokenizer.bos_token or ""
+        start = start if opening.startswith(start) and not bare.startswith(start) else ""
+        return start + (bare.removesuffix(cue) + closing if is_cued else prompt.lstrip())
+
+    def _as_message(self, text: str) -> str:
+        return str(
+            self.tokenizer.apply_chat_template(
+                [{"role": "user", "content": text}],
                 tokenize=False,
                 add_generation_prompt=True,
                 enable_thinking=False,
             )
-        text, *rest = _SLOT.split(prompt)
+        )
+
+    def _filled(self, request: TokenizedPair) -> tuple[str, dict[Side, slice]]:
+        """The user's texts go in last, so that nothing in them is taken for a slot."""
+        prompt = request.prompt or self.default
+        text, *rest = _SLOT.split(self._in_template(prompt) if self.is_chat else prompt)
         if sorted(rest[::2]) != ["passage", "question"]:
             raise InputError("The prompt must hold {passage} and {question}, once each.")
         places: dict[Any, slice] = {}
@@ -99,7 +135,7 @@ class Prompter:
         return text, places
 
     def _as_text(self, piece: int, text: str, start: int, end: int) -> list[tuple[int, int, int]]:
-        """A control piece that a user typed, such as <|im_end|>, is spelt out."""
+        """A control piece in the passage or question, such as <|im_end|>, is spelt out."""
         typed = text[start:end].strip()
         if piece not in self._controls or typed != self.tokenizer.convert_ids_to_tokens(piece):
             return [(piece, start, end)]
