@@ -2,9 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
+import numpy as np
 from jaxtyping import Float
 from torch import Tensor
 
@@ -27,6 +28,12 @@ class Target(ABC, Generic[_Output]):
     """In that trace, before calibration."""
     words: range
     """The passage's tokens without which it would be another answer."""
+    rounding: float = field(default=0.0, kw_only=True)
+    """How far the log-probability may differ between two passes that should agree."""
+
+    def beyond_rounding(self, changes: Float[np.ndarray, "*any"]) -> Float[np.ndarray, "*any"]:
+        """Changes in the log-probability, with 0 for those that rounding alone could have made."""
+        return np.where(np.abs(changes) <= self.rounding, 0.0, changes)
 
     @abstractmethod
     def log_probabilities(

@@ -100,7 +100,7 @@ class AnswerScorer:
                 self.progress(stage, indices[0] / len(deletions))
                 with using(self.engine.device):
                     after[indices] = self._without(side, [deletions[i] for i in indices], edits)
-        return self.log_probability - after
+        return self.target.beyond_rounding(self.log_probability - after)
 
     @torch.inference_mode()
     def _without(
