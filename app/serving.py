@@ -22,6 +22,7 @@ def serve(
     port: int | None = None,
     login: str | None = None,
     device: str = "auto",
+    dtype: str = "auto",
     code: Sequence[str | Path] = (),
     lesson: str | Path | None = None,
     block: bool = True,
@@ -56,7 +57,7 @@ def serve(
         given = [model.name if isinstance(model, Reader) else str(model) for model in models]
         models = [*models, *outside_readers(taught, given, device)]
     served = ServedModels.load(
-        models, device, code=[code] if isinstance(code, str | Path) else code
+        models, device, code=[code] if isinstance(code, str | Path) else code, dtype=dtype
     )
     if downloads:
         served.offer(offers(host))

@@ -6,6 +6,7 @@ from typing import Any
 import torch
 
 from qa_models import Reader
+from qa_models.engines.huggingface.loading import auto_class
 from qa_models.engines.huggingface.writer import WriterEngine
 
 _TEXT = (
@@ -17,7 +18,7 @@ CHAT = (
     "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}"
     "{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
 )
-_DECODER: dict[str, Any] = {
+DECODER: dict[str, Any] = {
     "hidden_size": 32,
     "intermediate_size": 32,
     "num_hidden_layers": 2,
@@ -30,10 +31,10 @@ _BART = {"d_model": 32, "encoder_ffn_dim": 32, "decoder_ffn_dim": 32, "init_std"
 _BART |= {f"{half}_layers": 2 for half in ("encoder", "decoder")}
 _BART |= {f"{half}_attention_heads": 4 for half in ("encoder", "decoder")}
 FAMILIES: dict[str, dict[str, Any]] = {
-    "llama": _DECODER,
-    "qwen2": _DECODER | {"use_sliding_window": True, "sliding_window": 120, "max_window_layers": 1},
-    "gemma2": _DECODER | {"sliding_window": 80, "attn_logit_softcapping": 2.0},
-    "gemma3_text": _DECODER
+    "llama": DECODER,
+    "qwen2": DECODER | {"use_sliding_window": True, "sliding_window": 120, "max_window_layers": 1},
+    "gemma2": DECODER | {"sliding_window": 80, "attn_logit_softcapping": 2.0},
+    "gemma3_text": DECODER
     | {"sliding_window": 80, "layer_types": ["sliding_attention", "full_attention"]},
     "gpt2": {"n_embd": 32, "n_layer": 2, "n_head": 4, "n_positions": 400, "initializer_range": 0.3},
     "t5": {"d_model": 32, "d_ff": 32, "d_kv": 8, "num_layers": 2, "num_heads": 4},
@@ -59,15 +60,14 @@ def byte_tokenizer(chat: bool = False) -> Any:
     )
 
 
-def random_language_model(family: str, **choices: Any) -> Any:
+def random_language_model(family: str, sizes: dict[str, Any] | None = None, **choices: Any) -> Any:
     import transformers
 
     ids = {"pad_token_id": 0, "bos_token_id": 1, "eos_token_id": 2, "decoder_start_token_id": 0}
-    sizes = FAMILIES[family] | {"vocab_size": len(byte_tokenizer()), "tie_word_embeddings": False}
-    config = transformers.AutoConfig.for_model(family, **sizes, **ids)
+    shared = ids | {"vocab_size": len(byte_tokenizer()), "tie_word_embeddings": False}
+    config = transformers.AutoConfig.for_model(family, **shared | (sizes or FAMILIES[family]))
     torch.manual_seed(0)
-    is_paired = config.is_encoder_decoder
-    kind = transformers.AutoModelForSeq2SeqLM if is_paired else transformers.AutoModelForCausalLM
+    kind = auto_class(config, writes=True)
     return kind.from_config(config, **choices).eval()
 
 

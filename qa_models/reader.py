@@ -20,7 +20,7 @@ from .inquiry import AnswerToExplain, Inquiry, Options
 from .model_folders.files import find_folder
 from .reading import Outcome, Reading
 from .support.defaults import DEFAULT_MODEL
-from .support.devices import batch_scale, choose_device, using
+from .support.devices import batch_scale, choose_device, choose_dtype, using
 from .support.user_code import import_named, split_reference
 from .text.checks import input_notices
 from .text.passage import PassageLike
@@ -44,18 +44,20 @@ class Reader:
         device: str = "auto",
         *,
         code: str | Path | Sequence[str | Path] | None = None,
+        dtype: str | torch.dtype = "auto",
     ) -> "Reader":
         """Load a bundled model by name, a model folder, or a Hugging Face model by id or folder.
 
         `code` names the Python file that defines a folder's own network class, and the model
         `mine.py:reader` is a `Reader` that such a file makes. Either runs the file.
+        `dtype` is a language model's precision; every other model runs in float32.
         """
-        place = choose_device(device)
+        place, precision = choose_device(device), choose_dtype(dtype)
         if split_reference(model):
             return _reader_in_file(str(model))
         files = [code] if isinstance(code, str | Path) else code or ()
         with using(place):
-            name, engine = load_engine(model, place, code=[Path(file) for file in files])
+            name, engine = load_engine(model, place, code=[*map(Path, files)], dtype=precision)
         return cls(name, engine, folder=find_folder(model))
 
     @classmethod
@@ -156,7 +158,7 @@ class Reader:
         outputs = engine.outputs(trace, options, candidates[0])
         question = trace.texts["question"]
         passage_tokens = self._mark_unknown(trace.texts["passage"].tokens)
-        notices = input_notices(passage.text, question.text, passage_tokens)
+        notices = input_notices(passage.text, question.text, passage_tokens, engine.is_english_only)
         return Reading(
             model=self.name,
             inquiry=Inquiry(passage, question.text, options.changed(detailed=False), chosen),

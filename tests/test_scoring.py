@@ -139,7 +139,7 @@ def test_what_a_reading_warns_of_is_said_once_for_the_file(spanscope, tmp_path):
     for command in (["evaluate"], ["predict", "--output", tmp_path / "p.json"]):
         told = spanscope(*command, data, "--model", "bidaf").err
         assert told.count("English") == 1
-        assert "2 of 3 questions (such as id '1'): The models read English" in told
+        assert "2 of 3 questions (such as id '1'): This model reads English" in told
         assert "1 of 3 questions (id '3'): The gold answer is longer than the 20 tokens" in told
 
 

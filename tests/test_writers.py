@@ -15,7 +15,6 @@ from benchmarks.tiny_writers import (
     writer,
 )
 from qa_models import Reader, SpanScopeError, evaluate
-from qa_models.engines.huggingface.loading import precision_for
 from qa_models.engines.huggingface.written import Transcript
 from qa_models.evaluation.metrics import contains_answer
 from qa_models.explain import (
@@ -242,14 +241,6 @@ def test_a_folder_loads_without_a_word(family, tmp_path, capfd):
     assert reading.answer.text == expected.text
     assert reading.answer.probability == pytest.approx(expected.probability, rel=1e-4)
     assert capfd.readouterr() == ("", "")
-
-
-def test_only_a_large_model_on_a_gpu_keeps_its_stored_precision():
-    small = random_language_model("llama").config
-    large = type(small)(hidden_size=4096, num_hidden_layers=32)
-    cpu, gpu = torch.device("cpu"), torch.device("cuda")
-    assert precision_for(large, gpu) == "auto"
-    assert precision_for(large, cpu) == precision_for(small, gpu) == torch.float32
 
 
 def test_maps_of_a_half_precision_model_are_float32():

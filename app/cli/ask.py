@@ -10,7 +10,7 @@ from qa_models.errors import InputError
 from qa_models.options import OPTIONS
 from qa_models.support.defaults import DEFAULT_MODEL
 
-from .terminal import AsJson, Code, Device, Model, refuse_overwriting, takes_options, tell
+from .terminal import AsJson, Code, Device, Dtype, Model, refuse_overwriting, takes_options, tell
 
 _EDIT_FORM = (
     "An edit is a kind (flatten, shuffle, block, boost, cut, assign), a target and any fields: "
@@ -31,6 +31,7 @@ def ask(
         Option("--export", "-o", help="Also write a .svg, .pdf, .png, .html or .json file."),
     ] = None,
     device: Device = "auto",
+    dtype: Dtype = "auto",
     *,
     code: Code = None,
     edit: Annotated[
@@ -67,7 +68,7 @@ def ask(
 
     from .ask_results import print_results
 
-    reader = Reader.load(model, device, code=code)
+    reader = Reader.load(model, device, code=code, dtype=dtype)
     edits = [*map(edit_from_dict, edits)]
     reading = reader.ask(passage, question, edits=edits, answer=answer, **options)
     print_results(

@@ -17,6 +17,7 @@ from .terminal import (
     Code,
     Data,
     Device,
+    Dtype,
     open_questions,
     print_json,
     print_table,
@@ -41,6 +42,7 @@ def audit(
     ] = None,
     as_json: AsJson = False,
     device: Device = "auto",
+    dtype: Dtype = "auto",
     *,
     challenges: Annotated[
         int | None,
@@ -69,7 +71,7 @@ def audit(
         challenges = min(sample, CHALLENGE_SAMPLE)
     readers: dict[str, Reader] = {}
     for source in model or [DEFAULT_MODEL]:
-        add_reader(readers, Reader.load(source, device, code=code))
+        add_reader(readers, Reader.load(source, device, code=code, dtype=dtype))
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task("", total=1)

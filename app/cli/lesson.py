@@ -10,7 +10,7 @@ from qa_models.errors import InputError
 from qa_models.support.progress import shown
 from qa_models.support.storage import write_atomically
 
-from .terminal import Code, Device, refuse_overwriting, tell
+from .terminal import Code, Device, Dtype, refuse_overwriting, tell
 
 
 def lesson(
@@ -24,6 +24,7 @@ def lesson(
         Option("--model", "-m", help="A folder or FILE.py:READER that the lesson uses."),
     ] = None,
     device: Device = "auto",
+    dtype: Dtype = "auto",
     code: Code = None,
 ) -> None:
     """Write a lesson as one HTML file that needs no install, server or network."""
@@ -39,7 +40,7 @@ def lesson(
     refuse_overwriting(output, file, *(model or ()), *(code or ()))
     if output.is_dir() or not output.parent.is_dir():
         raise InputError(f"{output} must be a file in a folder that exists.")
-    readers = (Reader.load(source, device, code=code) for source in model or ())
+    readers = (Reader.load(source, device, code=code, dtype=dtype) for source in model or ())
     given = {reader.name: reader for reader in readers}
     models = Models(cache(lambda name: given.get(name) or load_named(name, device)))
     with shown(None) as progress:

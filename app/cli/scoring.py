@@ -16,6 +16,7 @@ from .terminal import (
     Code,
     Data,
     Device,
+    Dtype,
     Model,
     Models,
     open_questions,
@@ -41,6 +42,7 @@ def predict(
     output: Annotated[Path, Option("--output", "-o", help="Where to write {id: answer} as JSON.")],
     model: Model = DEFAULT_MODEL,
     device: Device = "auto",
+    dtype: Dtype = "auto",
     *,
     code: Code = None,
     column: Columns = None,
@@ -53,7 +55,7 @@ def predict(
         raise InputError(f"--output must be a file, not the folder {output}.")
     refuse_overwriting(output, data, model, *code or ())
     file = open_questions(data, column, no_answer_text, header_row)
-    reader = qa_models.Reader.load(model, device, code=code)
+    reader = qa_models.Reader.load(model, device, code=code, dtype=dtype)
     output.parent.mkdir(parents=True, exist_ok=True)
     results = _run(file, [reader], **options)
     write_json(output, _first_answers(results))
@@ -68,6 +70,7 @@ def evaluate(
     as_json: AsJson = False,
     report: Annotated[Path | None, Option(help="A folder for charts and tables.")] = None,
     device: Device = "auto",
+    dtype: Dtype = "auto",
     *,
     code: Code = None,
     column: Columns = None,
@@ -89,7 +92,9 @@ def evaluate(
     from qa_models.evaluation.display import score_table
     from qa_models.evaluation.metrics import score_predictions
 
-    readers = [qa_models.Reader.load(source, device, code=code) for source in model or ()]
+    readers = [
+        qa_models.Reader.load(source, device, code=code, dtype=dtype) for source in model or ()
+    ]
     if report is not None:
         report.mkdir(parents=True, exist_ok=True)
     results = _run(file, readers, predictions=predictions, **options)

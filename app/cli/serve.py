@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from .. import serving
-from .terminal import Code, Device
+from .terminal import Code, Device, Dtype
 
 
 def serve(
@@ -27,6 +27,7 @@ def serve(
         str | None, Option(envvar="SPANSCOPE_LOGIN", help="Ask visitors for this USER:PASSWORD.")
     ] = None,
     device: Device = "auto",
+    dtype: Dtype = "auto",
     code: Code = None,
     lesson: Annotated[Path | None, Option(help="A lesson in Markdown to open on.")] = None,
     downloads: Annotated[
@@ -40,6 +41,7 @@ def serve(
         port=port,
         login=login,
         device=device,
+        dtype=dtype,
         code=code or (),
         lesson=lesson,
         downloads=downloads,

@@ -29,6 +29,9 @@ Code = Annotated[
     list[Path] | None, typer.Option(help="A Python file that defines a model folder's network.")
 ]
 Device = Annotated[str, typer.Option(help="auto, cpu, cuda or mps.")]
+Dtype = Annotated[
+    str, typer.Option(help="A language model's precision: auto, float32, bfloat16 or float16.")
+]
 Data = Annotated[Path, typer.Argument(help="Questions as JSON, CSV, .xlsx or Parquet.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 _Command = TypeVar("_Command", bound=Callable[..., None])

@@ -19,7 +19,7 @@ from qa_models.model_folders.records import read_json
 from qa_models.networks.bidaf_context import unavailable
 from qa_models.support import hub
 from qa_models.support.defaults import DEFAULT_MODEL
-from qa_models.support.devices import choose_device, describe_device
+from qa_models.support.devices import choose_device, choose_dtype, describe_device
 from qa_models.support.progress import Progress
 from qa_models.text.encoder import encoder_is_ready, fetch_encoder
 
@@ -58,22 +58,28 @@ class ServedModels:
 
     @classmethod
     def load(
-        cls, extra_models: Sequence[Model], device: str, *, code: Sequence[str | Path] = ()
+        cls,
+        extra_models: Sequence[Model],
+        device: str,
+        *,
+        code: Sequence[str | Path] = (),
+        dtype: str = "auto",
     ) -> "ServedModels":
         """A model that fails to load is noted and left out, so that the others still serve.
 
         Only a file in `code`, or one named as in `mine.py:reader`, is ever run.
         """
-        served = cls(
-            describe_device(choose_device(device)), _load=partial(Reader.load, device=device)
-        )
+        load = partial(Reader.load, device=device, dtype=choose_dtype(dtype) or "auto")
+        served = cls(describe_device(choose_device(device)), _load=load)
         bundled = bundled_names()
         for model in dict.fromkeys([*bundled, *extra_models]):
             try:
                 if isinstance(model, str) and model in bundled:
                     served._add_bundled(model, device)
+                elif isinstance(model, Reader):
+                    served._add_extra(copy.copy(model))
                 else:
-                    served._add_extra(model, device, code)
+                    served._add_extra(load(model, code=code))
             except SpanScopeError as error:
                 served.failures.append(str(error))
             # A host's own file may raise anything, or exit.
@@ -130,10 +136,7 @@ class ServedModels:
         else:
             print(f"{name} is ready, and the page now opens on it.", flush=True)
 
-    def _add_extra(self, model: Model, device: str, code: Sequence[str | Path]) -> None:
-        reader = (
-            copy.copy(model) if isinstance(model, Reader) else Reader.load(model, device, code=code)
-        )
+    def _add_extra(self, reader: Reader) -> None:
         # This tries a wrapped function, so that one which cannot run fails here.
         _ = reader.can
         # A user's run may well be called `bidaf`.

@@ -10,7 +10,8 @@ import torch
 from ..errors import ModelError
 from ..model_folders.files import CONFIG_FILE, RECORD_FILE, find_folder, load_model, require_folder
 from ..model_folders.records import read_json
-from .huggingface.loading import is_adapter, load_transformer
+from .huggingface.adapters import is_adapter
+from .huggingface.loading import load_transformer
 from .network import NetworkEngine
 from .protocol import Engine
 
@@ -18,14 +19,18 @@ _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 
 
 def load_engine(
-    model: str | Path, device: torch.device, *, code: Sequence[Path] = ()
+    model: str | Path,
+    device: torch.device,
+    *,
+    code: Sequence[Path] = (),
+    dtype: torch.dtype | None = None,
 ) -> tuple[str, Engine[Any, Any]]:
     if _is_hub_id(model):
-        return str(model), load_transformer(str(model), device)
+        return str(model), load_transformer(str(model), device, dtype)
     folder = require_folder(model)
     name = folder.resolve().name
     if is_adapter(folder) or "model_type" in read_json(_config_in(folder)):
-        return name, load_transformer(str(folder), device)
+        return name, load_transformer(str(folder), device, dtype)
     stored = load_model(folder, code=code)
     network = stored.network.to(device)
     return name, NetworkEngine(network, stored.vectors, stored.calibration, notices=stored.notices)

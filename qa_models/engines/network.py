@@ -16,7 +16,7 @@ from ..model_folders.files import Calibration
 from ..networks.base import Inputs, Network, Scores
 from ..networks.spans import LONGEST_ANSWER, TokenSpan
 from ..text.tokens import Span, plain_spelling, tokens_within
-from ..text.vectors import WordVectors
+from ..text.vectors import BUNDLED_VECTORS, WordVectors
 from .decoding import SpanSearch
 from .protocol import Embedded, Features
 from .requests import TokenizedPair
@@ -56,6 +56,7 @@ class NetworkEngine(SpanEngine[_Vectors]):
         self.notices = notices
         self.network = network.eval().requires_grad_(False)
         self.vectors = vectors
+        self.is_english_only = vectors.path.parent == BUNDLED_VECTORS
         self.calibration = calibration
         self.device = next(network.parameters()).device
         self.own_layers, self.own_maps = tuple(network.layers()), tuple(network.maps())

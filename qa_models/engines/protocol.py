@@ -106,6 +106,8 @@ class Engine(ABC, Generic[_Embedded, _Output]):
     notices: tuple[str, ...] = ()
     head_grid: tuple[int, int] | None = None
     can_abstain: bool = False
+    is_english_only: bool = False
+    """False unless it is known."""
     has_input_gradients: bool = True
     has_attention_gradients: bool = True
     longest_answer: int = 100

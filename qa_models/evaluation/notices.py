@@ -7,15 +7,18 @@ from ..data.questions import Question
 from ..support.wording import FRONT_END
 from .predictions import Prediction
 
+# A number, or a list of quoted characters.
+_PARTICULARS = re.compile(r"\d[\d,.]*|“.”(, )?")
+
 
 def reading_notices(
     questions: Sequence[Question], predictions: Sequence[Prediction | None]
 ) -> list[str]:
-    """Notices that differ only in their numbers are one kind, shown by its first example."""
+    """Notices that differ only in their particulars are one kind, shown by its first example."""
     kinds: dict[str, list[tuple[str, str]]] = {}
     for question, prediction in zip(questions, predictions, strict=True):
         for notice in prediction.notices if prediction else ():
-            kinds.setdefault(re.sub(r"\d[\d,.]*", "", notice), []).append((question.id, notice))
+            kinds.setdefault(_PARTICULARS.sub("", notice), []).append((question.id, notice))
     notices = []
     for cases in kinds.values():
         first_id, notice = cases[0]

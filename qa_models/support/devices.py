@@ -2,8 +2,10 @@
 
 import os
 import threading
+import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -14,6 +16,8 @@ from ..errors import InputError
 _GPU_BYTES_PER_BATCH, _LARGEST_SCALE = 3 * 10**9, 16
 # Two threads on MPS at once can kill the process (pytorch issue 197805).
 _ONE_USER_AT_A_TIME = {"mps": threading.RLock()}
+_DTYPES = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}
+_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
 def choose_device(name: str = "auto") -> torch.device:
@@ -27,6 +31,28 @@ def choose_device(name: str = "auto") -> torch.device:
     if kind not in present or index not in ("", *map(str, range(count))):
         raise InputError(f"There is no device {name!r} here. Choose auto, {', '.join(present)}.")
     return torch.device(kind, int(index)) if index else torch.device(kind)
+
+
+def choose_dtype(name: str | torch.dtype) -> torch.dtype | None:
+    """None for `auto`, which depends on the model."""
+    name = str(name).removeprefix("torch.")
+    if name != "auto" and name not in _DTYPES:
+        raise InputError(f"There is no dtype {name!r}. Choose auto, {', '.join(_DTYPES)}.")
+    return _DTYPES.get(name)
+
+
+def free_memory(device: torch.device) -> int:
+    """In bytes. MPS shares the CPU's."""
+    if device.type == "cuda":
+        held = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
+        return torch.cuda.mem_get_info(device)[0] + held
+    import psutil
+
+    free: int = psutil.virtual_memory().available
+    # psutil sees the whole machine, of which a container may have only a part.
+    with suppress(OSError, ValueError):
+        free = min(free, int(_CONTAINER_LIMIT.read_text()) - psutil.Process().memory_info().rss)
+    return free
 
 
 def describe_device(device: torch.device) -> str:
@@ -78,4 +104,16 @@ full_precision = _FullPrecision()
 def using(device: torch.device) -> Iterator[None]:
     """For all work on a device's tensors. Leave it between passes, so that others get a turn."""
     with _ONE_USER_AT_A_TIME.get(device.type, nullcontext()), full_precision(device):
-        yield
+        try:
+            yield
+        except RuntimeError as error:
+            # MPS has no kind of error for it.
+            if not isinstance(error, torch.OutOfMemoryError) and "out of memory" not in str(error):
+                raise
+            # The failed pass's tensors would stay for as long as anyone holds the error.
+            traceback.clear_frames(error.__traceback__)
+            torch.cuda.empty_cache()
+            raise InputError(
+                "The GPU ran out of memory. Try a shorter passage or a smaller model, or load a "
+                "language model with dtype bfloat16."
+            ) from None

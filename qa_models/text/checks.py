@@ -69,15 +69,17 @@ def tokenize_pair(
     return pair
 
 
-def input_notices(passage: str, question: str, passage_tokens: Sequence[Token]) -> list[str]:
+def input_notices(
+    passage: str, question: str, passage_tokens: Sequence[Token], is_english_only: bool
+) -> list[str]:
     notices = []
     unknown = sum(not token.known for token in passage_tokens)
-    if is_foreign(passage) or is_foreign(question):
-        notices.append("The models read English only, so this answer means little.")
+    if is_english_only and (is_foreign(passage) or is_foreign(question)):
+        notices.append("This model reads English only, so this answer means little.")
     elif unknown >= 5 and unknown > len(passage_tokens) / 5:
         notices.append(
-            f"{unknown} of the passage's {len(passage_tokens)} tokens are unknown to the model, "
-            "which reads English only."
+            f"{unknown} of the passage's {len(passage_tokens)} tokens are unknown to the model"
+            f"{', which reads English only' * is_english_only}."
         )
     if len(passage_tokens) > _LONGEST_TRAINING_PASSAGE:
         notices.append(

@@ -9,16 +9,20 @@ import torch
 from ...errors import ModelError
 from ...model_folders.records import read_json
 from ...support import hub
+from ...support.devices import using
 from ..protocol import Engine
+from .adapters import ADAPTER_CONFIG, base_of, is_adapter, merged
 from .extractive import TransformerEngine
+from .precision import choose_precision
 from .writer import WriterEngine
 
-# In weights, by a rough count. Below it, float32 costs a GPU little and agrees with the CPU.
-_LARGE = 500_000_000
-_ADAPTER_CONFIG = "adapter_config.json"
+_UNTRAINED = "it has not been trained for extractive question answering, nor to write"
 
 
-def load_transformer(source: str, device: torch.device) -> Engine[Any, Any]:
+def load_transformer(
+    source: str, device: torch.device, dtype: torch.dtype | None = None
+) -> Engine[Any, Any]:
+    """`dtype` is for a model that writes. One that marks a span runs in float32."""
     is_folder = Path(source).is_dir()
     if importlib.util.find_spec("transformers") is None:
         raise ModelError(
@@ -31,70 +35,60 @@ def load_transformer(source: str, device: torch.device) -> Engine[Any, Any]:
     except hub.HubError as error:
         raise ModelError(f"{source} is not a folder. {error}") from error
     try:
-        with hub.quiet_loading():
-            return _read(folder, device)
+        with hub.quiet_loading(), using(device):
+            return _read(Path(folder), device, dtype)
     except Exception as error:  # Each library that loads a part raises its own kinds.
         cause = str(error).strip().partition("\n")[0].removesuffix(".") or type(error).__name__
         raise ModelError(f"Cannot load {source} as a Hugging Face model: {cause}.") from error
 
 
-def is_adapter(folder: Path) -> bool:
-    return (folder / _ADAPTER_CONFIG).exists() and not (folder / "model.safetensors").exists()
+def _read(folder: Path, device: torch.device, dtype: torch.dtype | None) -> Engine[Any, Any]:
+    from transformers import AutoConfig
 
-
-def _read(source: str, device: torch.device) -> Engine[Any, Any]:
-    from transformers import (
-        AutoConfig,
-        AutoModelForCausalLM,
-        AutoModelForQuestionAnswering,
-        AutoModelForSeq2SeqLM,
-    )
-
-    folder = Path(source)
-    adapter = read_json(folder / _ADAPTER_CONFIG) if is_adapter(folder) else {}
-    base = _base_of(folder, adapter) if adapter else folder
+    adapter = read_json(folder / ADAPTER_CONFIG) if is_adapter(folder) else {}
+    base = base_of(folder, adapter) if adapter else folder
     for each in (folder, base):
         _refuse_pickles(each)
     config = AutoConfig.from_pretrained(base, trust_remote_code=False)
     tokenizer = _read_tokenizer(folder if any(folder.glob("tokenizer*")) else base)
     writes = _writes(config) and adapter.get("task_type") != "QUESTION_ANS"
-    kind: Any = AutoModelForQuestionAnswering
-    choices: dict[str, Any] = {"attn_implementation": "eager", "dtype": torch.float32}
-    if writes:
-        kind = AutoModelForSeq2SeqLM if config.is_encoder_decoder else AutoModelForCausalLM
-        choices = {"dtype": precision_for(config, device)}
+    kind = auto_class(config, writes)
+    dtype, notices = choose_precision(
+        hub.weight_files(base), device, dtype if writes else torch.float32
+    )
     model, loading = kind.from_pretrained(
-        base, trust_remote_code=False, use_safetensors=True, output_loading_info=True, **choices
+        base,
+        dtype=dtype,
+        attn_implementation=None if writes else "eager",
+        trust_remote_code=False,
+        use_safetensors=True,
+        output_loading_info=True,
     )
     # An adapter may bring the head that its base lacks.
     brought = set(adapter.get("modules_to_save") or ())
     if any(brought.isdisjoint(key.split(".")) for key in loading["missing_keys"]):
-        raise ModelError("it has not been trained for extractive question answering, nor to write")
+        raise ModelError(_UNTRAINED)
     if adapter:
-        model = _merged(model, folder)
+        model = merged(model, folder, adapter, len(tokenizer))
     _check_pieces(tokenizer, model, writes)
-    return (WriterEngine if writes else TransformerEngine)(model.to(device), tokenizer)
+    engine = (WriterEngine if writes else TransformerEngine)(model.to(device), tokenizer)
+    engine.notices = *engine.notices, *notices
+    return engine
 
 
-def _base_of(folder: Path, adapter: dict[str, Any]) -> Path:
-    if importlib.util.find_spec("peft") is None:
-        raise ModelError("it is an adapter, which needs peft; run pip install peft")
-    name = str(adapter.get("base_model_name_or_path"))
-    # A relative path was written from wherever the training ran.
-    places = (each / name for each in (Path(), *folder.resolve().parents))
-    try:
-        return next((p for p in places if (p / "config.json").exists()), None) or hub.fetch(name)
-    except hub.HubError as error:
-        raise ModelError(
-            f"it is an adapter, and its base {name} is not at hand ({error.reason}); "
-            f"set base_model_name_or_path in {_ADAPTER_CONFIG}"
-        ) from error
+def auto_class(config: Any, writes: bool) -> Any:
+    """Some families come only as models that also see pictures, and they read text alone too."""
+    import transformers as t
 
-
-def _merged(model: Any, folder: Path) -> Any:
-    from peft import PeftModel
-
-    return PeftModel.from_pretrained(model, str(folder)).merge_and_unload()
+    kinds: list[Any] = [t.AutoModelForQuestionAnswering]
+    if writes and config.is_encoder_decoder:
+        kinds = [t.AutoModelForSeq2SeqLM]
+    elif writes:
+        kinds = [t.AutoModelForCausalLM, t.AutoModelForImageTextToText]
+    for kind in kinds:
+        if type(config) in kind._model_mapping:
+            return kind
+    raise ModelError(_UNTRAINED)
 
 
 def _refuse_pickles(folder: Path) -> None:
@@ -131,13 +125,6 @@ def _writes(config: Any) -> bool:
     return any(name.endswith(endings) for name in config.architectures or ())
 
 
-def precision_for(config: Any, device: torch.device) -> torch.dtype | str:
-    """A large model on a GPU keeps the precision that it was stored in."""
-    text = config.get_text_config()
-    size = 12 * text.num_hidden_layers * text.hidden_size**2
-    return "auto" if device.type != "cpu" and size > _LARGE else torch.float32
-
-
 def _read_tokenizer(source: Path) -> Any:
     from transformers import AutoTokenizer
 
@@ -151,4 +138,7 @@ def _read_tokenizer(source: Path) -> Any:
         raise ModelError(no_tokenizer)
     if not tokenizer.is_fast:
         raise ModelError("it has no tokenizer that gives character offsets")
+    # A model that also sees pictures may keep its template with its processor.
+    if not tokenizer.chat_template and (source / "chat_template.json").exists():
+        tokenizer.chat_template = read_json(source / "chat_template.json").get("chat_template")
     return tokenizer
