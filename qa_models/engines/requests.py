@@ -63,6 +63,8 @@ def without(request: TokenizedPair, side: Side, positions: Collection[int]) -> T
             documents.append(Document(text, document.name))
             left += kept
             length += len(text) + len(SEPARATOR)
+    if not left:  # Every model needs something to read.
+        documents, left = [Document(".")], [Token(".", 0, 1)]
     shorter = Passage(tuple(documents))
     return request._replace(passage=shorter, tokens=request.tokens._replace(passage=left))
 

@@ -41,6 +41,17 @@ class Target(ABC, Generic[_Output]):
     ) -> Each:
         """`deleted` holds the tokens that each example's passage has lost."""
 
+    @property
+    def parts(self) -> list[tuple[str, float]]:
+        """Each sentence of a written answer, with its log-probability. A span is one part."""
+        return [(self.span.text, self.log_probability)]
+
+    def by_part(
+        self, output: _Output, deleted: Sequence[Collection[int]] | None = None
+    ) -> Float[Tensor, "batch parts"]:
+        """As `log_probabilities`, to which they add up."""
+        return self.log_probabilities(output, deleted)[:, None]
+
     @abstractmethod
     def log_odds(self, output: _Output) -> Each:
         """Exact even where the probability rounds to 1."""

@@ -1,7 +1,7 @@
 """One answer's log-probability, as a function of the words and the attention that a model has."""
 
-from collections.abc import Collection, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import cached_property, partial
 from itertools import groupby
 from typing import Any
 
@@ -85,32 +85,51 @@ class AnswerScorer:
 
     def edits_without(self, side: Side, deleted: Collection[int]) -> tuple[Edit, ...]:
         """The inquiry's edits, on the same words of a text that has lost some."""
-        kept = [i for i in range(len(self.words[side])) if i not in deleted]
-        return carry_edits(self.options.edits, self.engine.edit_points, side, kept)
+        gone = set(deleted)
+        kept = [i for i in range(len(self.words[side])) if i not in gone]
+        # A passage that loses every word is left with a full stop.
+        return carry_edits(self.options.edits, self.engine.edit_points, side, kept, int(not kept))
 
     def harm(
         self, side: Side, deletions: Sequence[Collection[int]], stage: str
     ) -> Float[np.ndarray, " deletions"]:
         """How far the answer's log-probability falls when each set of words is deleted."""
-        after = np.empty(len(deletions))
+        return self.harm_by_part(side, deletions, partial(self.progress, stage)).sum(axis=1)
+
+    def harm_by_part(
+        self, side: Side, deletions: Sequence[Collection[int]], report: Callable[[float], object]
+    ) -> Float[np.ndarray, "deletions parts"]:
+        """`report` is told the share that is done."""
+        before = np.array([log_probability for _, log_probability in self.target.parts])
+        after = np.full((len(deletions), len(before)), np.nan)
         cost = self.engine.cost(self.request)
         for group in group_by_length([cost] * len(deletions), device=self.engine.device):
             for edits, alike in groupby(group, lambda i: self.edits_without(side, deletions[i])):
                 indices = list(alike)
-                self.progress(stage, indices[0] / len(deletions))
-                with using(self.engine.device):
-                    after[indices] = self._without(side, [deletions[i] for i in indices], edits)
-        return self.target.beyond_rounding(self.log_probability - after)
+                report(indices[0] / len(deletions))
+                lost = [deletions[i] for i in indices]
+                with torch.inference_mode(), using(self.engine.device):
+                    if (output := self._read_without(side, lost, edits)) is not None:
+                        measured = self.target.by_part(output, lost if side == "passage" else None)
+                        after[indices] = measured.tolist()
+        return self.target.beyond_rounding(before - after)
 
     @torch.inference_mode()
-    def _without(
+    def is_written_without(self, deleted: Collection[int]) -> bool:
+        """Whether a language model still writes the answer when the passage loses these words."""
+        with using(self.engine.device):
+            output = self._read_without(
+                "passage", [deleted], self.edits_without("passage", deleted)
+            )
+            return output is not None and self.target.is_best(output)[0]
+
+    def _read_without(
         self, side: Side, deletions: Sequence[Collection[int]], edits: tuple[Edit, ...]
-    ) -> list[float]:
+    ) -> Any:
+        """None if only blocked words are left."""
         shorter = [without(self.request, side, deleted) for deleted in deletions]
         try:
             tap = self.engine.tap_for(shorter, self.options.changed(edits=edits))
-        except InputError:  # Only blocked words are left.
-            return [np.nan] * len(deletions)
-        output = self.engine.read_checked(self.engine.embed(shorter), tap)
-        lost = deletions if side == "passage" else None
-        return self.target.log_probabilities(output, lost).tolist()
+        except InputError:
+            return None
+        return self.engine.read_checked(self.engine.embed(shorter), tap)

@@ -193,7 +193,8 @@ class WriterEngine(Engine[_Prompts, Steps]):
         if pieces != own.pieces:
             [trace] = self._run_batch([request], options)
         total = float(trace.tensors["log_probabilities"].sum())
-        return WrittenTarget(self._written(trace), request, trace, total, range(0))
+        rows = Transcript(self.tokenizer, pieces).rows
+        return WrittenTarget(self._written(trace), request, trace, total, range(0), rows)
 
     def outputs(self, trace: Trace, options: Options, best: Span) -> dict[str, Sequence[Any]]:
         rows = trace.tensors["shares"].tolist() if options.attention else ()

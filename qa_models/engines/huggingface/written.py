@@ -1,13 +1,17 @@
 """An answer that a model wrote: its tokens, and what tools measure of it."""
 
+from bisect import bisect_left
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import torch
 from jaxtyping import Float, Int
 from torch import Tensor
 
+from ...text.passage import Passage
 from ...text.tokens import Span, Text, Token
 from ..targets import Each, Target
 
@@ -70,6 +74,28 @@ class Transcript:
 
 @dataclass(frozen=True, eq=False)
 class WrittenTarget(Target[Steps]):
+    rows: Sequence[int]
+    """The token of the answer that each step writes."""
+
+    @cached_property
+    def _steps_of_parts(self) -> list[tuple[str, slice]]:
+        answer = Passage.of(self.span.text)
+        runs = answer.sentence_tokens(self.trace.texts["answer"].tokens)
+        starts = [*(bisect_left(self.rows, run.start) for run in runs), None]
+        texts = (answer.text[start:end] for start, end, _ in answer.sentences)
+        return [(text, slice(*ends)) for text, ends in zip(texts, pairwise(starts), strict=True)]
+
+    @property
+    def parts(self) -> list[tuple[str, float]]:
+        by_step = self.trace.tensors["log_probabilities"]
+        return [(text, float(by_step[steps].sum())) for text, steps in self._steps_of_parts]
+
+    def by_part(
+        self, output: Steps, deleted: Sequence[Collection[int]] | None = None
+    ) -> Float[Tensor, "batch parts"]:
+        by_step = self._by_step(output)
+        return torch.stack([by_step[:, steps].sum(1) for _, steps in self._steps_of_parts], dim=1)
+
     def log_probabilities(
         self, output: Steps, deleted: Sequence[Collection[int]] | None = None
     ) -> Each:
