@@ -29,10 +29,10 @@ class Options(AskOptions, frozen=True, kw_only=True):
         """From a caller's keyword arguments, checked."""
         return cls(edits=listed_edits(edits), **checked_options(options))
 
-    def narrowed(self, edit: Edit) -> tuple[Edit, ...]:
-        """An edit of just the heads that these options put in view."""
-        places = self.heads or [(self.layer, self.head)]
-        return tuple(replace(edit, layer=layer, head=head) for layer, head in places)
+    @property
+    def view(self) -> tuple[tuple[int | None, int | None], ...]:
+        """The layers and heads in view. None stands for all."""
+        return self.heads or ((self.layer, self.head),)
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 import torch
 
+from .attention.rewrites import targets
 from .attention.trace import Trace
-from .engines.function import EXAMPLE, FunctionEngine, Offsets, Predict
+from .engines.function import FunctionEngine, Offsets, Predict
 from .engines.loading import load_engine
 from .engines.protocol import Abilities, Engine
-from .engines.requests import TokenizedPair
+from .engines.requests import TRIAL, TokenizedPair
 from .engines.targets import Target
 from .errors import InputError, ModelError
 from .inquiry import AnswerToExplain, Inquiry, Options
@@ -67,7 +68,7 @@ class Reader:
         *,
         tokenize: Offsets | None = None,
         name: str = "mine",
-        example: tuple[str, str] = EXAMPLE,
+        example: tuple[str, str] = TRIAL,
     ) -> "Reader":
         """A reader from `predict(passage, question, tap) -> (start_logits, end_logits)`.
 
@@ -177,6 +178,7 @@ class Reader:
             answer_tokens=tuple(trace.texts["answer"].tokens) if "answer" in trace.texts else (),
             other_outputs=outputs,
             lacking=engine.lacking,
+            edited=tuple(targets(edit, engine.edit_points)[0] for edit in options.edits),
             trace=trace,
         ).made_by(self)
 

@@ -2,16 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, is_dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from jaxtyping import Float32
 
+from .attention.axes import Axis
 from .attention.edits import Edit
 from .attention.maps import (
     AttentionMap,
     Direction,
+    Lengths,
+    MapSpec,
     Side,
     Stage,
     direction_in,
@@ -91,6 +95,8 @@ class Reading:
     other_outputs: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     lacking: Mapping[Direction, str] = field(default_factory=dict)
     """Why the model has no map in a direction."""
+    edited: tuple[MapSpec, ...] = ()
+    """For each edit, the first map that it reaches."""
     trace: Trace | None = None
 
     @property
@@ -149,11 +155,25 @@ class Reading:
         kinds = {"rounds": self.rounds, "arcs": self.arcs, **self.other_outputs}
         return {name: [*map(_fields_of, items)] for name, items in kinds.items() if items}
 
-    def text(self, side: Side) -> str:
-        return self.explained.text if side == "answer" else getattr(self, side)
+    @cached_property
+    def axes(self) -> dict[Side, Axis]:
+        """By name: the passage, the question, a written answer, and any of the model's own."""
+        texts = [
+            Axis("passage", self.passage, self.passage_tokens),
+            Axis("question", self.question, self.question_tokens),
+            Axis("answer", self.explained.text, self.answer_tokens),
+        ]
+        return {axis.name: axis for axis in texts} | {**(self.trace.axes if self.trace else {})}
 
-    def tokens(self, side: Side) -> tuple[Token, ...]:
-        return getattr(self, f"{side}_tokens")
+    @property
+    def lengths(self) -> Lengths:
+        return {name: len(axis) for name, axis in self.axes.items()}
+
+    def text(self, side: Side) -> str:
+        return self.axes[side].text
+
+    def tokens(self, side: Side) -> Sequence[Token]:
+        return self.axes[side].tokens
 
     def map(self, name: str) -> AttentionMap:
         """The map with this name or, given a direction, its first map."""
@@ -168,20 +188,16 @@ class Reading:
 
     def describe_edits(self) -> list[str]:
         """An edit of one map of several names it by its title."""
-        maps = {found.name: found for found in self.attention if found.name != found.direction}
-        tokens = self.passage_tokens, self.question_tokens
-
-        def describe(edit: Edit) -> str:
-            if (found := maps.get(edit.target)) is None:
-                return edit.describe(*tokens)
-            title = found.title.lower()
-            needs_direction = direction_in(found.name) and title != in_words(found.name)
-            titled = replace(
-                edit, target=f"{found.direction} ({title})" if needs_direction else title
-            )
-            return titled.describe(*tokens, direction=found.direction)
-
-        return [describe(edit) for edit in self.edits]
+        lines = []
+        for edit, spec in zip(self.edits, self.edited, strict=True):
+            if edit.target == (spec.head_of or spec.name) != spec.direction:
+                title = spec.title.lower()
+                needs_direction = direction_in(spec.name) and title != in_words(edit.target)
+                edit = replace(
+                    edit, target=f"{spec.direction} ({title})" if needs_direction else title
+                )
+            lines.append(edit.describe(self.axes[spec.looker], self.axes[spec.looked_at]))
+        return lines
 
     def to_dict(self) -> dict[str, Any]:
         return {

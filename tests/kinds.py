@@ -11,9 +11,12 @@ from torch import nn
 
 from benchmarks.tiny_writers import writer
 from qa_models import Reader
+from qa_models.attention.axes import Axis
 from qa_models.attention.maps import MapSpec, Stage
 from qa_models.engines.huggingface.extractive import TransformerEngine
 from qa_models.engines.network import NetworkEngine
+from qa_models.engines.protocol import Embedded
+from qa_models.engines.spans import SpanEngine
 from qa_models.model_folders.files import Calibration
 from qa_models.networks.base import Network, Scores
 from qa_models.networks.config import NetworkConfig
@@ -114,12 +117,74 @@ class SelfAttending(Network):
         return (Stage("All", "Matches, then attends to itself.", ("match", "within")),)
 
 
+def in_heads(attend, states):
+    """Two layers of three heads, each of which scores by two of the states' numbers."""
+    for name in ("first", "second"):
+        split = states[..., :6].unflatten(-1, (3, 2)).transpose(-3, -2)
+        mixed = attend(name, split @ split.mT) @ states.unsqueeze(-3)
+        states = states + 0.2 * mixed.sum(-3)
+    return states
+
+
+class Headed(SelfAttending):
+    def read(self, inputs, tap):
+        p, q = (4 * self.project(words) for words in inputs[:2])
+        m = p + tap.attend("match", p @ q.mT, inputs.question_mask) @ q
+        m = in_heads(lambda name, scores: tap.attend(name, scores, inputs.passage_mask), m / 2)
+        return Scores(*self.boundaries(m, inputs.passage_mask))
+
+    def maps(self):
+        within = (
+            MapSpec(name=name, direction="context_to_context") for name in ("first", "second")
+        )
+        return MapSpec(name="match", direction="context_to_question"), *within
+
+    layers = Network.layers
+
+
+def headed_in_numpy(passage, question, tap):
+    def attend(name, scores):
+        return torch.from_numpy(tap.attend(name, scores.numpy()))
+
+    states = in_heads(attend, torch.from_numpy(vectors_of(passage) + vectors_of(question).mean(0)))
+    return states[:, 0], states[:, 1]
+
+
+class LetterEngine(SpanEngine):
+    """Each word of the passage looks at the question's letters, which are an axis of its own."""
+
+    device, has_input_gradients = torch.device("cpu"), False
+    own_maps = (MapSpec(name="spelling", looker="passage", looked_at="letters"),)
+    own_layers = (Stage("Spelling", "Words look at letters.", ("spelling",)),)
+
+    def axes(self, request, options):
+        return {"letters": Axis.of("letters", request.question.replace(" ", ""), "letter")}
+
+    def embed(self, requests):
+        return Embedded(requests)
+
+    def read(self, embedded, tap):
+        def padded(texts):
+            vectors = [torch.from_numpy(vectors_of(text)) for text in texts]
+            return nn.utils.rnn.pad_sequence(vectors, batch_first=True)
+
+        p = padded(request.words[0] for request in embedded.requests)
+        letters = padded(request.question.replace(" ", "") for request in embedded.requests)
+        m = tap.attend("spelling", p @ letters.mT / 3, letters.any(-1)) @ letters * p
+        return Scores(*(masked_log_softmax(m[..., side], p.any(-1)) for side in (0, 1)))
+
+
+def letter_reader():
+    return Reader("letters", LetterEngine())
+
+
 def network(kind=SelfAttending):
     torch.manual_seed(0)
     built = kind(NetworkConfig("own", hidden_size=8, dropout=0))
     return Reader("network", NetworkEngine(built, bundled_vectors(), Calibration()))
 
 
+HEADED = {"network": lambda: network(Headed), "function": lambda: Reader.wrap(headed_in_numpy)}
 WRITERS = {"decoder": writer, "encoder-decoder": lambda: writer("bart")}
 KINDS = {
     "transformer": transformer,

@@ -159,7 +159,7 @@ def test_a_writers_head_is_the_one_that_transformers_reports(family):
     close(worked.weights[: len(weights)], weights)
     close(worked.result, seen[0][16:24])
     close(sum(worked.terms.values()), worked.scores, atol=0.01)
-    assert ("other" in worked.terms) == family.startswith("gemma")
+    assert ("other" in worked.terms) == (family == "gemma2")
     following = worked.reading.outputs["next_pieces"][1]
     assert following["pieces"][0] == worked.word
     close(following["probabilities"], output.logits[0, -1].softmax(dim=0).topk(5).values)

@@ -36,7 +36,7 @@ def test_a_padded_batch_follows_the_reports_equations(variant):
 def test_edited_weights_are_what_the_rest_of_the_network_uses(variant):
     network, pairs = random_network(VARIANTS[variant]), PAIRS[:2]
     edits = [Flatten(Q2C), Boost(Q2C, 2, factor=4), Block(C2Q, 0, row=1), Boost(C2Q, 1, factor=2)]
-    lengths = [(len(passage), len(question)) for passage, question in pairs]
+    lengths = [{"passage": len(p), "question": len(q)} for p, q in pairs]
     rewrites = {
         name: Rewrite(source, kept.double(), bias.double())
         for name, (source, kept, bias) in compile_edits(edits, network.maps(), lengths, CPU).items()
@@ -93,7 +93,7 @@ def test_the_diagram_places_every_map_once(preset):
 def test_an_edited_match_lstm_has_true_gradients():
     network, pairs = random_network(VARIANTS["match-lstm-cb"]), PAIRS[:2]
     edits = [Shuffle(C2Q), Block(C2Q, 0, row=1), Cut(f"{Q2C}_forward"), Flatten(f"{Q2C}_backward")]
-    lengths = [(len(passage), len(question)) for passage, question in pairs]
+    lengths = [{"passage": len(p), "question": len(q)} for p, q in pairs]
     rewrites = compile_edits(edits, network.maps(), lengths, CPU)
     inputs = network.embed(batch_of(pairs))
 

@@ -131,7 +131,7 @@ def test_dropout_left_on_gets_a_notice():
             lambda p, q, tap: tap.attend(C2Q, torch.zeros(len(p), len(p))),
             "11 × 11, where .* 11 × 5",
         ),
-        (lambda p, q, tap: tap.attend("heads", torch.zeros(3, len(p), len(q))), "wrong shape"),
+        (lambda p, q, tap: tap.attend("x", torch.zeros(2, 3, len(p), len(q))), "wrong shape"),
         (lambda p, q: None, "must return start logits"),
         (lambda p, q: evenly([*p, "[SEP]"]), "one logit for each of the passage's 11 tokens"),
         (lambda p, q: torch.full((2, len(p)), torch.nan), "not finite"),

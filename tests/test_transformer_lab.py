@@ -140,8 +140,8 @@ def test_across_windows_the_grid_has_the_slope_towards_each_exact_cut(windowed, 
     engine, requests = windowed.engine, [windowed.request(PASSAGE, QUESTION)]
 
     def scores_at(gates):
-        tap = engine.tap_for(requests, Options(attention=False))
-        tap.gauge = HeadGauge(gates.view(2, 2, 3))
+        gauge = HeadGauge(DIRECTIONS, gates.view(2, 2, 3))
+        tap = engine.tap_for(requests, Options(attention=False), gauge=gauge)
         return engine.read_checked(engine.embed(requests), tap)
 
     target = windowed.target(windowed.ask(PASSAGE, QUESTION))
@@ -207,8 +207,8 @@ def test_a_folder_without_its_own_tokenizer_is_refused(tmp_path):
 def test_a_folder_named_like_a_publisher_hides_no_hub_id(tmp_path, monkeypatch):
     asked = []
 
-    def read(source, device):
-        asked.append(source)
+    def read(source, device, dtype):
+        asked.append(str(source))
         return TransformerEngine(random_transformer(intermediate_size=8), piece_tokenizer())
 
     monkeypatch.setattr("qa_models.engines.huggingface.loading._read", read)

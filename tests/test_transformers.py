@@ -5,9 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from qa_models import Reader, SpanScopeError
-from qa_models.engines.huggingface.pieces import Alignment, cut_windows, pool_attention
+from qa_models.engines.huggingface.pieces import Alignment, pool_attention
 from qa_models.explain import Cut
 from qa_models.text.tokens import tokenize
+from qa_models.text.windows import cut_windows
 
 from .support import (
     ANSWER,

@@ -12,14 +12,12 @@ import numpy as np
 import pytest
 
 from qa_models import SpanScopeError
-from qa_models.attention.maps import SIDES, MapSpec
 from qa_models.explain import Flatten, verdict
 from qa_models.figures.pane import lone_pane
 from qa_models.figures.picture import WINDOW
 from qa_models.figures.printout import printout_of
 from qa_models.figures.standalone import linked
 from qa_models.support.progress import no_progress
-from qa_models.text.tokens import Span, tokenize
 from qa_models.viewer.calls import line
 from qa_models.viewer.declarations import generated_files
 from qa_models.viewer.models import Models
@@ -28,7 +26,7 @@ from qa_models.viewer.services import services
 from qa_models.viewer.state import Finding, State
 from qa_models.viewer.view import view_of
 
-from .kinds import transformer
+from .kinds import WRITERS, transformer
 from .support import ANSWER, FILLER, PASSAGE, QUESTION
 
 C2Q, Q2C = "context_to_question", "question_to_context"
@@ -119,28 +117,14 @@ def test_a_printout_has_the_window_on_screen(models, centre, is_in_view):
     assert [panel.words[i] for i in sorted(panel.marked)] == (ANSWER.split() if is_in_view else [])
 
 
-def test_a_written_answer_is_drawn_over_named_texts(load, monkeypatch, tmp_path):
-    read = load("bidaf").ask(PASSAGE, QUESTION)
-    written, maps = Span("Nobody knows", None, None, 0.4), []
-    for name, side in (("answer_to_context", "passage"), ("answer_to_question", "question")):
-        monkeypatch.setitem(SIDES, name, ("answer", side))
-        weights = np.eye(2, len(read.tokens(side)), dtype=np.float32)
-        maps.append(MapSpec(name=name, direction=name).filled(weights))
-    reading = replace(
-        read,
-        answer=written,
-        candidates=(written,),
-        answer_tokens=tuple(tokenize(written.text)),
-        attention=tuple(maps),
-        start_probabilities=np.empty(0),
-        end_probabilities=np.empty(0),
-    )
+def test_a_written_answer_is_drawn_over_named_texts(tmp_path):
+    reading = WRITERS["decoder"]().ask(PASSAGE, QUESTION, answer="Nobody")
+    written = reading.axes["answer"].labels
     panels = printout_of([lone_pane(reading)], State.of(reading)).panels
-    drawn = {panel.axis: (panel.cells[0].heatmap.kind, panel.cells[0].rows) for panel in panels}
-    assert drawn == {
-        "Passage": ("Answer-to-context", ("Nobody", "knows")),
-        "Question": ("Answer-to-question", ("Nobody", "knows")),
-    }
+    assert [(p.axis, p.cells[0].heatmap.kind, p.cells[0].rows) for p in panels] == [
+        ("Passage", "Answer-to-context", written),
+        ("Question", "Answer-to-question", written),
+    ]
     assert not any(panel.marked for panel in panels)
     reading.export(tmp_path / "a.html")
     assert "<mark></mark>" in reading._repr_html_()

@@ -185,7 +185,7 @@ def test_a_users_text_stays_text_in_the_prompt():
     request = model.request(typed, "Who typed <|im_start|>{passage}?")
     pieces, regions = model.engine.prompter.encode(request)
     for side, (at, _) in regions.items():
-        assert byte_tokenizer().decode(pieces[at]).strip() == getattr(request, side)
+        assert byte_tokenizer().decode(pieces[at]).strip() == request.texts[side].text
     assert (pieces.count(1), pieces.count(2)) == (2, 1)
 
 

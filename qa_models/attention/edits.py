@@ -1,7 +1,7 @@
 """Changes to a model's attention, passed with each call and never kept on the model."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from operator import index
 from typing import Any, SupportsIndex
@@ -10,8 +10,8 @@ import numpy as np
 from jaxtyping import Float32
 
 from ..errors import InputError
-from ..text.tokens import Token
-from .maps import CONTEXT_TO_QUESTION, SIDES, Direction, direction_in, in_words
+from .axes import Axis
+from .maps import in_words
 
 _LARGEST_FACTOR = 1e6
 
@@ -41,14 +41,8 @@ class Edit:
             arguments = ", ".join(f"{name}={value!r}" for name, value in self._arguments.items())
         return f"{type(self).__name__}({arguments})"
 
-    def describe(
-        self,
-        passage: Sequence[Token],
-        question: Sequence[Token],
-        *,
-        direction: Direction | None = None,
-    ) -> str:
-        """`direction` is that of the target, if its name does not say."""
+    def describe(self, rows: Axis | None = None, columns: Axis | None = None) -> str:
+        """A token is named by its place, unless its axis is given."""
         return f"{type(self).__name__} {self._target_in_words}"
 
     @property
@@ -75,7 +69,27 @@ class Edit:
 
 
 @dataclass(frozen=True, repr=False)
-class Cut(Edit):
+class RowEdit(Edit):
+    """`row` narrows it to the token at that position, of those that look."""
+
+    row: int | None = field(default=None, kw_only=True)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.row is not None:
+            self._check_whole("row")
+
+    def describe(self, rows: Axis | None = None, columns: Axis | None = None) -> str:
+        row = "" if self.row is None else f"the row of {_token(rows, self.row)} in "
+        return f"{type(self).__name__} {row}{self._target_in_words}"
+
+    @property
+    def _arguments(self) -> dict[str, Any]:
+        return {name: value for name, value in super()._arguments.items() if value is not None}
+
+
+@dataclass(frozen=True, repr=False)
+class Cut(RowEdit):
     """Let nothing flow this way: every weight becomes zero."""
 
 
@@ -102,13 +116,7 @@ class Assign(Edit):
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | {"weights": self.weights.tolist()}
 
-    def describe(
-        self,
-        passage: Sequence[Token],
-        question: Sequence[Token],
-        *,
-        direction: Direction | None = None,
-    ) -> str:
+    def describe(self, rows: Axis | None = None, columns: Axis | None = None) -> str:
         return f"Assign weights to {self._target_in_words}"
 
     def __eq__(self, other: object) -> bool:
@@ -123,7 +131,7 @@ class Assign(Edit):
 
 
 @dataclass(frozen=True, repr=False)
-class Flatten(Edit):
+class Flatten(RowEdit):
     """Spread every row evenly."""
 
 
@@ -151,22 +159,10 @@ class WordEdit(Edit):
         if self.row is not None:
             self._check_whole("row")
 
-    def describe(
-        self,
-        passage: Sequence[Token],
-        question: Sequence[Token],
-        *,
-        direction: Direction | None = None,
-    ) -> str:
-        sides = SIDES[direction or direction_in(self.target) or CONTEXT_TO_QUESTION]
-        rows, columns = (passage if side == "passage" else question for side in sides)
-        cell = ""
-        if self.row is not None:
-            # The edit may rewrite an answer, so its token is named by its place.
-            is_written = sides[0] == "answer"
-            looker = f"answer token {self.row + 1}" if is_written else f"“{rows[self.row].text}”"
-            cell = f" as seen from {looker}"
-        return f"{type(self).__name__} “{columns[self.word].text}”{cell} in {self._target_in_words}"
+    def describe(self, rows: Axis | None = None, columns: Axis | None = None) -> str:
+        cell = "" if self.row is None else f" as seen from {_token(rows, self.row)}"
+        word = _token(columns, self.word)
+        return f"{type(self).__name__} {word}{cell} in {self._target_in_words}"
 
 
 @dataclass(frozen=True, repr=False)
@@ -186,14 +182,8 @@ class Boost(WordEdit):
         if not is_number or not 1 / _LARGEST_FACTOR <= self.factor <= _LARGEST_FACTOR:
             raise InputError("A boost's factor must be a number from 0.000001 to 1,000,000.")
 
-    def describe(
-        self,
-        passage: Sequence[Token],
-        question: Sequence[Token],
-        *,
-        direction: Direction | None = None,
-    ) -> str:
-        return f"{super().describe(passage, question, direction=direction)}, ×{self.factor:g}"
+    def describe(self, rows: Axis | None = None, columns: Axis | None = None) -> str:
+        return f"{super().describe(rows, columns)}, ×{self.factor:g}"
 
     @property
     def score_shift(self) -> float:
@@ -203,6 +193,15 @@ class Boost(WordEdit):
 KINDS: dict[str, type[Edit]] = {
     kind.__name__.lower(): kind for kind in (Flatten, Shuffle, Block, Boost, Cut, Assign)
 }
+
+
+def _token(axis: Axis | None, position: int) -> str:
+    if axis is None or position >= len(axis):
+        return f"token {position + 1}"
+    # The edit may rewrite an answer, so its token is named by its place.
+    if (axis.parts[position] if axis.parts else axis.name) == "answer":
+        return f"{axis.name} token {position + 1}"
+    return f"“{axis.tokens[position].text}”"
 
 
 def edit_from_dict(fields: Mapping[str, Any]) -> Edit:

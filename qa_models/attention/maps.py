@@ -1,7 +1,8 @@
 """How a model describes its attention maps and its layers to the rest of the product."""
 
-from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from jaxtyping import Float32
@@ -9,16 +10,11 @@ from jaxtyping import Float32
 from ..errors import ModelError
 from .working import Working
 
-Side = Literal["passage", "question", "answer"]
-Direction = Literal[
-    "context_to_question",
-    "question_to_context",
-    "context_to_context",
-    "question_to_question",
-    "answer_to_context",
-    "answer_to_question",
-    "similarity",
-]
+Side = str
+"""The name of an axis: passage, question, answer, or one that an engine declares."""
+Direction = str
+"""What maps between the same two axes are called together."""
+Lengths = Mapping[Side, int]
 CONTEXT_TO_QUESTION: Direction = "context_to_question"
 QUESTION_TO_CONTEXT: Direction = "question_to_context"
 CONTEXT_TO_CONTEXT: Direction = "context_to_context"
@@ -38,7 +34,7 @@ SIDES: dict[Direction, tuple[Side, Side]] = {
     ANSWER_TO_QUESTION: ("answer", "question"),
     "similarity": ("passage", "question"),
 }
-"""Who looks, along the rows, and who is looked at, along the columns."""
+"""The axes of the usual directions. Any other map names its own."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -46,7 +42,10 @@ class MapSpec:
     """`layer`, `head` and `step` count from 1, in a model that has several."""
 
     name: str
-    direction: Direction
+    direction: Direction = ""
+    looker: Side = ""
+    looked_at: Side = ""
+    """The axes of its rows and of its columns. Give these, or one of the usual directions."""
     title: str = ""
     used_by_model: bool = True
     description: str = ""
@@ -55,25 +54,31 @@ class MapSpec:
     """What a legend or a figure must say beside the map, lest it be taken for a discovery."""
     pooled: bool = False
     """One row, in which the looker looks as a whole."""
-    partial: bool = False
-    """A renormalised block of a larger attention, to be shown with its share."""
+    within: str = ""
+    """The larger attention that it is a renormalised block of. It is shown with its share."""
+    whole: bool = False
+    """Such a larger attention, over word pieces. A reading holds only its blocks."""
+    heads: tuple[tuple[int, int], ...] = ()
+    """The layer and number of each head, if it stands for several."""
+    head_of: str = ""
+    """The map that stands for this head, among others."""
     layer: int | None = None
     head: int | None = None
     step: int | None = None
 
     def __post_init__(self) -> None:
-        if self.direction not in SIDES:
-            raise ModelError(f"The direction of {self.name} must be one of {', '.join(SIDES)}.")
-        if not self.title:
-            object.__setattr__(self, "title", in_words(self.name).capitalize())
+        if not (self.looker and self.looked_at):
+            if self.direction not in SIDES:
+                raise ModelError(f"The direction of {self.name} must be one of {', '.join(SIDES)}.")
+            vars(self).update(zip(("looker", "looked_at"), SIDES[self.direction], strict=True))
+        vars(self).update(
+            direction=self.direction or self.name,
+            title=self.title or in_words(self.name).capitalize(),
+        )
 
     @property
-    def looker(self) -> Side:
-        return SIDES[self.direction][0]
-
-    @property
-    def looked_at(self) -> Side:
-        return SIDES[self.direction][1]
+    def partial(self) -> bool:
+        return bool(self.within)
 
     @property
     def is_attention(self) -> bool:
@@ -83,11 +88,19 @@ class MapSpec:
     def editable(self) -> bool:
         return self.used_by_model and self.is_attention
 
-    def shape(
-        self, passage_length: int, question_length: int, answer_length: int = 0
-    ) -> tuple[int, int]:
-        lengths = {"passage": passage_length, "question": question_length, "answer": answer_length}
+    def shape(self, lengths: Lengths) -> tuple[int, int]:
         return 1 if self.pooled else lengths[self.looker], lengths[self.looked_at]
+
+    def head_name(self, layer: int, head: int) -> str:
+        return f"{self.name}_layer_{layer}_head_{head}"
+
+    def by_head(self) -> list["MapSpec"]:
+        """Once for each of its heads, as edits find it."""
+        single = replace(self, heads=(), head_of=self.name)
+        return [
+            replace(single, name=self.head_name(layer, head), layer=layer, head=head)
+            for layer, head in self.heads
+        ] or [self]
 
     def filled(
         self,
@@ -130,6 +143,22 @@ class Stage(NamedTuple):
     name: str
     description: str
     maps: tuple[str, ...] = ()
+
+
+def all_heads(counts: Mapping[int, int]) -> tuple[tuple[int, int], ...]:
+    """From the number of heads in each layer."""
+    return tuple((layer, head + 1) for layer, count in counts.items() for head in range(count))
+
+
+def with_heads(specs: Iterable[MapSpec], counts: Mapping[str, int]) -> tuple[MapSpec, ...]:
+    """Each map that was found to have heads is a layer: the next of its direction, by default."""
+    found, last = [], dict[Direction, int]()
+    for spec in specs:
+        if spec.name in counts:
+            layer = last[spec.direction] = spec.layer or last.get(spec.direction, 0) + 1
+            spec = replace(spec, layer=layer, heads=all_heads({layer: counts[spec.name]}))
+        found.append(spec)
+    return tuple(found)
 
 
 def finite_or_none(values: np.ndarray | None) -> Any:

@@ -6,35 +6,40 @@ from typing import Any
 
 import numpy as np
 import torch
+from jaxtyping import Float, Int
+from torch import Tensor
 
 from ..errors import InputError
 from ..support import limits
-from .edits import KINDS, Assign, Boost, Cut, Edit, Flatten, Shuffle, WordEdit
-from .maps import MapSpec, Side
+from .edits import KINDS, Assign, Boost, Cut, Edit, Flatten, RowEdit, Shuffle, WordEdit
+from .maps import Lengths, MapSpec, Side
 from .tap import Rewrite
 
 _Shapes = tuple[tuple[int, int], ...]
 
 
 def compile_edits(
-    edits: Sequence[Edit],
-    maps: Sequence[MapSpec],
-    lengths: Sequence[tuple[int, ...]],
-    device: torch.device,
+    edits: Sequence[Edit], maps: Sequence[MapSpec], lengths: Sequence[Lengths], device: torch.device
 ) -> dict[str, Rewrite]:
-    """`lengths` holds each example's passage and question length.
+    """`lengths` holds each example's. Maps that get the same edits, as heads do, share a `Rewrite`.
 
-    Maps that get the same edits, such as the heads of a layer, share one `Rewrite`.
+    Edits of a whole attention are only checked: `edit_whole` makes them, a few rows at a time.
     """
     by_map: dict[MapSpec, list[int]] = {}
     for position, edit in enumerate(edits):
         if not isinstance(edit, tuple(KINDS.values())):
             raise InputError("Each edit must be a Block, Boost, Flatten, Shuffle, Cut or Assign.")
-        for spec in targets(edit, maps):
-            by_map.setdefault(spec, []).append(position)
+        specs = targets(edit, maps)
+        if not specs[0].whole:
+            for spec in specs:
+                by_map.setdefault(spec, []).append(position)
+        elif not isinstance(edit, RowEdit | WordEdit):
+            raise InputError(f"Of {edit.target}, only Block, Boost, Flatten and Cut can be made.")
+        elif _is_placed(edit):
+            _check_inside(edit, *min(specs[0].shape(each) for each in lengths))
     is_written = any(spec.looker == "answer" for spec in by_map)
     plans = {
-        spec.name: (tuple(positions), tuple(spec.shape(*pair) for pair in lengths))
+        spec.name: (tuple(positions), tuple(map(spec.shape, lengths)))
         for spec, positions in by_map.items()
     }
     distinct = dict.fromkeys(plans.values())
@@ -46,9 +51,32 @@ def compile_edits(
     return {name: folded[plan] for name, plan in plans.items()}
 
 
-def last_edit_is_idle(
-    edits: Sequence[Edit], maps: Sequence[MapSpec], lengths: tuple[int, ...]
-) -> bool:
+def edit_whole(
+    scores: Float[Tensor, "heads rows columns"],
+    edits: Sequence[tuple[Edit, list[int]]],
+    rows: Int[Tensor, " rows"],
+    columns: Int[Tensor, " columns"],
+) -> Float[Tensor, "heads rows columns"]:
+    """Each edit comes with its heads, from 0. `rows` and `columns` are the pieces' positions.
+
+    A piece that the model hides from a row, as a decoder does the later ones, stays hidden.
+    """
+    hidden = scores < torch.finfo(scores.dtype).min / 2
+    for edit, heads in edits:
+        cells = torch.zeros(len(scores), 1, 1, dtype=torch.bool, device=scores.device)
+        cells[heads] = True
+        if isinstance(edit, RowEdit | WordEdit) and edit.row is not None:
+            cells = cells & (rows[:, None] == edit.row)
+        if isinstance(edit, WordEdit):
+            cells = cells & (columns == edit.word)
+        if isinstance(edit, Boost):
+            scores = scores + edit.score_shift * cells
+        else:
+            scores = scores.masked_fill(cells, 0 if isinstance(edit, Flatten) else -torch.inf)
+    return scores.masked_fill(hidden, -torch.inf)
+
+
+def last_edit_is_idle(edits: Sequence[Edit], maps: Sequence[MapSpec], lengths: Lengths) -> bool:
     """Whether it changes no weight whatever the scores are, as a second Flatten does not."""
     cpu = torch.device("cpu")
     after, before = (compile_edits(each, maps, [lengths], cpu) for each in (edits, edits[:-1]))
@@ -62,9 +90,9 @@ def last_edit_is_idle(
 
 
 def targets(edit: Edit, maps: Sequence[MapSpec]) -> list[MapSpec]:
-    named = [spec for spec in maps if edit.target in (spec.name, spec.direction)]
+    named = [spec for spec in maps if edit.target in (spec.name, spec.direction, spec.head_of)]
     if not named:
-        names = (spec.direction if spec.partial else spec.name for spec in maps if spec.editable)
+        names = (spec.head_of or spec.name for spec in maps if spec.editable)
         known = ", ".join(dict.fromkeys(names)) or "none"
         raise InputError(f"This model has no map called {edit.target!r}. It can edit: {known}.")
     chosen = [spec for spec in named if spec.editable]
@@ -72,8 +100,10 @@ def targets(edit: Edit, maps: Sequence[MapSpec]) -> list[MapSpec]:
         raise InputError(f"{edit.target} cannot be edited. {why_not_editable(named[0])}")
     for part in ("layer", "head"):
         if (number := getattr(edit, part)) is not None:
-            most = max(getattr(spec, part) or 0 for spec in chosen)
-            chosen = [spec for spec in chosen if getattr(spec, part) == number]
+            # Heads that name no layer are in the first.
+            own = [getattr(spec, part) or int(bool(spec.head)) for spec in chosen]
+            most = max(own)
+            chosen = [spec for spec, each in zip(chosen, own, strict=True) if each == number]
             if not most:
                 raise InputError(f"This model's {edit.target} has no {part}s to choose from.")
             if not chosen:
@@ -89,8 +119,13 @@ def carry_edits(
     for edit in edits:
         spec = targets(edit, maps)[0]
         in_rows, in_columns = spec.looker == side and not spec.pooled, spec.looked_at == side
-        if isinstance(edit, WordEdit):
-            places = {"word": edit.word} if in_columns else {}
+        if spec.whole and _is_placed(edit):
+            raise InputError(
+                "This changes the text, which would move the word pieces that an edit names. "
+                "Undo the edits of single pieces first."
+            )
+        if isinstance(edit, RowEdit | WordEdit):
+            places = {"word": edit.word} if in_columns and isinstance(edit, WordEdit) else {}
             places |= {"row": edit.row} if in_rows and edit.row is not None else {}
             if not set(places.values()) <= set(kept):
                 continue
@@ -113,6 +148,17 @@ def why_not_editable(spec: MapSpec) -> str:
     return "It is derived for display: the model does not use it, so an edit would change nothing."
 
 
+def _is_placed(edit: Edit) -> bool:
+    return isinstance(edit, WordEdit) or (isinstance(edit, RowEdit) and edit.row is not None)
+
+
+def _check_inside(edit: RowEdit | WordEdit, rows: int, columns: int) -> None:
+    if (edit.row or 0) >= rows or (isinstance(edit, WordEdit) and edit.word >= columns):
+        raise InputError(
+            f"The edit lies outside {edit.target}, which has {rows} rows and {columns} words."
+        )
+
+
 def _fold(
     edits: Sequence[Edit], shapes: _Shapes, device: torch.device, is_written: bool
 ) -> Rewrite:
@@ -130,10 +176,14 @@ def _fold(
 
 def _apply(edit: Edit, source: np.ndarray, kept: np.ndarray, bias: np.ndarray) -> None:
     rows, columns = bias.shape
+    row: int | slice = slice(None)
+    if isinstance(edit, RowEdit | WordEdit):
+        _check_inside(edit, rows, columns)
+        row = row if edit.row is None else edit.row
     if isinstance(edit, Flatten):
-        kept[:], bias[:] = 0, 0
+        kept[row], bias[row] = 0, 0
     elif isinstance(edit, Cut):
-        bias[:] = -np.inf
+        bias[row] = -np.inf
     elif isinstance(edit, Assign):
         if edit.weights.shape != bias.shape:
             given = " × ".join(map(str, edit.weights.shape))
@@ -145,12 +195,7 @@ def _apply(edit: Edit, source: np.ndarray, kept: np.ndarray, bias: np.ndarray) -
         for part in (source, kept, bias):
             part[:] = np.take_along_axis(part, order, axis=1)
     elif isinstance(edit, WordEdit):
-        if edit.word >= columns or (edit.row or 0) >= rows:
-            raise InputError(
-                f"The edit lies outside {edit.target}, which has {rows} rows and {columns} words."
-            )
         already_cut = np.isinf(bias).all(axis=1)
-        cells = np.s_[:, edit.word] if edit.row is None else np.s_[edit.row, edit.word]
-        bias[cells] += edit.score_shift if isinstance(edit, Boost) else -np.inf
+        bias[row, edit.word] += edit.score_shift if isinstance(edit, Boost) else -np.inf
         if (np.isinf(bias).all(axis=1) & ~already_cut).any():
             raise InputError("That block would leave a word with nothing to look at.")

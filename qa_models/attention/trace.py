@@ -8,6 +8,7 @@ from jaxtyping import Float32
 
 from ..text.passage import Passage
 from ..text.tokens import Text
+from .axes import Axis
 from .maps import AttentionMap, Side
 from .tap import Guess
 
@@ -24,3 +25,5 @@ class Trace(NamedTuple):
     attempts: tuple[Guess, ...] = ()
     tensors: Mapping[str, np.ndarray] = {}
     """Whatever else the model gave to `tap.keep`, by name."""
+    axes: Mapping[Side, Axis] = {}
+    """Those that the engine makes, beyond the texts."""

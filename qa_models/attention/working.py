@@ -32,6 +32,16 @@ class Formula(NamedTuple):
 UNEXPLAINED = Formula({"score": Term("", "the score that the model gave to its softmax")})
 
 
+class Heads(NamedTuple):
+    """One softmax of one example, in every head. A vector is None if the model does not show it."""
+
+    unedited: Float[Tensor, "heads rows columns"]
+    scores: Float[Tensor, "heads rows columns"]
+    queries: Float[Tensor, "heads rows size"] | None = None
+    keys: Float[Tensor, "groups columns size"] | None = None
+    values: Float[Tensor, "groups columns width"] | None = None
+
+
 class Working(NamedTuple):
     """Some rows of one example's softmax. The terms add up to the scores before any edit."""
 

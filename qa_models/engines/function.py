@@ -12,9 +12,19 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..attention.maps import ANSWER_DIRECTIONS, SIDES, Direction, MapSpec, Stage, direction_in
+from ..attention.maps import (
+    ANSWER_DIRECTIONS,
+    SIDES,
+    Direction,
+    Lengths,
+    MapSpec,
+    Stage,
+    direction_in,
+    with_heads,
+)
 from ..attention.tap import Rewrite, Tap, wrong_shape
 from ..errors import ModelError, SpanScopeError
+from ..inquiry import Options
 from ..networks.base import Scores
 from ..support.jobs import raise_if_cancelled
 from ..support.user_code import describe_failure
@@ -26,7 +36,6 @@ from .spans import SpanEngine
 Predict = Callable[..., Any]
 Offsets = Callable[[str], Iterable[Sequence[int]]]
 
-EXAMPLE = "The old mill by the river was built in 1887.", "When was it built?"
 # Keeps a ruled-out token's log-probability finite, so that differences between passes are too.
 _NEVER = -1e4
 _NEVER_GUESSED = "similarity", *ANSWER_DIRECTIONS
@@ -39,10 +48,11 @@ class FunctionTap:
     While `learning`, it fills `specs` with the maps that come. After that it holds them to it.
     """
 
-    lengths: tuple[int, int]
+    lengths: Lengths
     specs: dict[str, MapSpec]
     learning: bool = False
     rewrite_of: Callable[[str], Rewrite | None] = lambda name: None
+    gated: Callable[[str, Tensor], Tensor] = lambda name, weights: weights
     maps: dict[str, Tensor] = field(default_factory=dict)
     scores: dict[str, Tensor] = field(default_factory=dict)
 
@@ -56,7 +66,7 @@ class FunctionTap:
             weights = rows.softmax(dim=-1)
         self.maps[spec.name] = weights
         self.scores[spec.name] = rows.detach().to("cpu", copy=True)
-        weights = weights.reshape(given.shape)
+        weights = self.gated(spec.name, weights[None]).reshape(given.shape)
         return weights if isinstance(scores, Tensor) else weights.detach().numpy()
 
     def record(self, name: str, weights: Any, *, direction: Direction | None = None) -> None:
@@ -73,7 +83,7 @@ class FunctionTap:
             step += 1
             own_name = f"{name}_{step}"
         # A lone row may come as a vector, and any map as a batch of one.
-        rows = torch.atleast_2d(values[0] if values.ndim == 3 and len(values) == 1 else values)
+        rows = torch.atleast_2d(values[0] if values.ndim > 2 and len(values) == 1 else values)
         if self.learning:
             self.specs[own_name] = self._describe(own_name, rows, direction, used, step)
         if own_name not in self.specs:
@@ -81,9 +91,11 @@ class FunctionTap:
                 f"The function gave its tap a map {own_name} that it did not give for other text. "
                 "It must give the same maps each time, each one whole."
             )
-        if rows.shape != (expected := self.specs[own_name].shape(*self.lengths)):
+        spec = self.specs[own_name]
+        heads = rows.shape[:-2][:1] if self.learning else [len(spec.heads)] * bool(spec.heads)
+        if rows.shape != (expected := (*heads, *spec.shape(self.lengths))):
             raise wrong_shape(own_name, values.shape, expected)
-        return self.specs[own_name], rows
+        return spec, rows
 
     def _describe(
         self, name: str, rows: Tensor, direction: Direction | None, used: bool, step: int
@@ -109,7 +121,7 @@ class FunctionTap:
             if not pooled or each.startswith("question")
         ]
         # If none fits, the caller reports the first as the shape to expect.
-        return next((spec for spec in specs if spec.shape(*self.lengths) == rows.shape), specs[0])
+        return next((s for s in specs if s.shape(self.lengths) == rows.shape[-2:]), specs[0])
 
 
 class _Trial(NamedTuple):
@@ -181,20 +193,20 @@ class FunctionEngine(SpanEngine[Embedded]):
 
     def read(self, embedded: Embedded, tap: Tap) -> Scores:
         specs = {spec.name: spec for spec in self.own_maps}
+        rewrites = {name: tap.rewrite_of(name) for name in specs}
 
-        def rewrite_of(row: int, lengths: tuple[int, int], name: str) -> Rewrite | None:
-            tap.reached.add(name)
-            rows, columns = specs[name].shape(*lengths)
-            whole = tap.rewrites.get(name)
-            return whole and Rewrite._make(part[row, :rows, :columns] for part in whole)
+        def rewrite_of(row: int, lengths: Lengths, name: str) -> Rewrite | None:
+            (rows, columns), whole = specs[name].shape(lengths), rewrites[name]
+            return whole and Rewrite._make(part[row, ..., :rows, :columns] for part in whole)
 
         taps, results = [], []
         for row, request in enumerate(embedded.requests):
             raise_if_cancelled()
-            lengths = request.lengths
-            taps.append(FunctionTap(lengths, specs, rewrite_of=partial(rewrite_of, row, lengths)))
+            lengths = self.lengths(request, Options())
+            own = partial(rewrite_of, row, lengths)
+            taps.append(FunctionTap(lengths, specs, rewrite_of=own, gated=tap.gated))
             results.append(self._scores(request, taps[-1]))
-            if missed := tap.rewrites.keys() - taps[-1].maps.keys():
+            if missed := {name for name in specs if rewrites[name]} - taps[-1].maps.keys():
                 raise ModelError(f"The edit never reached {min(missed)}: the function skipped it.")
         for name in specs:
             if all(name in each.maps for each in taps):
@@ -210,7 +222,7 @@ class FunctionEngine(SpanEngine[Embedded]):
         request = TokenizedPair.of(*self.example, self.tokenize)
         if len({1, *request.lengths}) < 3:
             raise ModelError("The example's two texts must differ in length, and exceed one token.")
-        tap = FunctionTap(request.lengths, {}, learning=True)
+        tap = FunctionTap(self.lengths(request, Options()), {}, learning=True)
         with torch.inference_mode(False), torch.no_grad():
             try:
                 first = self._scores(request, tap)
@@ -219,7 +231,9 @@ class FunctionEngine(SpanEngine[Embedded]):
                     f"{error} That was on the example {self.example}, which shows SpanScope its "
                     "maps; Reader.wrap takes another as example=."
                 ) from error.__cause__
-            again = self._scores(request, FunctionTap(request.lengths, tap.specs))
+            counts = {name: len(each) for name, each in tap.maps.items() if each.ndim == 3}
+            tap.specs = {spec.name: spec for spec in with_heads(tap.specs.values(), counts)}
+            again = self._scores(request, FunctionTap(tap.lengths, tap.specs))
             differentiable = self._passes_gradients(request, tap)
         repeatable = torch.allclose(first.start, again.start, atol=1e-3)
         maps = tuple(tap.specs.values())
@@ -231,7 +245,7 @@ class FunctionEngine(SpanEngine[Embedded]):
         weights = {name: seen.maps[name].detach().clone().requires_grad_() for name in used}
         if not weights:
             return False
-        tap = FunctionTap(request.lengths, seen.specs)
+        tap = FunctionTap(seen.lengths, seen.specs)
         tap.rewrite_of = lambda name: Rewrite.assigning(weights[name])
         try:
             start, end, _ = self._scores(request, tap)

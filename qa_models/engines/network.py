@@ -1,12 +1,15 @@
 """Runs a `Network`, ours or a user's, a whole passage in one pass."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+import torch
 from torch import nn
 
+from ..attention.maps import with_heads
 from ..attention.tap import Tap
 from ..attention.trace import Trace
 from ..data.batch import Batch, WordPair, make_batch
@@ -19,7 +22,7 @@ from ..text.tokens import Span, plain_spelling, tokens_within
 from ..text.vectors import BUNDLED_VECTORS, WordVectors
 from .decoding import SpanSearch
 from .protocol import Embedded, Features
-from .requests import TokenizedPair
+from .requests import TRIAL, TokenizedPair
 from .spans import SpanEngine
 
 
@@ -59,7 +62,8 @@ class NetworkEngine(SpanEngine[_Vectors]):
         self.is_english_only = vectors.path.parent == BUNDLED_VECTORS
         self.calibration = calibration
         self.device = next(network.parameters()).device
-        self.own_layers, self.own_maps = tuple(network.layers()), tuple(network.maps())
+        self.own_layers = tuple(network.layers())
+        self.own_maps = with_heads(network.maps(), self._count_heads())
         self.can_abstain, self.cost_per_token = network.can_abstain, network.cost_per_token
         if self.device.type != "cpu":
             allow_cudnn_gradients(network)
@@ -88,6 +92,15 @@ class NetworkEngine(SpanEngine[_Vectors]):
             answer = tokens_within(trace.texts["passage"].tokens, best.start, best.end)
             outputs |= self.network.outputs(trace, answer)
         return outputs
+
+    @torch.no_grad()
+    def _count_heads(self) -> dict[str, int]:
+        """A trial pass shows which maps of a user's network have a heads axis. Ours have none."""
+        tap = Tap(recording=True, detailed=True)
+        if not type(self.network).__module__.startswith("qa_models."):
+            with suppress(Exception):  # The first real pass, with all its checks, says why.
+                self.read(self.embed([TokenizedPair.of(*TRIAL)]), tap)
+        return {name: len(heads.scores) for name, heads in tap.heads.items()}
 
 
 def allow_cudnn_gradients(network: nn.Module) -> None:

@@ -14,9 +14,11 @@ import torch
 from jaxtyping import Float
 from torch import Tensor
 
+from ..attention.axes import Axis
 from ..attention.edits import Assign, Cut, Edit
-from ..attention.maps import DIRECTIONS, AttentionMap, Direction, MapSpec, Side, Stage
-from ..attention.rewrites import compile_edits
+from ..attention.maps import DIRECTIONS, AttentionMap, Direction, Lengths, MapSpec, Side, Stage
+from ..attention.rewrites import compile_edits, targets
+from ..attention.square import Square
 from ..attention.tap import HeadGauge, Rewrite, Tap
 from ..attention.trace import Trace
 from ..data.batch import group_by_length
@@ -53,6 +55,10 @@ class Abilities:
     """Of the maps that a reading leads with."""
     prompt: str | None = None
     """The default prompt of a model that writes its answer; None for one that points at it."""
+    squares: tuple[str, ...] = ()
+    """The attentions that `self_attention` shows whole."""
+    answer: bool = True
+    """A model with no QA head cannot."""
 
     @property
     def writes(self) -> bool:
@@ -98,13 +104,17 @@ class Engine(ABC, Generic[_Embedded, _Output]):
     device: torch.device
     own_maps: tuple[MapSpec, ...]
     """What `read` records."""
+    whole_maps: tuple[MapSpec, ...] = ()
+    """What `squares` gives."""
+    other_edit_points: tuple[MapSpec, ...] = ()
+    """Maps that it uses and can edit, but does not record."""
     own_layers: tuple[Stage, ...]
     directions: tuple[Direction, ...] = DIRECTIONS
     lacking: Mapping[Direction, str] = {}
     """Why it has no attention in one of its `directions`. No map is then made up for that one."""
     prompt: str | None = None
     notices: tuple[str, ...] = ()
-    head_grid: tuple[int, int] | None = None
+    can_answer: bool = True
     can_abstain: bool = False
     is_english_only: bool = False
     """False unless it is known."""
@@ -122,6 +132,14 @@ class Engine(ABC, Generic[_Embedded, _Output]):
 
     def fingerprint(self) -> str:
         """Names the weights of a model with heads, so that what is found of it can be stored."""
+        raise NotImplementedError
+
+    def axes(self, request: TokenizedPair, options: Options) -> Mapping[Side, Axis]:
+        """Those that its maps, or the edits, lie along besides the texts."""
+        return {}
+
+    def squares(self, request: TokenizedPair, options: Options, around: int) -> list[Square]:
+        """From one pass. If it reads in windows, that which holds the piece `around`."""
         raise NotImplementedError
 
     @abstractmethod
@@ -158,7 +176,18 @@ class Engine(ABC, Generic[_Embedded, _Output]):
     @cached_property
     def edit_points(self) -> tuple[MapSpec, ...]:
         """What an edit's target is looked up in."""
-        return self.maps
+        wholes = (spec for spec in self.whole_maps if spec.whole)
+        specs = *self.maps, *self.other_edit_points, *wholes
+        return tuple(each for spec in specs for each in spec.by_head())
+
+    @cached_property
+    def head_grid(self) -> tuple[int, int] | None:
+        layers, heads = zip((0, 0), *(h for spec in self.own_maps for h in spec.heads), strict=True)
+        return (max(layers), max(heads)) if any(heads) else None
+
+    @cached_property
+    def head_directions(self) -> tuple[Direction, ...]:
+        return tuple(dict.fromkeys(spec.direction for spec in self.own_maps if spec.heads))
 
     @cached_property
     def layers(self) -> tuple[Stage, ...]:
@@ -181,6 +210,8 @@ class Engine(ABC, Generic[_Embedded, _Output]):
             longest_answer=self.longest_answer,
             directions=self._shown_directions,
             prompt=self.prompt,
+            squares=tuple(spec.name for spec in self.whole_maps),
+            answer=self.can_answer,
         )
 
     @property
@@ -199,15 +230,27 @@ class Engine(ABC, Generic[_Embedded, _Output]):
         """Of one pass."""
         return self.cost_per_token * sum(request.lengths)
 
-    def lengths(self, request: TokenizedPair, options: Options) -> tuple[int, ...]:
-        """Of the texts that the maps run over."""
-        return request.lengths
+    def lengths(self, request: TokenizedPair, options: Options) -> Lengths:
+        """Of the axes that the maps lie along."""
+        axes: Any = request.texts | {**self.axes(request, options)}
+        return {name: len(axis.tokens) for name, axis in axes.items()}
+
+    def edits_whole(self, options: Options) -> bool:
+        edits = (edit for edit in options.edits if isinstance(edit, Edit))
+        return any(targets(edit, self.edit_points)[0].whole for edit in edits)
+
+    def narrowed(self, edit: Edit, options: Options) -> tuple[Edit, ...]:
+        """An edit of just the heads that the options put in view, if its target has heads."""
+        own = {(s.layer, s.head) for s in targets(edit, self.edit_points) if s.head_of}
+        places = [(a, b) for a, b in options.view if any(a in (None, each[0]) for each in own)]
+        return tuple(replace(edit, layer=layer, head=head) for layer, head in places) or (edit,)
 
     def tap_for(
         self,
         requests: Sequence[TokenizedPair],
         options: Options,
         rewrites: Mapping[str, Rewrite] | None = None,
+        gauge: HeadGauge | None = None,
     ) -> Tap:
         """`rewrites` take the place of the options' edits in the maps that they name.
 
@@ -216,19 +259,30 @@ class Engine(ABC, Generic[_Embedded, _Output]):
         self._check(options)
         raise_if_cancelled(sum(map(self.cost, requests)))
         lengths = [self.lengths(request, options) for request in requests]
-        longest = tuple(map(max, zip(*lengths, strict=True)))
-        shapes = {spec.name: (len(lengths), *spec.shape(*longest)) for spec in self.own_maps}
-        for name, (_, rows, columns) in shapes.items():
+        longest = {name: max(each[name] for each in lengths) for name in lengths[0]}
+        shapes = {}
+        for spec in self.own_maps:
+            rows, columns = spec.shape(longest)
             if rows * columns > limits.MAP_CELLS:
                 raise InputError(
-                    f"The text is too long for this model: its map {name} would have "
+                    f"The text is too long for this model: its map {spec.name} would have "
                     f"{rows * columns:,} cells, and the limit is {limits.MAP_CELLS:,}."
                 )
+            heads = [len(spec.heads)] if spec.heads and not spec.partial else []
+            shapes[spec.name] = len(lengths), *heads, rows, columns
         edited = compile_edits(options.edits, self.edit_points, lengths, self.device)
-        edited.update(rewrites or {})
-        view: dict[str, Any] = {name: getattr(options, name) for name in ("layer", "head", "heads")}
-        detailed = options.detailed and options.attention
-        return Tap(options.attention, edited, shapes=shapes, detailed=detailed, **view)
+        reached = ((edit, targets(edit, self.edit_points)) for edit in options.edits)
+        return Tap(
+            options.attention,
+            edited | {**(rewrites or {})},
+            specs={spec.name: spec for spec in self.own_maps},
+            # The shapes of a written answer's maps depend on what is written.
+            shapes=None if "answer" in longest else shapes,
+            whole_edits=[(edit, specs) for edit, specs in reached if specs[0].whole],
+            view=options.view,
+            gauge=gauge,
+            detailed=options.detailed and options.attention,
+        )
 
     def read_checked(self, embedded: _Embedded, tap: Tap) -> _Output:
         with using(self.device):
@@ -240,17 +294,23 @@ class Engine(ABC, Generic[_Embedded, _Output]):
         self, request: TokenizedPair, inquiry: Inquiry, gauge: HeadGauge | None = None
     ) -> tuple[Target[_Output], _Output]:
         """An inquiry's target, with an output in which gradients can reach it."""
-        tap = self.tap_for([request], inquiry.options)
-        tap.gauge = gauge
+        tap = self.tap_for([request], inquiry.options, gauge=gauge)
         output = self.read_checked(self.embed([request]), tap)
         [trace] = self.traces([request], output, tap, inquiry.options)
         return self.target(trace, inquiry.options, inquiry.answer), output
 
     def maps_in_view(self, options: Options) -> tuple[MapSpec, ...]:
-        return self.own_maps
+        """A map that has heads shows the mean of those in view, or else of all."""
+        layer, head = options.view[0] if len(options.view) == 1 else (None, None)
+        return tuple(
+            replace(spec, head=head if layer in (None, spec.layer) else None)
+            if spec.heads
+            else spec
+            for spec in self.own_maps
+        )
 
     def recorded_maps(
-        self, lengths: Sequence[tuple[int, ...]], tap: Tap, options: Options
+        self, lengths: Sequence[Lengths], tap: Tap, options: Options
     ) -> list[tuple[AttentionMap, ...]]:
         """Each example's own maps, without their padding."""
         arrays = iter(as_arrays([*tap.maps.values(), *tap.scores.values()]))
@@ -259,7 +319,7 @@ class Engine(ABC, Generic[_Embedded, _Output]):
         may_be_cut = any(isinstance(edit, Cut | Assign) for edit in options.edits)
 
         def filled(spec: MapSpec, row: int) -> AttentionMap:
-            rows, columns = spec.shape(*lengths[row])
+            rows, columns = spec.shape(lengths[row])
             weights, share = recorded[spec.name][row, :rows, :columns].copy(), None
             scores = scored[spec.name][row, :rows, :columns].copy() if spec.name in scored else None
             if scores is not None and np.isnan(scores).all():
@@ -280,9 +340,9 @@ class Engine(ABC, Generic[_Embedded, _Output]):
     def _check(self, options: Options) -> None:
         for edit in options.edits:
             for direction, reason in self.lacking.items():
-                if isinstance(edit, Edit) and edit.target.startswith(direction):
+                if isinstance(edit, Edit) and edit.target == direction:
                     raise InputError(f"There is no {direction} to edit. {reason}")
-        for place in options.heads or [(options.layer, options.head)]:
+        for place in options.view:
             for name, choice, most in zip(
                 ("layer", "head"), place, self.head_grid or (0, 0), strict=True
             ):

@@ -9,6 +9,9 @@ from ..text.checks import TokenPair, tokenize_pair
 from ..text.passage import SEPARATOR, Document, Passage, PassageLike
 from ..text.tokens import Text, Token, tokenize
 
+TRIAL = "The old mill by the river was built in 1887.", "When was it built?"
+"""For a first pass, which shows what maps a model has."""
+
 
 class TokenizedPair(NamedTuple):
     passage: Passage

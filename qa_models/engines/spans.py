@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
 
@@ -48,7 +48,7 @@ class SpanEngine(Engine[_Embedded, Scores]):
             under = " under these edits" if options.edits else ""
             raise ModelError(f"The model's scores are not numbers{under}.")
         no_answer = doubts[0].tolist() if doubts else [None] * len(start)
-        recorded = self.recorded_maps([request.lengths for request in requests], tap, options)
+        recorded = self.recorded_maps([self.lengths(r, options) for r in requests], tap, options)
         all_guesses = list(map(_on_cpu, tap.guesses))
         kept = dict(zip(tap.kept, as_arrays([*tap.kept.values()]), strict=True))
         traces = []
@@ -61,7 +61,8 @@ class SpanEngine(Engine[_Embedded, Scores]):
             guesses = tuple(guess.of_example(*real) for guess in made)
             tensors = {name: values[row] for name, values in kept.items()}
             scores = start[real], end[real], no_answer[row]
-            traces.append(Trace(*scores, maps, request.passage, request.texts, guesses, tensors))
+            texts, axes = (request.passage, request.texts), self.axes(request, options)
+            traces.append(Trace(*scores, maps, *texts, guesses, tensors, axes))
         return traces
 
     def answers(self, trace: Trace, options: Options) -> Decoded:
@@ -188,11 +189,13 @@ class SpanTarget(Target[Scores]):
             changes.append((old - new).abs())
         return torch.stack(changes).amax(dim=0)
 
-    def hold_choices(self, tap: Tap) -> None:
-        if self.trace.attempts:
-            none = torch.zeros(len(self.trace.start), dtype=torch.bool)
-            masked = self.trace.attempts[-1].masked
-            tap.held_mask = (none if masked is None else none | masked)[None].to(self.engine.device)
+    def holding_choices(self, tap: Tap) -> Tap:
+        if not self.trace.attempts:
+            return tap
+        none = torch.zeros(len(self.trace.start), dtype=torch.bool)
+        masked = self.trace.attempts[-1].masked
+        held = (none if masked is None else none | masked)[None].to(self.engine.device)
+        return replace(tap, held_mask=held)
 
 
 def _on_cpu(guess: Guess) -> Guess:

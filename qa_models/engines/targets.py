@@ -63,5 +63,6 @@ class Target(ABC, Generic[_Output]):
     def distance(self, before: _Output, after: _Output) -> Each:
         """The largest total variation distance between two outputs' distributions."""
 
-    def hold_choices(self, tap: Tap) -> None:
-        """Make a pass repeat the trace's all-or-nothing choices, which no gradient sees."""
+    def holding_choices(self, tap: Tap) -> Tap:
+        """A tap whose pass repeats the trace's all-or-nothing choices, which no gradient sees."""
+        return tap

@@ -63,18 +63,18 @@ class AnswerScorer:
         """
         batched = [*(weights or {}).values(), *(features or ())]
         count = len(batched[0]) if batched else 1
-        rewrites, lengths = {}, (*self.request.lengths, len(self.reading.answer_tokens))
+        rewrites = {}
         for target, values in (weights or {}).items():
             rewrite = Rewrite.assigning(values.to(self.engine.device))
-            edits = self.options.narrowed(Edit(target))
+            edits = self.engine.narrowed(Edit(target), self.options)
             for spec in (spec for edit in edits for spec in targets(edit, self.engine.edit_points)):
-                if values.shape != (shape := (count, *spec.shape(*lengths))):
+                if values.shape != (shape := (count, *spec.shape(self.reading.lengths))):
                     raise InputError(f"The weights for {target} must have the shape {shape}.")
                 rewrites[spec.name] = rewrite
         embedded = self.embedded.repeated(count, features)
         tap = self.engine.tap_for(embedded.requests, self.options, rewrites)
         if features is not None:
-            self.target.hold_choices(tap)
+            tap = self.target.holding_choices(tap)
         return self.engine.read_checked(embedded, tap)
 
     def deletable(self, side: Side) -> list[int]:

@@ -113,7 +113,7 @@ def read_in_detail(reader: Reader, inquiry: Inquiry) -> Reading:
 
 
 def why_not_worked(reading: Reading, found: AttentionMap) -> str:
-    if found.partial and found.used_by_model:
+    if found.heads and found.used_by_model:
         return "This map is a mean over several heads. Choose one layer and one head to work out."
     others = ", ".join(each.name for each in reading.attention if each.workings) or "none"
     return f"No one softmax lies behind {found.name}. The maps that can be worked out: {others}."

@@ -132,7 +132,7 @@ class _Auditor:
                 yield place | _verdict_figures(judge(scorer, direction, measured))
 
     def _scored_rows(self, questions: Sequence[Question], edit: Edit | None) -> Iterator[Row]:
-        stage = edit.describe((), ()) if edit else "Unedited answers"
+        stage = edit.describe() if edit else "Unedited answers"
         direction = None if edit else self._passage_direction
         options = Options(attention=direction is not None, edits=(edit,) if edit else ())
         if questions:

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import torch
 from jaxtyping import Float
-from torch import Tensor
 
 from ..attention.edits import Cut
 from ..attention.maps import in_words
@@ -95,25 +94,28 @@ def heads(
     **asking: Any,
 ) -> Heads:
     """The whole grid, for the explained answer, from two passes forward and one back."""
-    engine, grid = reader.engine, _grid_of(reader)
+    engine, grid, directions = reader.engine, _grid_of(reader), reader.engine.head_directions
     inquiry = Inquiry.of(passage, question, **asking).with_options(attention=False)
     progress("Reading", 0)
     with torch.enable_grad(), using(engine.device):
-        gauge = HeadGauge(torch.zeros(2, *grid, device=engine.device, requires_grad=True))
+        gates = torch.zeros(len(directions), *grid, device=engine.device, requires_grad=True)
+        gauge = HeadGauge(directions, gates)
         target, output = engine.read_for(reader.request(passage, question), inquiry, gauge)
         log_odds = target.log_odds(output)[0]
-    assert gauge.shares is not None
-
-    def by_direction(grids: Tensor) -> dict[str, np.ndarray]:
-        both = zip(engine.directions, as_array(grids), strict=True)
-        return {direction: grid for direction, grid in both if direction in reader.can.directions}
-
     progress("Measuring the heads", 0.5)
     gauge.lean = _LEAN
     with using(engine.device):
-        [effects] = torch.autograd.grad(log_odds, gauge.gates)
-        shares = by_direction(gauge.shares)
-        return Heads(target.span, float(log_odds.detach()), shares, by_direction(effects))
+        if log_odds.requires_grad:
+            effects = as_array(torch.autograd.grad(log_odds, gates)[0])
+        else:  # A wrapped function may leave torch on the way.
+            effects = np.zeros_like(gauge.shares)
+            for at, layer, head in zip(*gauge.shares.nonzero(), strict=True):
+                place = directions[at], int(layer) + 1, int(head) + 1
+                effects[at, layer, head] = head_effect(reader, passage, question, *place, **asking)
+        share, effect = (
+            dict(zip(directions, each, strict=True)) for each in (gauge.shares, effects)
+        )
+        return Heads(target.span, float(log_odds.detach()), share, effect)
 
 
 @torch.inference_mode()

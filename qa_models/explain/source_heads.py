@@ -8,7 +8,6 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import torch
 
-from ..attention.maps import SIDES
 from ..attention.tap import HeadGauge
 from ..data.examples import bundled_examples
 from ..errors import InputError
@@ -40,7 +39,7 @@ def source_heads(reader: Reader, *, progress: Progress = no_progress) -> Chosen:
     engine = reader.engine
     if reader.can.heads is None:
         raise InputError(f"{reader.name} has no layers and heads to choose from.")
-    if not any(SIDES[direction][1] == "passage" for direction in reader.can.directions):
+    if not any(spec.partial and spec.looked_at == "passage" for spec in engine.own_maps):
         return ()
     if engine not in _FOUND:
         path = cache_folder() / "source-heads" / f"{engine.fingerprint()}-{_VERSION}.json"
@@ -76,11 +75,12 @@ def _search(reader: Reader, grid: tuple[int, int], progress: Progress) -> Chosen
         if len(sentences := scorer.reading.sentences) == 1:
             continue
         with using(engine.device):
-            tap = engine.tap_for([scorer.request], scorer.options)
-            tap.gauge = HeadGauge(torch.zeros(2, *grid, device=engine.device))
+            gates = torch.zeros(len(engine.head_directions), *grid, device=engine.device)
+            gauge = HeadGauge(engine.head_directions, gates)
+            tap = engine.tap_for([scorer.request], scorer.options, gauge=gauge)
             engine.read_checked(scorer.embedded, tap)
-        assert tap.gauge.looks is not None
-        looks = totals(tap.gauge.looks, sentences)
+        assert gauge.looks is not None
+        looks = totals(gauge.looks, sentences)
         needed = looks[..., np.argmax(deletion_effects(scorer, sentences))]
         scores += needed - (looks.sum(axis=-1) - needed) / (len(sentences) - 1)
         tried += 1

@@ -99,7 +99,7 @@ def measure_necessity(scorer: AnswerScorer, tested: AttentionMap) -> Necessity:
     trials: list[Trial] = []
     for name, kind in TRIALS.items():
         scorer.progress("Flattening, shuffling and cutting", len(trials) / len(TRIALS))
-        edits = scorer.options.narrowed(kind(tested.name))
+        edits = scorer.engine.narrowed(kind(tested.name), scorer.options)
         trials.append(_trial(scorer, name, edits, _read_under(scorer, edits)))
     halved = sum(trial.probability <= _KEPT_SHARE * before.probability for trial in trials)
     needed = None if halved == 1 or not before.probability else halved > 1
@@ -122,7 +122,7 @@ def _trial(scorer: AnswerScorer, name: str, edits: tuple[Edit, ...], trace: Trac
     answered = scorer.engine.target(trace._replace(no_answer=None), scorer.options, scorer.span)
     answers = scorer.engine.answers(trace, scorer.options)
     doubt = answers.no_answer_probability
-    return Trial(name, edits, answered.span.probability, doubt, answers.abstains)
+    return Trial(name, edits, answered.span.probability, doubt, bool(answers.refusal))
 
 
 def outcomes(before: Trial, trials: Sequence[Trial]) -> tuple[str, list[str]]:

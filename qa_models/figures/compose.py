@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 from msgspec.structs import replace
 
-from ..attention.maps import CONTEXT_TO_QUESTION, AttentionMap, Side
+from ..attention.maps import CONTEXT_TO_QUESTION, AttentionMap, MapSpec, Side
 from ..reading import Reading
 from .comparison import Comparer
 from .marks import choosable_spans, chosen_span, marks_on, span_options
@@ -42,8 +42,8 @@ def picture_of(panes: Sequence[Pane], choices: Choices, top: float | None = None
         composer.add_marks()
         if choices.scores:
             composer.add_scores()
-    # A written answer's look at the passage comes first, as that is where it was found.
-    picture.heatmaps.sort(key=lambda heatmap: heatmap.map == "answer_to_question")
+    # Maps along the passage come first, as that is where the answer was found.
+    picture.heatmaps.sort(key=lambda heatmap: picture.texts[heatmap.along].side != "passage")
     return picture
 
 
@@ -82,7 +82,10 @@ class _Composer:
         pane, drawn = self.panes[number], self.picture.heatmaps
         model = pane.reading.model
         for direction, reason in pane.reading.lacking.items():
-            if place_of(direction) == place and not pane.is_changed:
+            if (
+                place_of(MapSpec(name=direction, direction=direction)) == place
+                and not pane.is_changed
+            ):
                 reason = f"{pane.label}: {reason}" if len(self.panes) > 1 else reason
                 note = Note(when={}, place=place, kind=direction_title(direction), reason=reason)
                 self.picture.notes.append(note)
@@ -122,7 +125,7 @@ class _Composer:
             kind=kind_of(found),
             label=label,
             title=f"{label and f'{label}: '}{kind_of(found)} ({'; '.join(facts)})",
-            how_to_read=_how_to_read(found),
+            how_to_read=_how_to_read(found, reading.axes[found.looker].unit),
             place=place,
             along=self.continued(along) if across != along and along in self.passages else along,
             across=ONE_ROW if found.pooled else across,
@@ -185,7 +188,7 @@ class _Composer:
 
 def _maps_at(reading: Reading, place: Place) -> list[AttentionMap]:
     """The usual one comes first."""
-    maps = [found for found in reading.attention if place_of(found.direction) == place]
+    maps = [found for found in reading.attention if place_of(found) == place]
     return sorted(maps, key=lambda found: found.direction != CONTEXT_TO_QUESTION)
 
 
@@ -211,16 +214,17 @@ def _facts(found: AttentionMap, version: str) -> Iterator[str]:
         yield "scores before the softmax"
     elif found.is_attention and found.weights.any() and version != "change":
         yield f"{'rows' if axes_of(found)[0] == found.looked_at else 'columns'} sum to 1"
-    if found.partial:
+    if found.heads:
         numbers = {"layer": found.layer, "head": found.head}
         yield from (f"{name} {number}" for name, number in numbers.items() if number)
+    if found.partial:
         yield f"share {100 * float(found.share.mean()):.2g}%"
 
 
-def _how_to_read(found: AttentionMap) -> str:
+def _how_to_read(found: AttentionMap, unit: str) -> str:
     if not found.is_attention:
         return "How alike two words are."
     line = "row" if axes_of(found)[0] == found.looked_at else "column"
     article = "an" if found.looker[0] in "aeiou" else "a"
-    who = f"the whole {found.looker}" if found.pooled else f"{article} {found.looker} word"
+    who = f"the whole {found.looker}" if found.pooled else f"{article} {found.looker} {unit}"
     return f"{'The' if found.pooled else 'Each'} {line} shows where {who} looks."

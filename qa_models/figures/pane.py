@@ -78,10 +78,9 @@ def kind_of(found: MapSpec) -> str:
     return direction_title(found.direction) if found.is_attention else found.title
 
 
-def place_of(direction: str) -> Place:
-    """Another text's look at the passage goes below the words, and every other map above."""
-    looker, _, looked_at = direction.partition("_to_")
-    return "below" if looked_at == "context" != looker else "above"
+def place_of(found: MapSpec) -> Place:
+    """Another axis's look at the passage goes below the words, and every other map above."""
+    return "below" if found.looked_at == "passage" != found.looker else "above"
 
 
 def axes_of(found: MapSpec) -> tuple[Side, Side]:

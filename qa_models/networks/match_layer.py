@@ -85,8 +85,10 @@ class MatchLayer(nn.Module):
         if tap.recording:
             # The recurrence leaves out a constant, which its softmax would cancel.
             scores = scores - self.score_weight.sum()
-            tap.maps.update(zip(self.names, by_token(attention), strict=True))
-            for name, unedited in zip(self.names, by_token(scores), strict=True):
+            for name, weights, unedited in zip(
+                self.names, by_token(attention), by_token(scores), strict=True
+            ):
+                tap.record(name, weights.detach)
                 tap.record_scores(name, unedited)
                 if tap.detailed:
                     terms = self._terms(reader, other, unedited, score_bias)

@@ -6,8 +6,6 @@ from typing import Any
 
 from msgspec import inspect
 
-from ..attention.maps import SIDES
-from ..figures.pane import direction_title
 from ..figures.picture import PALETTES, PLACES, WINDOW
 from ..figures.standalone import MODULES
 from ..support import limits
@@ -68,7 +66,6 @@ def generated_files() -> dict[Path, str]:
     ]
     constants = {
         "BLANK": ('import("./messages.js").State', State(passage="", question="").to_dict()),
-        "DIRECTION_TITLES": ("Record<string, string>", {d: direction_title(d) for d in SIDES}),
         "MOST_EDITS": ("number", limits.EDITS),
         "PALETTES": ("Record<string, Record<string, string[]>>", PALETTES),
         "PLACES": ("string[]", PLACES),

@@ -51,7 +51,7 @@ def _map(stored: Record, specs: Sequence[MapSpec], passage: int, question: int) 
     # An earlier stage may have had another architecture, with other maps.
     alike = (spec for spec in specs if facts.items() <= vars(spec).items())
     spec = next(alike, None) or MapSpec(**facts)
-    height, width = spec.shape(passage, question)
+    height, width = spec.shape({"passage": passage, "question": question})
     if len(rows) != height or any(len(row) != width for row in rows):
         raise ModelError(_DAMAGED)
     return spec.filled(np.array(rows, np.float32))

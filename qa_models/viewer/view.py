@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from ..attention.maps import AttentionMap, Side, Stage
+from ..attention.maps import AttentionMap, Stage
 from ..attention.rewrites import last_edit_is_idle, why_not_editable
 from ..engines.protocol import Abilities
 from ..errors import InputError
@@ -56,6 +56,7 @@ class MapData(Struct):
     locked_because: str | None
     share: Floats | None
     has_scores: bool
+    has_heads: bool
 
 
 class ReadingData(Struct):
@@ -139,7 +140,8 @@ def _pane_data(pane: Pane, picture: Picture) -> PaneData:
 
 
 def _reading_data(reading: Reading, picture: Picture) -> ReadingData:
-    sides: set[Side] = {"passage", "question", *(found.looker for found in reading.attention)}
+    axes = (side for found in reading.attention for side in (found.looker, found.looked_at))
+    sides = {"passage", "question", *axes}
     start, end = reading.start_probabilities, reading.end_probabilities
     return ReadingData(
         model=reading.model,
@@ -165,11 +167,13 @@ def _reading_data(reading: Reading, picture: Picture) -> ReadingData:
 
 def _edit_lines(reading: Reading) -> list[str]:
     lines = reading.describe_edits()
-    lengths = tuple(len(reading.tokens(side)) for side in ("passage", "question", "answer"))
+    for at, (edit, spec) in enumerate(zip(reading.edits, reading.edited, strict=True)):
+        if spec.head_of and not edit.head:
+            lines[at] += ", every head" if edit.layer else ", every layer and head"
     # An edit may have shortened a written answer, so that the row it names is gone.
     with suppress(InputError):
         maps = reading.reader.engine.maps if reading.reader else ()
-        if lines and last_edit_is_idle(reading.edits, maps, lengths):
+        if lines and last_edit_is_idle(reading.edits, maps, reading.lengths):
             lines[-1] += " (this changes nothing)"
     return lines
 
@@ -183,10 +187,11 @@ def _map_data(found: AttentionMap) -> MapData:
     derived: dict[str, Any] = {
         "along": axes_of(found)[0],
         "kind": kind_of(found),
-        "place": place_of(found.direction),
+        "place": place_of(found),
         "locked_because": None if found.editable else why_not_editable(found),
         "share": floats(found.share) if found.partial else None,
         "has_scores": found.scores is not None,
+        "has_heads": bool(found.heads),
     }
     own = {name: getattr(found, name) for name in MapData.__struct_fields__ if name not in derived}
     return MapData(**own, **derived)

@@ -1,10 +1,10 @@
 """A Hugging Face extractive QA model behind the same protocol as our networks."""
 
 import inspect
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple, Self
 
@@ -14,23 +14,33 @@ from jaxtyping import Float
 from torch import Tensor
 from torch.utils.checkpoint import checkpoint
 
+from ...attention.axes import Axis
 from ...attention.maps import DIRECTIONS, QUESTION_TO_CONTEXT, MapSpec, Side, Stage
+from ...attention.square import Square
 from ...attention.tap import Tap
+from ...attention.working import Working
 from ...data.batch import group_by_length
 from ...errors import InputError
 from ...inquiry import Options
 from ...networks.base import Scores
 from ...support.jobs import report_piece
+from ...text.windows import Window, cut_windows
 from ..decoding import SpanSearch
 from ..protocol import Embedded, Features, as_array, as_arrays, pad_stack
 from ..requests import TokenizedPair
 from ..spans import SpanEngine
-from .head_maps import fingerprint_of, head_points, maps_of_heads
-from .head_working import ViewedHead, head_working, piece_names
-from .pieces import Alignment, Window, cut_windows, offsets_of, pool_attention
-from .self_attention import Placement, TappedPass
+from .base import INPUT, SELF, HuggingFaceEngine
+from .function_mode import CaughtSoftmax
+from .head_working import head_working
+from .pieces import Alignment, offsets_of, piece_axis, piece_names, pool_attention
+from .recorder import Placement, Recorder
 
-_WINDOW_PIECES = 384
+# Models learn to answer in windows of the first size. The second is for a text that is only read.
+_WINDOW_PIECES, _PIECES_READ = 384, 512
+_CANNOT_ANSWER = (
+    "This model has not been trained for extractive question answering, nor to write. Its "
+    "attention can still be seen: under Heads on the page, or with self_attention in Python."
+)
 _UNTAPPED = (
     "SpanScope cannot read this model's attention, which is not one square of weights for each "
     "head. It still answers, and the tools that need no map work."
@@ -49,13 +59,11 @@ _UNANSWERABLE_PROBES = (
 
 
 class _Encoded(NamedTuple):
-    """A question and its whole passage as pieces; the slices say where each lies."""
+    """A whole passage, and its question if it has one, as pieces. `at` says where each lies."""
 
     inputs: dict[str, list[int]]
-    question_at: slice
-    passage_at: slice
-    question: Alignment
-    passage: Alignment
+    at: dict[Side, slice]
+    alignments: dict[Side, Alignment]
     windows: list[Window]
 
 
@@ -66,26 +74,24 @@ class _Job(NamedTuple):
     text: _Encoded
     window: Window
 
-    def inputs(self, name: str) -> list[int]:
-        values, at, read = self.text.inputs[name], self.text.passage_at, self.window.read
-        passage = values[at.start + read.start : at.start + read.stop]
-        return values[: at.start] + passage + values[at.stop :]
+    def of(self, values: Sequence[int]) -> list[int]:
+        """Those of the whole text's values that lie in this window."""
+        at, read = self.text.at["passage"], self.window.read
+        return [*values[: at.start], *values[at][read], *values[at.stop :]]
+
+    @property
+    def ids(self) -> list[int]:
+        return self.of(self.text.inputs["input_ids"])
 
     def place_of(self, pieces: slice) -> slice:
         """Where those pieces of the passage lie in this window's sequence."""
-        shift = self.text.passage_at.start - self.window.read.start
+        shift = self.text.at["passage"].start - self.window.read.start
         return slice(pieces.start + shift, pieces.stop + shift)
 
-    @property
-    def is_whole(self) -> bool:
-        return len(self.text.windows) == 1
-
     def placement(self) -> Placement:
-        text, read = self.text, self.window.read
-        question = text.question.links(slice(0, text.question.piece_count))
-        return Placement(
-            self.example, text.question_at, self.place_of(read), question, text.passage.links(read)
-        )
+        text, read = self.text, {"passage": self.window.read}
+        texts = {s: (at.start, text.alignments[s].links(read.get(s))) for s, at in text.at.items()}
+        return Placement(self.example, texts, self.of(range(len(text.inputs["input_ids"]))))
 
 
 @dataclass(frozen=True)
@@ -99,14 +105,14 @@ class _Pieces(Embedded):
     def features(self) -> Features:
         [text] = self.texts
         ids = torch.tensor([text.inputs["input_ids"]], device=next(self.table.parameters()).device)
-        return self.table(ids[:, text.passage_at]), self.table(ids[:, text.question_at])
+        return [self.table(ids[:, text.at[side]]) for side in ("passage", "question")]
 
     def repeated(self, count: int, features: Features | None = None) -> Self:
         requests, texts = [*self.requests] * count, [*self.texts] * count
         return replace(self, requests=requests, texts=texts, given=features)
 
     def per_token(self, side: Side, values: Float[np.ndarray, " units"]) -> np.ndarray:
-        return getattr(self.texts[0], side).total(values[:, None])[:, 0]
+        return self.texts[0].alignments[side].total(values[:, None])[:, 0]
 
 
 class _Stitched:
@@ -116,84 +122,80 @@ class _Stitched:
     """
 
     def __init__(self, text: _Encoded, tap: Tap, device: torch.device) -> None:
-        self.text, self.tap = text, tap
-        passage, question = text.passage.piece_count, text.question.piece_count
-        self.logits = torch.zeros(2, passage, device=device)
+        self.text = text
+        self.logits = torch.zeros(2, text.alignments["passage"].piece_count, device=device)
         self.nulls = torch.zeros(len(text.windows), device=device)
-        if tap.recording:
-            self.to_question = np.zeros((passage, question), np.float32)
-            self.to_passage = np.zeros((question, passage), np.float32)
-            self.question_share = np.zeros(question, np.float32)
-            self.log_sums = [np.zeros((n, 1), np.float32) for n in (passage, question)]
-        if tap.gauge is not None:
-            heads = tap.gauge.gates[0].numel()
-            self.head_shares = [np.zeros((n, heads), np.float32) for n in (passage, question)]
-            self.head_looks = np.zeros((passage, heads), np.float32)
+        heads = tap.gauge.gates[0].numel() if tap.gauge else 0
+        self.blocks = {spec: _Block(spec, text, tap, heads) for spec in tap.specs.values()}
 
     def add_scores(self, job: _Job, logits: Float[Tensor, "2 pieces"], null_at: int) -> None:
         self.logits[:, job.window.owned] = logits[:, job.place_of(job.window.owned)]
         self.nulls[self.text.windows.index(job.window)] = logits[:, null_at].sum()
 
-    def add_attention(self, job: _Job, weights: Float[np.ndarray, "pieces pieces"]) -> None:
-        asked, owned = self.text.question_at, job.place_of(job.window.owned)
-        self.to_question[job.window.owned] = weights[owned, asked]
-        self.to_passage[:, job.window.owned] = weights[asked, owned]
-        share = weights[asked, job.place_of(job.window.read)].sum(axis=1)
-        self.question_share += share / len(self.text.windows)
 
-    def add_log_sums(self, job: _Job, log_sums: Float[np.ndarray, "pieces 1"]) -> None:
-        self.log_sums[0][job.window.owned] = log_sums[job.place_of(job.window.owned)]
-        # A question word has a softmax in each window, so with several it has no one score.
-        self.log_sums[1][:] = log_sums[self.text.question_at] if job.is_whole else np.nan
+class _Block:
+    """One direction's part of the attention. A question's row is in every window."""
 
-    def add_head_shares(
-        self,
-        job: _Job,
-        shares: Float[np.ndarray, "pieces heads"],
-        looks: Float[np.ndarray, "pieces heads"],
-    ) -> None:
-        self.head_looks[job.window.owned] = looks[job.place_of(job.window.owned)]
-        self.head_shares[0][job.window.owned] = shares[job.place_of(job.window.owned)]
-        self.head_shares[1] += shares[self.text.question_at] / len(self.text.windows)
+    def __init__(self, spec: MapSpec, text: _Encoded, tap: Tap, heads: int) -> None:
+        self.spec, self.windows = spec, len(text.windows)
+        self.rows, self.columns = text.alignments[spec.looker], text.alignments[spec.looked_at]
+        rows, columns = self.rows.piece_count, self.columns.piece_count
+        self.weights = np.zeros((rows, columns * tap.recording), np.float32)
+        self.share, self.log_sums = np.zeros((2, rows, 1), np.float32)
+        self.head_shares = np.zeros((rows, heads), np.float32)
+        self.head_looks = np.zeros((columns, heads), np.float32)
+        self.workings: list[Working] = []
 
-    def blocks(self) -> list[Tensor]:
-        """The two directions, over tokens. A row adds up to its share."""
-        passage, question = self.text.passage, self.text.question
-        return [
-            torch.from_numpy(pool_attention(block, rows, columns) * rows.mean(share[:, None]))
-            for block, rows, columns, share in (
-                (self.to_question, passage, question, self.to_question.sum(axis=1)),
-                (self.to_passage, question, passage, self.question_share),
-            )
-        ]
+    def add(self, job: _Job, weights: np.ndarray, log_sums: np.ndarray | None) -> None:
+        asked, owned, read = job.text.at["question"], job.window.owned, job.window.read
+        here = job.place_of(owned)
+        if self.spec.looker == "passage":
+            self.weights[owned] = weights[here, asked]
+            self.share[owned, 0] = weights[here, asked].sum(axis=1)
+            if log_sums is not None:
+                self.log_sums[owned] = log_sums[here]
+            return
+        self.weights[:, owned] = weights[asked, here]
+        self.share[:, 0] += weights[asked, job.place_of(read)].sum(axis=1) / self.windows
+        if log_sums is not None:
+            # With a softmax in each of several windows, a question word has no one score.
+            self.log_sums[:] = log_sums[asked] if self.windows == 1 else np.nan
 
-    def scores(self, blocks: Sequence[Tensor]) -> list[Tensor]:
-        """One head's, over tokens. Between two tokens of one piece each, it is the head's own."""
-        sides = zip(blocks, (self.text.passage, self.text.question), self.log_sums, strict=True)
-        return [block.log() + torch.from_numpy(rows.mean(sums)) for block, rows, sums in sides]
+    def add_heads(self, job: _Job, weights: Float[Tensor, "heads rows columns"]) -> None:
+        shares, looks = as_arrays([weights.sum(dim=2).T, weights.sum(dim=1).T])
+        if self.spec.looker == "passage":
+            self.head_shares[job.window.owned] = shares[job.window.owned_within]
+        else:
+            self.head_shares += shares / self.windows
+            self.head_looks[job.window.owned] = looks[job.window.owned_within]
 
-    def mean_head_shares(self) -> Float[Tensor, "2 heads"]:
-        sides = zip((self.text.passage, self.text.question), self.head_shares, strict=True)
-        return torch.from_numpy(np.stack([rows.mean(each).mean(axis=0) for rows, each in sides]))
+    def pooled(self) -> tuple[Tensor, Tensor]:
+        """Weights over tokens, of which a row adds up to its share, and a lone head's scores."""
+        weights = pool_attention(self.weights, self.rows, self.columns) * self.rows.mean(self.share)
+        pooled = torch.from_numpy(weights)
+        return pooled, pooled.log() + torch.from_numpy(self.rows.mean(self.log_sums))
 
 
-class TransformerEngine(SpanEngine[_Pieces]):
+class TransformerEngine(HuggingFaceEngine[_Pieces, Scores], SpanEngine[_Pieces]):
+    """Without `can_answer`, the model has no QA head, and only its whole attention can be read."""
+
     notices = ("A transformer's probabilities are its own: SpanScope has not calibrated them.",)
     cost_per_token = 8
 
-    def __init__(self, model: Any, tokenizer: Any) -> None:
+    def __init__(self, model: Any, tokenizer: Any, *, can_answer: bool = True) -> None:
         self.model, self.tokenizer = model.eval().requires_grad_(False), tokenizer
         model.set_attn_implementation("eager")
-        self.device = model.device
-        # XLNet has no limit on positions, and says -1.
+        self.device, self.can_answer = model.device, can_answer
+        # XLNet has no limit on positions, and says -1. RoBERTa's first two are not for text.
         positions = getattr(model.config, "max_position_embeddings", -1)
-        room = positions - 2 if positions > 0 else _WINDOW_PIECES
-        self.window_pieces = min(_WINDOW_PIECES, tokenizer.model_max_length, room)
+        table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
+        spare = 0 if positions >= _PIECES_READ and getattr(table, "padding_idx", 0) is None else 2
+        room = positions - spare if positions > 0 else _PIECES_READ
+        self.most_pieces = min(_PIECES_READ, tokenizer.model_max_length, room)
         probes = [TokenizedPair.of(_PROBE_PASSAGE, question) for question in _UNANSWERABLE_PROBES]
-        self.head_grid = self._examine(probes[0])
+        self._examine(probes[0])
         takes_vectors = "inputs_embeds" in inspect.signature(model.forward).parameters
         self.has_input_gradients = takes_vectors and self.head_grid is not None
-        self.own_maps = self.maps_in_view(Options())
         names = tuple(spec.name for spec in self.own_maps)
         size = "{} layers of {} heads".format(*self.head_grid) if self.head_grid else "Its layers"
         self.own_layers = (
@@ -209,28 +211,36 @@ class TransformerEngine(SpanEngine[_Pieces]):
             ),
             Stage("Output", "Each piece is scored as the answer's start and end."),
         )
-        doubts = [trace.no_answer or 0 for trace in self.run(probes, Options(attention=False))]
-        self.can_abstain = bool(np.median(doubts) > 0)
+        if can_answer:
+            doubts = [trace.no_answer or 0 for trace in self.run(probes, Options(attention=False))]
+            self.can_abstain = bool(np.median(doubts) > 0)
 
-    @cached_property
-    def edit_points(self) -> tuple[MapSpec, ...]:
-        return head_points(self.own_maps, self.head_grid)
+    def axes(self, request: TokenizedPair, options: Options) -> Mapping[Side, Axis]:
+        if not self.edits_whole(options):
+            return {}
+        text = self._encode(request)
+        return {INPUT: self._axis(text.inputs["input_ids"], text.at)}
 
-    def fingerprint(self) -> str:
-        return fingerprint_of(self.model)
-
-    def maps_in_view(self, options: Options) -> tuple[MapSpec, ...]:
-        return maps_of_heads([each for each in DIRECTIONS if each not in self.lacking], options)
+    def squares(self, request: TokenizedPair, options: Options, around: int) -> list[Square]:
+        embedded, tap = self.embed([request]), self.tap_for([request], options)
+        [text] = embedded.texts
+        piece = around - text.at["passage"].start
+        window = next((w for w in text.windows if piece < w.owned.stop), text.windows[-1])
+        job = _Job(0, text, window)
+        _, recorder = self._forward(self.model, [job], embedded, tap, keeps_all=True)
+        axis = self._axis(job.ids, text.at | {"passage": job.place_of(window.read)})
+        return [recorder.square(self.whole_maps[0], axis, axis, len(text.inputs["input_ids"]))]
 
     def embed(self, requests: Sequence[TokenizedPair]) -> _Pieces:
         texts = [self._encode(request) for request in requests]
         return _Pieces(requests, texts, self.model.get_input_embeddings())
 
     def read(self, embedded: _Pieces, tap: Tap) -> Scores:
-        tap.recording &= self.head_grid is not None
+        if not self.can_answer:
+            raise InputError(_CANNOT_ANSWER)
         results = [_Stitched(text, tap, self.device) for text in embedded.texts]
         jobs = [_Job(n, text, w) for n, text in enumerate(embedded.texts) for w in text.windows]
-        costs = [self.cost_per_token * len(job.inputs("input_ids")) for job in jobs]
+        costs = [self.cost_per_token * len(job.ids) for job in jobs]
         groups = list(group_by_length(costs, device=self.device))
         if self.head_grid is None:
             # Sparse attention depends on the padded length.
@@ -242,21 +252,15 @@ class TransformerEngine(SpanEngine[_Pieces]):
         for done, group in enumerate(groups):
             report_piece("Reading the passage", done, len(groups))
             batch = [jobs[position] for position in group]
-            logits, tapped = forward(
-                self.model if self.head_grid else self._twin(), batch, embedded, tap
-            )
-            self._gather(batch, logits, tapped, results)
-        if tap.recording:
-            self._record(results, tap)
+            model = self.model if self.head_grid else self._twin()
+            logits, recorder = forward(model, batch, embedded, tap)
+            self._gather(batch, logits, recorder, results)
+        self._record(results, tap)
         if tap.detailed:
-            [text], (passage, question) = embedded.texts, map(as_array, embedded.features())
-            pooled = text.passage.mean(passage[0]), text.question.mean(question[0])
+            sides = zip(("passage", "question"), map(as_array, embedded.features()), strict=True)
+            pooled = (embedded.texts[0].alignments[side].mean(each[0]) for side, each in sides)
             tap.show(self.own_layers[0].name, *(torch.from_numpy(each[None]) for each in pooled))
-        if tap.gauge is not None:
-            tap.gauge.shares = results[0].mean_head_shares().view_as(tap.gauge.gates)
-            looks = results[0].text.passage.total(results[0].head_looks)
-            tap.gauge.looks = looks.T.reshape(*tap.gauge.gates.shape[1:], -1)
-        logits_by_token = [each.text.passage.best(each.logits) for each in results]
+        logits_by_token = [each.text.alignments["passage"].best(each.logits) for each in results]
         scores = map(self._scores, results, logits_by_token, as_arrays(logits_by_token))
         starts, ends, doubts = zip(*scores, strict=True)
         return Scores(
@@ -264,99 +268,95 @@ class TransformerEngine(SpanEngine[_Pieces]):
         )
 
     def _record(self, results: Sequence[_Stitched], tap: Tap) -> None:
-        blocks = [each.blocks() for each in results]
-        scores = [*map(_Stitched.scores, results, blocks)] if tap.lone_head else None
-        for side, direction in enumerate(DIRECTIONS):
-            if direction not in self.lacking:
-                tap.record(direction, partial(pad_stack, [each[side] for each in blocks], 0))
-                if scores:
-                    tap.scores[direction] = pad_stack([each[side] for each in scores], 0)
+        for spec, first in results[0].blocks.items():
+            if tap.recording:
+                pooled = zip(*(each.blocks[spec].pooled() for each in results), strict=True)
+                weights, scores = (pad_stack(each, 0) for each in pooled)
+                lone = scores if tap.lone_head else None
+                tap.record_pooled(spec.name, weights, lone, first.workings)
+            if tap.gauge is not None:
+                looks = (
+                    None if spec.looker == "passage" else first.columns.total(first.head_looks).T
+                )
+                tap.gauge.measure(spec.name, first.rows.mean(first.head_shares).mean(axis=0), looks)
 
-    def _explain(self, job: _Job, head: ViewedHead, tap: Tap) -> None:
-        """In one window, each token's row is that of its first piece."""
-        placed, owned = job.placement(), job.window.owned
-        names = piece_names(self.tokenizer, job.inputs("input_ids"))
-        question = placed.question.places(placed.question_at.start)
-        passage = placed.passage.places(placed.passage_at.start)
-        own_passage = job.text.passage.links(owned).places(job.place_of(owned).start)
-        for direction, rows, columns in zip(
-            DIRECTIONS, (own_passage, question), (question, passage), strict=True
-        ):
-            firsts = dict(sorted({token: place for place, token in reversed(rows)}.items()))
-            working = head_working(head, firsts, dict(columns), names)
-            tap.workings.setdefault(direction, []).append(working)
+    def _axis(self, ids: Sequence[int], texts: Mapping[Side, slice]) -> Axis:
+        return piece_axis(INPUT, self.tokenizer.backend_tokenizer, ids, texts, "special")
 
     def _encode(self, request: TokenizedPair) -> _Encoded:
+        sides = ("question", "passage") if request.question else ("passage",)
+        texts = request.texts
         pieces = self.tokenizer(
-            request.question,
-            request.passage.text,
+            *(texts[side].text for side in sides),
             return_offsets_mapping=True,
             return_attention_mask=True,
             verbose=False,
         )
         offsets, owners = offsets_of(pieces), pieces.sequence_ids()
         del pieces["offset_mapping"]
-        if not {0, 1} <= set(owners):
+        if not {*range(len(sides))} <= set(owners):
             raise InputError("This model's tokenizer finds nothing to read in the input.")
-        question_at, passage_at = (
-            slice(owners.index(side), owners.index(side) + owners.count(side)) for side in (0, 1)
-        )
-        room = self.window_pieces - (len(owners) - owners.count(1))
-        if room < self.window_pieces // 3:
+        at = {
+            s: slice(owners.index(n), owners.index(n) + owners.count(n))
+            for n, s in enumerate(sides)
+        }
+        size, count = self.most_pieces, owners.count(len(sides) - 1)
+        size = min(size, _WINDOW_PIECES) if request.question and self.can_answer else size
+        if (room := size - (len(owners) - count)) < size // 3:
             raise InputError("The question is too long to leave this model room for the passage.")
-        return _Encoded(
-            dict(pieces),
-            question_at,
-            passage_at,
-            Alignment(offsets[question_at], request.tokens.question),
-            Alignment(offsets[passage_at], request.tokens.passage),
-            cut_windows(owners.count(1), room),
-        )
+        alignments = {side: Alignment(offsets[at[side]], texts[side].tokens) for side in sides}
+        return _Encoded(dict(pieces), at, alignments, cut_windows(count, room))
 
     def _forward(
-        self, model: Any, jobs: Sequence[_Job], embedded: _Pieces, tap: Tap
-    ) -> tuple[Float[Tensor, "windows 2 pieces"], TappedPass]:
-        padding = {"input_ids": self.tokenizer.pad_token_id or 0}
-        inputs = {
-            name: pad_stack([torch.tensor(job.inputs(name)) for job in jobs], padding.get(name, 0))
-            for name in jobs[0].text.inputs
-        }
-        inputs = {name: values.to(self.device) for name, values in inputs.items()}
+        self, model: Any, jobs: Sequence[_Job], embedded: _Pieces, tap: Tap, keeps_all: bool = False
+    ) -> tuple[Float[Tensor, "windows 2 pieces"] | None, Recorder]:
+        padding, inputs = {"input_ids": self.tokenizer.pad_token_id or 0}, {}
+        for name in jobs[0].text.inputs:
+            rows = [torch.tensor(job.of(job.text.inputs[name])) for job in jobs]
+            inputs[name] = pad_stack(rows, padding.get(name, 0)).to(self.device)
         if embedded.given is not None:
             passages, questions = embedded.given
             vectors = inputs["inputs_embeds"] = embedded.table(inputs.pop("input_ids"))
             for row, job in enumerate(jobs):
-                vectors[row, job.text.question_at] = questions[job.example]
+                vectors[row, job.text.at["question"]] = questions[job.example]
                 vectors[row, job.place_of(job.window.read)] = passages[job.example, job.window.read]
-        placements = [job.placement() for job in jobs]
-        with TappedPass(tap, placements, inputs["attention_mask"].shape[1]) as tapped:
+        recorder = Recorder(tap, self.blocks, [job.placement() for job in jobs], keeps_all)
+        with CaughtSoftmax(recorder, SELF, inputs["attention_mask"].shape[1]):
             output = model(**inputs)
-        return torch.stack([output.start_logits, output.end_logits], dim=1), tapped
+        if not self.can_answer:
+            return None, recorder
+        return torch.stack([output.start_logits, output.end_logits], dim=1), recorder
 
     def _gather(
-        self, jobs: Sequence[_Job], logits: Tensor, tapped: TappedPass, results: list[_Stitched]
+        self, jobs: Sequence[_Job], logits: Tensor, recorder: Recorder, results: list[_Stitched]
     ) -> None:
-        tap = tapped.tap
-        in_view = tapped.in_view.float().cpu().numpy() if tap.recording else None
-        head = tapped.head
-        log_sums = None if head is None else as_array(head.scores.logsumexp(-1, keepdim=True))
-        # XLNet's classifier piece comes last.
-        classifier = self.tokenizer.cls_token_id
-        for row, job in enumerate(jobs):
-            result, ids = results[job.example], job.inputs("input_ids")
-            result.add_scores(job, logits[row], len(ids) - 1 if ids[-1] == classifier else 0)
-            if in_view is not None:
-                result.add_attention(job, in_view[row])
-            if log_sums is not None:
-                result.add_log_sums(job, log_sums[row])
-            if head and tap.detailed:
-                self._explain(job, head.of_example(row), tap)
-            if tapped.shares:
-                parts = (
-                    torch.cat([layer[row] for layer in each])
-                    for each in (tapped.shares, tapped.looks)
-                )
-                result.add_head_shares(job, *(as_array(part.T) for part in parts))
+        tap, windows = recorder.tap, range(len(jobs))
+        viewed = sum(len(tap.heads_in_view(*each)) for each in recorder.heads[SELF].items())
+        is_recorded = tap.recording and bool(tap.specs)
+        weights = as_arrays([recorder.in_view(n) / viewed for n in windows if is_recorded])
+        log_sums = as_arrays([recorder.log_sums(n) for n in windows if tap.lone_head])
+        for n, job in enumerate(jobs):
+            result, ids = results[job.example], job.ids
+            # XLNet's classifier piece comes last.
+            null_at = len(ids) - 1 if ids[-1] == self.tokenizer.cls_token_id else 0
+            result.add_scores(job, logits[n], null_at)
+            for spec, block in result.blocks.items():
+                if weights:
+                    block.add(job, weights[n], log_sums[n] if log_sums else None)
+                if tap.gauge is not None:
+                    block.add_heads(job, torch.cat(recorder.gauged[n, spec.direction]))
+                if tap.detailed and tap.lone_head:
+                    block.workings.append(self._working(recorder, n, job, spec))
+
+    def _working(self, recorder: Recorder, n: int, job: _Job, spec: MapSpec) -> Working:
+        """In one window, each token's row is that of its first piece."""
+        first, links = recorder.placements[n].run(spec.looker)
+        if spec.looker == "passage":
+            owned = job.window.owned
+            first, links = job.place_of(owned).start, job.text.alignments["passage"].links(owned)
+        rows = dict(sorted({token: at for at, token in reversed(links.places(first))}.items()))
+        names = piece_names(self.tokenizer.backend_tokenizer, job.ids)
+        return head_working(recorder, n, spec, rows, names)
 
     def _scores(
         self, result: _Stitched, logits: Float[Tensor, "2 tokens"], on_cpu: np.ndarray
@@ -372,24 +372,23 @@ class TransformerEngine(SpanEngine[_Pieces]):
         return deepcopy(self.model, {id(each): each for each in weights})
 
     @torch.no_grad()
-    def _examine(self, request: TokenizedPair) -> tuple[int, int] | None:
+    def _examine(self, request: TokenizedPair) -> None:
         """Count the layers and heads, and find out which directions can be seen."""
 
-        def read(request: TokenizedPair) -> tuple[_Encoded, TappedPass, bool]:
+        def read(request: TokenizedPair) -> tuple[_Encoded, Recorder, bool]:
             embedded, twin = self.embed([request]), self._twin()
             job = _Job(0, embedded.texts[0], embedded.texts[0].windows[0])
-            _, tapped = self._forward(twin, [job], embedded, Tap(recording=True))
+            _, recorder = self._forward(twin, [job], embedded, Tap(recording=True))
             kinds = [[*map(type, each.modules())] for each in (twin, self.model)]
-            return job.text, tapped, kinds[0] != kinds[1]
+            return job.text, recorder, kinds[0] != kinds[1]
 
-        text, tapped, was_rebuilt = read(request)
-        heads = tapped.heads_by_layer
+        text, recorder, was_rebuilt = read(request)
+        heads = recorder.heads
         if was_rebuilt:
             long = " ".join([request.passage.text] * 40), request.question
-            heads = read(TokenizedPair.of(*long))[1].heads_by_layer
-        if len(set(heads)) != 1 or self.model.config.is_encoder_decoder:
-            self.lacking = dict.fromkeys(DIRECTIONS, _UNTAPPED)
-            return None
-        if not tapped.in_view[0, text.question_at, text.passage_at].any():
+            heads = read(TokenizedPair.of(*long))[1].heads
+        if len({*heads[SELF].values()}) != 1 or self.model.config.is_encoder_decoder:
+            self.lacking, heads = dict.fromkeys(DIRECTIONS, _UNTAPPED), {}
+        elif not recorder.in_view(0)[text.at["question"], text.at["passage"]].any():
             self.lacking = {QUESTION_TO_CONTEXT: _LOOKS_BACK_ONLY}
-        return len(heads), heads[0]
+        self.declare(heads, {each: SELF for each in DIRECTIONS if each not in self.lacking})

@@ -1,13 +1,15 @@
 """One head's arithmetic: query · key, a softmax over every piece, and a sum of values."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from math import isclose
 
 import torch
-from jaxtyping import Float
-from torch import Tensor
 
+from ...attention.maps import MapSpec
+from ...attention.square import safe_softmax
 from ...attention.working import UNEXPLAINED, Formula, Pieces, Term, Working
+from .base import SELF
+from .recorder import Recorder
 
 _MATCH, _OTHER = "query · key", "other"
 _SYMBOLS = {
@@ -22,73 +24,43 @@ _BESIDES = Term("", "whatever else this model does to a score, such as adding a 
 _NOISE = 1e-2
 
 
-class ViewedHead(NamedTuple):
-    """The one head that a tap records. A vector is None if no plain matrix product took it."""
-
-    unedited: Float[Tensor, "*batch rows pieces"]
-    scores: Float[Tensor, "*batch rows pieces"]
-    queries: Float[Tensor, "*batch rows size"] | None = None
-    keys: Float[Tensor, "*batch pieces size"] | None = None
-    values: Float[Tensor, "*batch pieces size"] | None = None
-
-    def of_example(self, row: int) -> "ViewedHead":
-        return ViewedHead._make(None if part is None else part[row] for part in self)
-
-
-def piece_names(tokenizer: Any, ids: Sequence[int]) -> list[str]:
-    """As text, or as the vocabulary spells a piece that has none, such as a line break."""
-    texts = tokenizer.batch_decode([[each] for each in ids])
-    spellings = tokenizer.convert_ids_to_tokens(list(ids))
-    return [text.strip() or spelling for text, spelling in zip(texts, spellings, strict=True)]
-
-
 def head_working(
-    head: ViewedHead,
+    recorder: Recorder,
+    n: int,
+    spec: MapSpec,
     rows: Mapping[int, int],
-    tokens: Mapping[int, int],
     names: Sequence[str],
-    row_names: Sequence[str] | None = None,
+    row_names: Mapping[int, str] | None = None,
 ) -> Working:
-    """`rows` gives the head's row for each of the map's, and `tokens` the map's column for a piece.
+    """Of the one head that the tap records, in the `n`th sequence, whose pieces have `names`.
 
-    `names` are the pieces', without padding, and by default also the rows'.
+    `rows` gives the sequence's row for each of the map's.
     """
-    at, count = list(rows.values()), len(names)
-    # A piece that a row may not see has the lowest score there is.
-    lowest = torch.finfo(head.scores.dtype).min / 2
-    unedited, scores = (
-        each.masked_fill(each < lowest, -torch.inf).float()
-        for each in (head.unedited[at, :count], head.scores[at, :count])
-    )
-    queries = None if head.queries is None else head.queries[at].float()
-    keys, values = (None if each is None else each[:count].float() for each in head[3:])
+    assert recorder.tap.lone_head
+    (layer, head), count = recorder.tap.lone_head, len(names)
+    attention = recorder.kept[spec.within][layer]
+    # A decoder's earlier pieces were read before this pass, so its rows end where its keys do.
+    unedited = attention.scores(n, slice(None))
+    start = unedited.shape[2] - unedited.shape[1] if spec.within == SELF else 0
+    at = [row - start for row in rows.values()]
+    every = range(start, start + attention.shape[1])
+    scores = recorder.edited(n, spec.within, layer, every, unedited)[head - 1, at, :count]
+    unedited = unedited[head - 1, at, :count]
+    queries, keys, values = attention.vectors(n, head - 1)
+    keys, values = (None if each is None else each[:count] for each in (keys, values))
     described, terms = UNEXPLAINED.terms, {"score": unedited}
     if queries is not None and keys is not None:
-        described, terms = _terms(queries, keys, unedited)
-    pieces = Pieces(
-        {row: (row_names or names)[place] for row, place in rows.items()},
-        names,
-        [tokens.get(place) for place in range(count)],
-    )
+        queries, unseen, scaling = queries[at], unedited.isneginf(), attention.scaling
+        terms = {_MATCH: (scaling * queries @ keys.T).masked_fill(unseen, -torch.inf)}
+        if (rest := (unedited - terms[_MATCH]).masked_fill(unseen, 0)).abs().max() > _NOISE:
+            terms[_OTHER] = rest
+        known = {1.0: "q · k", keys.shape[1] ** -0.5: "q · k / √d"}
+        written = next((known[s] for s in known if isclose(s, scaling)), f"q · k × {scaling:.3g}")
+        described = {_MATCH: Term(written, "how well the key fits the query"), _OTHER: _BESIDES}
+    first, links = recorder.placements[n].run(spec.looked_at)
+    tokens = dict(links.places(first))
+    lookers = row_names or {row: names[place] for row, place in rows.items()}
+    pieces = Pieces(lookers, names, [tokens.get(place) for place in range(count)])
     formula = Formula(described, _SYMBOLS, query="q", key="k", value="v", result="o")
-    softmax = scores, scores.softmax(dim=-1), not torch.equal(unedited, scores)
+    softmax = scores, safe_softmax(scores), not torch.equal(unedited, scores)
     return Working(formula, terms, *softmax, queries, keys, values, pieces)
-
-
-def _terms(
-    queries: Float[Tensor, "rows size"],
-    keys: Float[Tensor, "pieces size"],
-    scores: Float[Tensor, "rows pieces"],
-) -> tuple[dict[str, Term], dict[str, Tensor]]:
-    """Most architectures scale the product; some leave it, or have scaled a factor already."""
-    unseen = scores.isneginf()
-    products = (queries @ keys.T).masked_fill(unseen, -torch.inf)
-    choices = {"q · k / √d": products / keys.shape[-1] ** 0.5, "q · k": products}
-    rests = {written: (scores - each).masked_fill(unseen, 0) for written, each in choices.items()}
-    # What an architecture adds for position has nothing in common with the product.
-    seen = products.masked_fill(unseen, 0)
-    written = min(rests, key=lambda each: float((rests[each] * seen).sum().abs()))
-    terms = {_MATCH: choices[written]}
-    if rests[written].abs().max() > _NOISE:
-        terms[_OTHER] = rests[written]
-    return {_MATCH: Term(written, "how well the key fits the query"), _OTHER: _BESIDES}, terms

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from ..protocol import pad_stack
-from .answer_attention import AnswerPass, register
+from .attention_function import FusedPass, register
 from .written import Steps
 
 Pieces = Sequence[int]
@@ -63,7 +63,7 @@ class LanguageModel:
         return Context([(layer.keys, layer.values) for layer in layers], len(shared))
 
     def write(
-        self, prompt: Pieces, most: int, tapped: AnswerPass, on_piece: Callable[[int], bool | None]
+        self, prompt: Pieces, most: int, tapped: FusedPass, on_piece: Callable[[int], bool | None]
     ) -> Steps:
         """transformers' own greedy search, until `on_piece` says that the answer has ended."""
 
@@ -86,7 +86,7 @@ class LanguageModel:
         return torch.stack(result.logits, dim=1).float().log_softmax(dim=-1)
 
     def force(
-        self, prompts: Sequence[Pieces], answer: Pieces, context: Context, tapped: AnswerPass
+        self, prompts: Sequence[Pieces], answer: Pieces, context: Context, tapped: FusedPass
     ) -> Steps:
         """Every step of writing one answer after each prompt, in one pass."""
         if self.has_encoder:

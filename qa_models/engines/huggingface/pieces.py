@@ -1,6 +1,7 @@
-"""Lining a transformer's word pieces up with our tokens."""
+"""A transformer's word pieces: their names, and how they line up with our tokens."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,17 +9,15 @@ import torch
 from jaxtyping import Float, Int
 from torch import Tensor
 
-from ...attention.maps import Direction
-from ...attention.tap import Rewrite, Tap
+from ...attention.axes import GOES_ON, Axis
+from ...attention.tap import Rewrite
 from ...text.tokens import Token
-from ...text.windows import Window, cut_windows
-from .head_maps import head_name
-
-__all__ = ["Alignment", "Links", "Window", "cut_windows", "pool_attention"]
 
 _NEVER = -1e4
 # As byte-level and SentencePiece tokenizers spell it.
 _WHITE_SPACE = "ĠĊĉčÂł▁"
+_BLANKS = str.maketrans({" ": "␣", "\n": "↵", "\r": "↵", "\t": "⇥"})
+_MOST_BYTES = 4
 # Lets an edit raise a word that had no weight at all, and keeps its gradient within float32.
 _LEAST_WEIGHT = 1e-12
 LinkTensors = tuple[Tensor, Tensor, Tensor]
@@ -30,6 +29,11 @@ class Links(NamedTuple):
     pieces: Int[np.ndarray, " links"]
     tokens: Int[np.ndarray, " links"]
     parts: Float[np.ndarray, " links"]
+
+    @classmethod
+    def of(cls, tokens: Sequence[int]) -> "Links":
+        """From the one token that each piece belongs to."""
+        return cls(np.arange(len(tokens)), np.array(tokens), np.ones(len(tokens), np.float32))
 
     @property
     def token_range(self) -> slice:
@@ -62,7 +66,8 @@ class Alignment:
         self.parts = (1 / sharers[self.pieces]).astype(np.float32)
         self.overlapping = overlaps[self.pieces] > 0
 
-    def links(self, pieces: slice) -> Links:
+    def links(self, pieces: slice | None = None) -> Links:
+        pieces = pieces or slice(0, self.piece_count)
         run = slice(*np.searchsorted(self.pieces, [pieces.start, pieces.stop]))
         return Links(self.pieces[run] - pieces.start, self.tokens[run], self.parts[run])
 
@@ -101,17 +106,35 @@ def pool_attention(
     return pooled / pooled.sum(axis=1, keepdims=True)
 
 
-def edited_heads(
-    tap: Tap, direction: Direction, layer: int, count: int
-) -> list[tuple[Rewrite, list[int]]]:
-    """A layer's heads, from 0, grouped by the edits that the caller now undertakes to apply."""
-    alike: dict[int, tuple[Rewrite, list[int]]] = {}
-    for head in range(count if tap.rewrites else 0):
-        name = head_name(direction, layer, head + 1)
-        if rewrite := tap.rewrites.get(name):
-            tap.reached.add(name)
-            alike.setdefault(id(rewrite), (rewrite, []))[1].append(head)
-    return list(alike.values())
+def piece_names(tokenizer: Any, ids: Sequence[int]) -> list[str]:
+    """As text. The bytes of one character share it: the first shows it, and the others go on."""
+    names, start = tokenizer.decode_batch([[each] for each in ids], False), None
+    for at, name in enumerate([*names]):
+        if start is not None or name.endswith("\ufffd"):
+            start = at if start is None else start
+            joined = tokenizer.decode(list(ids[start : at + 1]), False)
+            if "\ufffd" not in joined:
+                names[start : at + 1] = joined, *[GOES_ON] * (at - start)
+            start = start if joined.endswith("\ufffd") and at - start < _MOST_BYTES else None
+    return [name.strip() or name.translate(_BLANKS) or "␣" for name in names]
+
+
+def piece_axis(
+    name: str, tokenizer: Any, ids: Sequence[int], texts: Mapping[str, slice], rest: str
+) -> Axis:
+    """`texts` says where the user's texts lie. Any other piece is special, or else `rest`."""
+    added = tokenizer.get_added_tokens_decoder()
+    parts = ["special" if each in added and added[each].special else rest for each in ids]
+    for side, at in texts.items():
+        parts[at] = [side] * len(parts[at])
+    names, pairs = piece_names(tokenizer, ids), [*map(list, pairwise(ids))]
+    gaps = [""] + [
+        "" if names[at] == GOES_ON or (len(pair.split()) == 1 and "special" not in both) else " "
+        for at, (pair, both) in enumerate(
+            zip(tokenizer.decode_batch(pairs, False), pairwise(parts), strict=True), 1
+        )
+    ]
+    return Axis.of(name, names, "piece", gaps, parts)
 
 
 def rewritten_shares(

@@ -3,15 +3,25 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 
-from ...attention.maps import ANSWER_DIRECTIONS, SIDES, MapSpec, Stage
-from ...attention.tap import HeadGauge, Rewrite, Tap
+from ...attention.axes import Axis
+from ...attention.maps import (
+    ANSWER_DIRECTIONS,
+    DIRECTIONS,
+    QUESTION_TO_CONTEXT,
+    Lengths,
+    MapSpec,
+    Side,
+    Stage,
+)
+from ...attention.square import Square
+from ...attention.tap import HeadGauge, Tap
 from ...attention.trace import Trace
+from ...attention.working import Working
 from ...errors import InputError, ModelError
 from ...inquiry import AnswerToExplain, Inquiry, Options
 from ...support import limits
@@ -19,20 +29,21 @@ from ...support.devices import using
 from ...support.jobs import raise_if_cancelled, report_piece
 from ...text.places import place_of, whole_occurrences
 from ...text.tokens import Span
-from ..protocol import Decoded, Embedded, Engine, as_array, pad_stack
-from ..requests import TokenizedPair
-from .answer_attention import AnswerPass
-from .head_maps import fingerprint_of, head_points, maps_of_heads
-from .head_working import ViewedHead, head_working, piece_names
+from ..protocol import Decoded, Embedded, as_array, as_arrays
+from ..requests import TRIAL, TokenizedPair
+from .attention_function import FusedPass
+from .base import CROSS, ENCODER, INPUT, OUTPUT, SELF, HuggingFaceEngine
+from .head_working import head_working
 from .language_model import Context, LanguageModel
+from .pieces import piece_axis, piece_names
 from .prompts import Prompted, Prompter
+from .recorder import Placement, Recorder
 from .written import Steps, Transcript, Written, WrittenTarget
 
 _PARAMETERS_OF_BIDAF_COST = 5_000_000
 _NEXT_PIECES_SHOWN = 5
 # Writing one piece takes about as long as reading this many.
 _TOKENS_IN_A_STEP = 10
-_TRIAL = "The mill was built in 1887.", "When was it built?"
 
 
 class Shares(NamedTuple):
@@ -58,7 +69,7 @@ class _Prompts(Embedded):
     context: Context
 
 
-class WriterEngine(Engine[_Prompts, Steps]):
+class WriterEngine(HuggingFaceEngine[_Prompts, Steps]):
     directions = ANSWER_DIRECTIONS
     notices = ("A language model's probability is uncalibrated: it is that of these exact words.",)
     has_input_gradients = False
@@ -74,8 +85,9 @@ class WriterEngine(Engine[_Prompts, Steps]):
         self.most_pieces = min(own_limit or limits.UNPLACED_PIECES, limits.PROMPT_PIECES)
         size = model.num_parameters(exclude_embeddings=True)
         self.cost_per_token = max(1, size // _PARAMETERS_OF_BIDAF_COST)
-        self.head_grid = depth, heads = self._count_heads()
-        self.own_maps = self.maps_in_view(Options())
+        self._encoder = {*model.get_encoder().modules()} if self.runner.has_encoder else set()
+        self._examine()
+        depth, heads = self.head_grid or (0, 0)
         how = "cross-attention" if self.runner.has_encoder else "self-attention"
         self.own_layers = (
             Stage("Prompt", "Passage and question go into a prompt, which becomes word pieces."),
@@ -88,15 +100,15 @@ class WriterEngine(Engine[_Prompts, Steps]):
             Stage("Next piece", "The likeliest piece is written, and the model runs again."),
         )
 
-    @cached_property
-    def edit_points(self) -> tuple[MapSpec, ...]:
-        return head_points(self.own_maps, self.head_grid)
+    def axes(self, request: TokenizedPair, options: Options) -> Mapping[Side, Axis]:
+        return self._axes(request, options) if self.edits_whole(options) else {}
 
-    def fingerprint(self) -> str:
-        return fingerprint_of(self.model)
-
-    def maps_in_view(self, options: Options) -> tuple[MapSpec, ...]:
-        return maps_of_heads(self.directions, options)
+    def squares(self, request: TokenizedPair, options: Options, around: int) -> list[Square]:
+        """The answer is forced, so one pass has every row."""
+        request, tap = request._replace(prompt=options.prompt), self.tap_for([request], options)
+        recorder, axes = self._read_whole(request, tap), self._axes(request, options)
+        specs = [spec for spec in self.whole_maps if spec.looker in axes]
+        return [recorder.square(spec, axes[spec.looker], axes[spec.looked_at]) for spec in specs]
 
     def embed(self, requests: Sequence[TokenizedPair]) -> _Prompts:
         prompts = [self._encode(request, len(request.written)) for request in requests]
@@ -106,11 +118,20 @@ class WriterEngine(Engine[_Prompts, Steps]):
         """With the requests' answer forced; they all have the same one."""
         written, context = embedded.requests[0].written, embedded.context
         prompts = [*embedded.prompts] * (len(embedded.requests) // len(embedded.prompts))
-        transcripts = [Transcript(self.tokenizer, written)] * len(prompts)
-        is_cross = self.runner.has_encoder
-        tapped = AnswerPass(tap, prompts, transcripts, is_cross, context.skipped, len(written))
-        output = self.runner.force([each.pieces for each in prompts], written, context, tapped)
-        self._gather(tapped)
+        pieces, transcript = [each.pieces for each in prompts], Transcript(self.tokenizer, written)
+        # What was read before any tap is read again if the edits reach it.
+        is_stale = bool(tap.whole_edits) or any(
+            spec.head_name(*head) in tap.rewrites
+            for spec in (self.other_edit_points if tap.rewrites else ())
+            for head in spec.heads
+        )
+        context = Context([], 0) if is_stale else context
+        tapped = self._pass(tap, prompts, transcript, context.skipped)
+        if is_stale and self.runner.has_encoder:
+            with tapped.active():
+                context = self.runner.context(pieces)
+        output = self.runner.force(pieces, written, context, tapped)
+        self._gather(tapped, prompts[0], transcript)
         return output
 
     @torch.inference_mode()
@@ -127,30 +148,25 @@ class WriterEngine(Engine[_Prompts, Steps]):
     ) -> tuple[WrittenTarget, Steps]:
         [trace] = self.run([request], inquiry.options)
         target = self.target(trace, inquiry.options, inquiry.answer)
-        tap = self.tap_for([target.request], inquiry.options)
-        tap.gauge = gauge
+        tap = self.tap_for([target.request], inquiry.options, gauge=gauge)
         return target, self.read_checked(self.embed([target.request]), tap)
 
-    def tap_for(
-        self,
-        requests: Sequence[TokenizedPair],
-        options: Options,
-        rewrites: Mapping[str, Rewrite] | None = None,
-    ) -> Tap:
-        tap = super().tap_for(requests, options, rewrites)
-        tap.shapes = None  # They depend on what is written.
-        return tap
-
-    def lengths(self, request: TokenizedPair, options: Options) -> tuple[int, ...]:
+    def lengths(self, request: TokenizedPair, options: Options) -> Lengths:
         """Edits have a row for every token that could be written, and one for the end."""
-        return *request.lengths, max(self._cap(options), len(request.written)) + 1
+        lengths = {**super().lengths(request, options)}
+        lengths["answer"] = room = max(self._cap(options), len(request.written)) + 1
+        if (grown := OUTPUT if self.runner.has_encoder else INPUT) in lengths and request.question:
+            lengths[grown] += room
+        return {OUTPUT: 0} | lengths
 
     def traces(
         self, requests: Sequence[TokenizedPair], output: Steps, tap: Tap, options: Options
     ) -> list[Trace]:
         [request] = requests
         answer = Transcript(self.tokenizer, request.written).answer
-        [maps] = self.recorded_maps([(*request.lengths, len(answer.tokens))], tap, options)
+        texts = request.texts | {"answer": answer}
+        lengths = {side: len(text.tokens) for side, text in texts.items()}
+        [maps] = self.recorded_maps([lengths], tap, options)
         steps = as_array(output[0, range(len(request.written)), list(request.written)])
         if np.isnan(steps).any():
             raise ModelError("The model's scores are not numbers.")
@@ -161,8 +177,8 @@ class WriterEngine(Engine[_Prompts, Steps]):
             tensors |= {"likeliest": likeliest.indices.cpu().numpy()}
             tensors |= {"likeliest_log_probabilities": as_array(likeliest.values)}
         nowhere = np.empty(0, np.float32)
-        texts = request.texts | {"answer": answer}
-        return [Trace(nowhere, nowhere, None, maps, request.passage, texts, (), tensors)]
+        axes = self.axes(request, options)
+        return [Trace(nowhere, nowhere, None, maps, request.passage, texts, (), tensors, axes)]
 
     def answers(self, trace: Trace, options: Options) -> Decoded:
         written, notices = self._written(trace), []
@@ -177,7 +193,7 @@ class WriterEngine(Engine[_Prompts, Steps]):
                 f"The cap of {self._cap(options)} on an answer's tokens ended this answer. "
                 "max_answer_tokens sets the cap."
             )
-        if trace.tensors["prompt_pieces"] > (usual := self.tokenizer.model_max_length):
+        if trace.tensors.get("prompt_pieces", 0) > (usual := self.tokenizer.model_max_length):
             notices.append(f"All was read, but this model learned from {usual:,} pieces at most.")
         if options.no_answer_threshold is not None:
             notices.append("This model cannot abstain, so no_answer_threshold changes nothing.")
@@ -209,7 +225,7 @@ class WriterEngine(Engine[_Prompts, Steps]):
             likeliest = tensors["likeliest"][step], tensors["likeliest_log_probabilities"][step]
             logs = {written[step]: tensors["log_probabilities"][step]}
             logs |= zip(likeliest[0].tolist(), likeliest[1], strict=True)
-            names = piece_names(self.tokenizer, [*logs])
+            names = [piece_names(self.tokenizer.backend_tokenizer, [each])[0] for each in logs]
             found.append(NextPieces(names, [*map(math.exp, logs.values())]))
         return found
 
@@ -224,7 +240,10 @@ class WriterEngine(Engine[_Prompts, Steps]):
         return None if self.runner.settings.forced_eos_token_id is None else self._cap(options)
 
     def _encode(self, request: TokenizedPair, answer_pieces: int) -> Prompted:
-        prompted = self.prompter.encode(request)
+        if request.question:
+            prompted = self.prompter.encode(request)
+        else:
+            prompted = Prompted(self.tokenizer(request.passage.text, verbose=False).input_ids, {})
         room = self.most_pieces - (0 if self.runner.has_encoder else answer_pieces)
         if len(prompted.pieces) > room or answer_pieces >= self.most_pieces:
             raise InputError(
@@ -236,73 +255,134 @@ class WriterEngine(Engine[_Prompts, Steps]):
 
     def _write(self, request: TokenizedPair, options: Options) -> Trace:
         # The attention always counts, as it tells which of several places an answer came from.
-        tap, cap = self.tap_for([request], options.changed(attention=True)), self._cap(options)
-        prompted, transcript = self._encode(request, cap), Transcript(self.tokenizer)
-        tapped = AnswerPass(tap, [prompted], [transcript], self.runner.has_encoder)
+        recorded, cap = options.changed(attention=True, detailed=False), self._cap(options)
+        tap, prompted = self.tap_for([request], recorded), self._encode(request, cap)
+        transcript = Transcript(self.tokenizer)
+        tapped = self._pass(tap, [prompted], transcript)
 
         def on_piece(piece: int) -> None:
             transcript.add(piece)
             raise_if_cancelled(self.cost_per_token * _TOKENS_IN_A_STEP)
             report_piece("Writing the answer", len(transcript.pieces), cap)
 
-        output = self.runner.write(prompted.pieces, cap, tapped, on_piece)
-        self._gather(tapped)
+        with tapped.active():
+            output = self.runner.write(prompted.pieces, cap, tapped, on_piece)
+        request = request._replace(written=tuple(transcript.pieces))
+        if options.detailed:  # One more pass holds every step's vectors at once.
+            return self._run_batch([request], options)[0]
+        self._gather(tapped, prompted, transcript)
         tap.check_complete()
-        return self.traces(
-            [request._replace(written=tuple(transcript.pieces))], output, tap, options
-        )[0]
+        return self.traces([request], output, tap, options)[0]
 
-    def _gather(self, tapped: AnswerPass) -> None:
+    def _pass(
+        self,
+        tap: Tap,
+        prompts: Sequence[Prompted],
+        transcript: Transcript,
+        skipped: int = 0,
+        keeps_all: bool = False,
+    ) -> FusedPass:
+        placements = [
+            Placement(
+                n,
+                {side: (at.start, each.links()) for side, (at, each) in prompted.regions.items()},
+                # In a decoder, the prompt's last position writes the answer's first piece.
+                first_step=0 if self.runner.has_encoder else len(prompted.pieces) - 1,
+                steps=transcript.rows,
+            )
+            for n, prompted in enumerate(prompts)
+        ]
+        return FusedPass(Recorder(tap, self.blocks, placements, keeps_all), self._encoder, skipped)
+
+    def _sequences(self, request: TokenizedPair) -> tuple[Prompted, dict[Side, list[int]]]:
+        """The pieces along each axis. The piece that ends an answer is never read."""
+        prompted, written = self._encode(request, len(request.written)), [*request.written]
+        written = written[:-1] if written and written[-1] in self.runner.ends else written
+        if not self.runner.has_encoder:
+            return prompted, {INPUT: prompted.pieces + written}
+        output = {OUTPUT: [self.runner.settings.decoder_start_token_id, *written]}
+        return prompted, {INPUT: prompted.pieces} | (output if request.question else {})
+
+    def _axes(self, request: TokenizedPair, options: Options) -> dict[Side, Axis]:
+        prompted, sequences = self._sequences(request._replace(prompt=options.prompt))
+        texts = {side: region.at for side, region in prompted.regions.items()}
+        parts = {
+            INPUT: (
+                texts | {"answer": slice(len(prompted.pieces), None)},
+                "prompt" if texts else "passage",
+            ),
+            OUTPUT: ({}, "answer"),
+        }
+        tokenizer = self.tokenizer.backend_tokenizer
+        return {
+            name: piece_axis(name, tokenizer, ids, *parts[name]) for name, ids in sequences.items()
+        }
+
+    def _read_whole(self, request: TokenizedPair, tap: Tap) -> Recorder:
+        prompted, sequences = self._sequences(request)
+        ids = {name: torch.tensor([each], device=self.device) for name, each in sequences.items()}
+        transcript = Transcript(self.tokenizer, request.written)
+        tapped = self._pass(tap, [prompted], transcript, keeps_all=True)
+        with tapped.active():
+            if OUTPUT in ids:
+                self.model(ids[INPUT], decoder_input_ids=ids[OUTPUT], use_cache=False)
+            elif self.runner.has_encoder:
+                self.model.get_encoder()(ids[INPUT])
+            else:
+                self.model.base_model(ids[INPUT], use_cache=False)
+        return tapped.recorder
+
+    def _gather(self, tapped: FusedPass, prompted: Prompted, transcript: Transcript) -> None:
         """From pieces and steps to our tokens, for a pass over one example."""
-        tap, prompted, transcript = tapped.tap, tapped.prompts[0], tapped.transcripts[0]
-        regions = [prompted.regions[SIDES[direction][1]] for direction in self.directions]
-        passage = regions[0].alignment
-        tap.kept["prompt_pieces"] = torch.tensor([len(prompted.pieces)])
-        if tap.gauge is not None:
-            by_head = torch.stack(tapped.gauged).cpu()
-            tap.gauge.shares = torch.stack([by_head[..., at].sum(dim=-1) for at, _ in regions])
-            looks = passage.total(by_head[..., regions[0].at].flatten(0, 1).T.numpy())
-            tap.gauge.looks = looks.T.reshape(*by_head.shape[:2], -1)
-        if not tap.recording:
+        recorder, tap, count = tapped.recorder, tapped.recorder.tap, len(transcript.answer.tokens)
+        passage = prompted.regions["passage"].alignment
+        for spec in self.own_maps if tap.gauge else ():
+            assert tap.gauge is not None
+            writing = sum(row < count for row in transcript.rows[:-1])
+            by_head = as_array(torch.cat(recorder.gauged[0, spec.name])[:, :writing].mean(dim=1))
+            looks = passage.total(by_head.T).T if spec.looked_at == "passage" else None
+            tap.gauge.measure(spec.name, by_head.sum(axis=1), looks)
+        if not tap.recording or not isinstance(tapped.overall, torch.Tensor):
             return
-        steps = as_array(pad_stack([*tapped.viewed[0].values(), tapped.overall[0]], 0))
-        overall, steps = steps[-1, : passage.piece_count], steps[:-1]
-        rows = np.zeros((len(transcript.answer.tokens) + 1, steps.shape[1]), np.float32)
+        steps, overall = as_arrays([recorder.in_view(0), tapped.overall])
+        rows = np.zeros((count + 1, steps.shape[1]), np.float32)
         np.add.at(rows, transcript.rows[: len(steps)], steps)
         rows = rows[:-1] / np.maximum(rows[:-1].sum(axis=1, keepdims=True), np.float32(1e-30))
-        for direction, (at, alignment) in zip(self.directions, regions, strict=True):
-            tap.maps[direction] = torch.from_numpy(alignment.total(rows[:, at].T).T[None])
+        last_steps = [transcript.last_steps.get(row, -1) for row in range(count)]
+        log_sums = recorder.log_sums(0)[last_steps].cpu() if tap.lone_head else None
+        for spec in self.own_maps:
+            at, alignment = prompted.regions[spec.looked_at]
+            weights = torch.from_numpy(alignment.total(rows[:, at].T).T[None])
+            scores = None if log_sums is None else weights.log() + log_sums
+            is_worked = tap.detailed and tap.lone_head
+            workings = [self._working(recorder, spec, prompted, transcript)] if is_worked else []
+            tap.record_pooled(spec.name, weights, scores, workings)
         kinds = np.full(rows.shape[1], Shares._fields.index("earlier_answer"))
         kinds[: len(prompted.pieces)] = Shares._fields.index("prompt")
-        kinds[0] = Shares._fields.index("prompt" if tapped.is_cross else "first_token")
+        kinds[0] = Shares._fields.index("prompt" if self.runner.has_encoder else "first_token")
         for side, region in prompted.regions.items():
             kinds[region.at] = Shares._fields.index(side)
-        tap.kept["shares"] = torch.from_numpy(rows @ np.eye(len(Shares._fields))[kinds])[None]
-        tap.kept["overall"] = torch.from_numpy(passage.total(overall[:, None]).T)
-        if head := tapped.lone_head:
-            self._explain(head, tap, prompted, transcript)
+        tap.keep("prompt_pieces", lambda: torch.tensor([len(prompted.pieces)]))
+        shares = rows @ np.eye(len(Shares._fields))[kinds]
+        tap.keep("shares", lambda: torch.from_numpy(shares[None]))
+        tap.keep("overall", lambda: torch.from_numpy(passage.total(overall[:, None]).T))
         if tap.detailed:
             ids = torch.tensor(prompted.pieces, device=self.device)
             vectors = as_array(self.model.get_input_embeddings()(ids))
+            regions = (prompted.regions[side] for side in ("passage", "question"))
             pooled = (torch.from_numpy(links.mean(vectors[at]))[None] for at, links in regions)
             tap.show(self.own_layers[0].name, *pooled)
 
-    def _explain(
-        self, head: ViewedHead, tap: Tap, prompted: Prompted, transcript: Transcript
-    ) -> None:
-        """One head's scores over tokens and, for a detailed pass, its arithmetic over pieces."""
-        steps, pieces = transcript.last_steps, [*prompted.pieces, *transcript.pieces]
-        at = [steps.get(row, -1) for row in range(len(transcript.answer.tokens))]
-        log_sums = head.scores.logsumexp(dim=-1, keepdim=True)[at].cpu()
-        for direction in self.directions:
-            tap.scores[direction] = tap.maps[direction].log() + log_sums
-            if tap.detailed:
-                region, alignment = prompted.regions[SIDES[direction][1]]
-                links = alignment.links(slice(0, alignment.piece_count))
-                columns = dict(links.places(region.start))
-                names = piece_names(self.tokenizer, pieces[: head.scores.shape[1]])
-                written = piece_names(self.tokenizer, transcript.pieces)
-                tap.workings[direction] = [head_working(head, steps, columns, names, written)]
+    def _working(
+        self, recorder: Recorder, spec: MapSpec, prompted: Prompted, transcript: Transcript
+    ) -> Working:
+        """A token's row is that of the step which completes it."""
+        tokenizer, first = self.tokenizer.backend_tokenizer, recorder.placements[0].first_step
+        read = prompted.pieces + ([] if self.runner.has_encoder else transcript.pieces[:-1])
+        written, steps = piece_names(tokenizer, transcript.pieces), transcript.last_steps
+        rows = {token: first + step for token, step in steps.items()}
+        lookers = {token: written[step] for token, step in steps.items()}
+        return head_working(recorder, 0, spec, rows, piece_names(tokenizer, read), lookers)
 
     def _written(self, trace: Trace) -> Written:
         """Of several places that hold its text, the most attended is marked."""
@@ -343,12 +423,12 @@ class WriterEngine(Engine[_Prompts, Steps]):
         return Transcript(self.tokenizer, answer.pieces).answer.text == answer.text
 
     @torch.inference_mode()
-    def _count_heads(self) -> tuple[int, int]:
-        prompted = self.prompter.encode(TokenizedPair.of(*_TRIAL))
-        context = self.runner.context([prompted.pieces])
-        tapped = AnswerPass(Tap(), [prompted], [], self.runner.has_encoder, context.skipped)
-        self.runner.force([prompted.pieces], [0], context, tapped)
-        heads = list(tapped.heads_by_layer.values())
-        if len(set(heads)) != 1:
+    def _examine(self) -> None:
+        """Count the heads. Edits can reach the prompt's rows, which a reading has no map of."""
+        heads = self._read_whole(TokenizedPair.of(*TRIAL), Tap()).heads
+        writing = CROSS if self.runner.has_encoder else SELF
+        if len({*heads[writing].values()}) != 1:
             raise ModelError("its layers do not attend in a way that SpanScope can follow")
-        return len(heads), heads[0]
+        reading = dict.fromkeys(DIRECTIONS, ENCODER) if heads.get(ENCODER) else {}
+        reading = reading if self.runner.has_encoder else {QUESTION_TO_CONTEXT: SELF}
+        self.declare(heads, dict.fromkeys(ANSWER_DIRECTIONS, writing) | reading)

@@ -80,6 +80,8 @@ export interface Context {
   link?(): Promise<string>;
   /** Those that an exported file holds. */
   verdicts?: Sent.Verdicts | null;
+  /** New edits reach every head, whichever is in view. */
+  reachesAll?: boolean;
   redraw(): void;
   /** Whether the view on show is that of the state, and no other is on its way. */
   isSettled(): boolean;

@@ -116,7 +116,7 @@ class _Recorder:
         reading = self.models.read(state).reading
         maps = [found for found in reading.attention if found.direction in judged]
         names: list[list[str | None]] = [
-            [found.name for found in maps if place_of(found.direction) == place] for place in PLACES
+            [found.name for found in maps if place_of(found) == place] for place in PLACES
         ]
         for chosen in product(*(each or [None] for each in names)):
             asked = state.changed(maps={state.model: chosen})

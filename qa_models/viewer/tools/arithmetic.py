@@ -105,9 +105,7 @@ def arithmetic_of(
             if (kept := reading.trace.tensors.get(f"{layer.name}: {side}")) is not None:
                 vectors.setdefault(layer.name, {})[side] = _vectors(kept[part])
     points = reader.engine.edit_points
-    edited = {
-        s.direction if s.partial else s.name for e in reading.edits for s in targets(e, points)
-    }
+    edited = {s.head_of or s.name for e in reading.edits for s in targets(e, points)}
     following = [NextPieces(**each) for each in reading.outputs.get("next_pieces", ())]
     return Arithmetic((start, stop), vectors, workings, sorted(edited), following)
 

@@ -10,8 +10,8 @@ from ...attention.maps import AttentionMap
 from ...explain import Saliency, Verdict, necessity, saliency, verdict
 from ...explain.importance import saliency_passes
 from ...explain.trials import Necessity, Trial, outcomes
-from ...figures.pane import kind_of, place_of, positions_of
-from ...figures.picture import PLACES, Floats, floats
+from ...figures.pane import kind_of, positions_of
+from ...figures.picture import Floats, floats
 from ...reader import Reader
 from ...support.progress import Progress
 from ..calls import Data
@@ -157,11 +157,11 @@ def _judge(state: State, models: Models, names: list[str], progress: Progress) -
 
 def _tested_maps(state: State, reader: Reader) -> list[str]:
     """Of each direction that can be judged, the map on show, or else its first."""
-    chosen = dict(zip(PLACES, state.maps.get(state.model, (None, None)), strict=True))
+    chosen = state.maps.get(state.model, ())
     return [
         min(
             (spec.name for spec in reader.engine.maps if spec.direction == direction),
-            key=lambda name: name != chosen[place_of(direction)],
+            key=lambda name: name not in chosen,
         )
         for direction in reader.can.verdict
     ]

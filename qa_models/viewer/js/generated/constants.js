@@ -1,8 +1,6 @@
 // Written by `python -m qa_models.viewer.declarations`; do not edit.
 /** @type {import("./messages.js").State} */
 export const BLANK = {"tab": "read", "maps": {}, "version": "after", "scores": false, "pair": null, "opened": {}, "own_scales": false, "contrast": 1.0, "centre": null, "round": null, "answer": null, "passage": "", "question": "", "expected": null, "model": "", "edits": [], "heads": {}, "head_sets": {}, "prompts": {}, "head_direction": null, "max_answer_tokens": null, "no_answer_threshold": null, "challenge": null, "verified": false, "trial_edits": 0, "compared": [], "second_question": "", "second_passage": "", "tool": null, "stage": "", "worked_map": "", "worked_row": null, "lesson": null, "dataset": {}, "training": {}};
-/** @type {Record<string, string>} */
-export const DIRECTION_TITLES = {"context_to_question": "Context-to-question", "question_to_context": "Question-to-context", "context_to_context": "Passage to itself", "question_to_question": "Question to itself", "answer_to_context": "Answer-to-context", "answer_to_question": "Answer-to-question", "similarity": "Similarity"};
 /** @type {number} */
 export const MOST_EDITS = 100;
 /** @type {Record<string, Record<string, string[]>>} */

@@ -1,14 +1,16 @@
 // Written by `python -m qa_models.viewer.declarations`; do not edit.
 export interface Abilities {
-  edit: Array<"answer_to_context" | "answer_to_question" | "context_to_context" | "context_to_question" | "question_to_context" | "question_to_question" | "similarity">;
-  verdict: Array<"answer_to_context" | "answer_to_question" | "context_to_context" | "context_to_question" | "question_to_context" | "question_to_question" | "similarity">;
+  edit: Array<string>;
+  verdict: Array<string>;
   gradients: boolean;
   steer: boolean;
   heads: [number, number] | null;
   abstain: boolean;
   longest_answer: number;
-  directions: Array<"answer_to_context" | "answer_to_question" | "context_to_context" | "context_to_question" | "question_to_context" | "question_to_question" | "similarity">;
+  directions: Array<string>;
   prompt: string | null;
+  squares: Array<string>;
+  answer: boolean;
 }
 export interface Arithmetic {
   window: [number, number];
@@ -107,6 +109,7 @@ export interface MapData {
   locked_because: string | null;
   share: string | null;
   has_scores: boolean;
+  has_heads: boolean;
 }
 export interface Mark {
   when: Record<string, string>;
@@ -212,6 +215,8 @@ export interface SpanData {
   probability: number;
   first: number;
   last: number;
+  document: string | null;
+  page: number | null;
 }
 export interface State {
   tab: "compare" | "dataset" | "read" | "training";

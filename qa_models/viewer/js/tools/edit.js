@@ -2,8 +2,8 @@
 
 /** @import {State, Store} from "../state.js" */
 /** @import {Context, Point, Reading, Tool, View} from "../types.js" */
-import { button, h, noticeList, refill, select } from "../dom.js";
-import { DIRECTION_TITLES, MOST_EDITS } from "../generated/constants.js";
+import { button, h, noticeList, refill, select, switcher } from "../dom.js";
+import { MOST_EDITS } from "../generated/constants.js";
 import { chosenMaps, isWindowed, panelsOf } from "../heatmap/picture.js";
 import { crossingMaps, rolesAt } from "../readings.js";
 import { canShow } from "../state.js";
@@ -22,6 +22,30 @@ export function withEdit({ store, recording }, edit) {
   // So that shuffling again deals anew.
   const seed = edit.kind === "shuffle" && { seed: earlier.length };
   return { edits: [...earlier, { ...edit, ...seed }] };
+}
+
+/**
+ * Which heads new edits reach, where a layer or a head is in view: the `fields` that narrow an edit
+ * to them, and a `control` that says so and switches to all.
+ * @type {(context: Context, layer: number | null, head: number | null) =>
+ *   {fields: object, control: HTMLElement}}
+ */
+export function reach(context, layer, head) {
+  const [own, all] = [[layer && `layer ${layer}`, head && `head ${head}`], "every layer and head"];
+  const chosen = own.filter(Boolean).join(", ");
+  /** @param {boolean} reachesAll */
+  const choose = (reachesAll) => Object.assign(context, { reachesAll }).redraw();
+  const options = /** @type {const} */ ([
+    [false, `only ${chosen}`],
+    [true, all],
+  ]);
+  const isAll = Boolean(context.reachesAll);
+  const what =
+    chosen && context.call ? switcher("Heads that edits reach", options, isAll, choose) : chosen;
+  return {
+    fields: isAll ? {} : { ...(layer && { layer }), ...(head && { head }) },
+    control: h("div.ss-row.ss-caption.ss-reach", {}, "New edits reach ", what || all),
+  };
 }
 
 /**
@@ -63,10 +87,14 @@ function placeOf(state, view, { spots: [{ text, position }], cell }) {
   return { label, target: own?.name ?? seeing.direction, word: position };
 }
 
+/** @type {(reading: Reading, target: string) => Reading["maps"]} */
+export const named = ({ maps }, target) =>
+  maps.filter(({ name, direction }) => name === target || direction === target);
+
 /** @type {(reading: Reading, target: string) => string | null} */
-function whyLocked({ maps }, target) {
-  const named = maps.filter(({ name, direction }) => name === target || direction === target);
-  return named.some((map) => !map.locked_because) ? null : named[0].locked_because;
+function whyLocked(reading, target) {
+  const maps = named(reading, target);
+  return maps.some((map) => !map.locked_because) ? null : maps[0].locked_because;
 }
 
 /** @type {(context: Context) => Tool} */
@@ -81,10 +109,15 @@ export function editTool(context) {
   function content(state, view) {
     const { reading, can } = view.panes[0];
     const [layer, head] = (can?.heads && state.heads[reading.model]) || [null, null];
-    /** @type {(kind: string, fields: object) => Partial<State>} */
-    const adding = (kind, fields) =>
-      withEdit(context, { kind, ...fields, ...(layer && { layer }), ...(head && { head }) });
-    /** @type {(kind: string, fields: object) => void} */
+    const reached = reach(context, layer, head);
+    /** @type {(kind: string, fields: {target: string}) => Partial<State>} */
+    function adding(kind, fields) {
+      const hasHeads = named(reading, fields.target).some(
+        (map) => map.has_heads && (!layer || map.layer === layer),
+      );
+      return withEdit(context, { kind, ...fields, ...(hasHeads && reached.fields) });
+    }
+    /** @type {(kind: string, fields: {target: string, factor?: number}) => void} */
     function add(kind, fields) {
       // The window stays on an edited word, wherever the edit sends the answer.
       const panel = "word" in fields && panelsOf(store.get(), view).find(isWindowed);
@@ -101,7 +134,7 @@ export function editTool(context) {
 
     /** @param {string} direction */
     function directionLine(direction) {
-      const title = DIRECTION_TITLES[direction];
+      const title = named(reading, direction)[0].kind;
       const maps = reading.maps.filter(
         (map) => map.direction === direction && map.name !== direction && !map.locked_because,
       );
@@ -154,9 +187,8 @@ export function editTool(context) {
     const editable = chosenMaps(state, view, reading).filter((map) => !map.locked_because);
     const maps = [...crossingMaps(reading), ...editable];
     const directions = new Set(maps.map(({ direction }) => direction));
-    const scope = [layer ? `layer ${layer}` : "every layer", head ? `head ${head}` : "every head"];
     return [
-      can?.heads && h("p.ss-caption", {}, `New edits apply to ${scope.join(", ")}.`),
+      can?.heads && reached.control,
       recording && h("p.ss-caption", {}, ONE_AT_A_TIME),
       [...directions].map(directionLine),
       selectionLine(),
@@ -181,6 +213,7 @@ export function editTool(context) {
         reading.candidates[0],
         state.maps,
         state.heads,
+        context.reachesAll,
         place,
         !pointer.selected,
       ];

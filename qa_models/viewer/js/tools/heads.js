@@ -4,12 +4,11 @@
 /** @import {Context, Reading, Tool} from "../types.js" */
 import { button, exactPercent, h, refill, statusLine } from "../dom.js";
 import { moveFocus } from "../focus.js";
-import { DIRECTION_TITLES } from "../generated/constants.js";
 import { chooseHead } from "../heatmap/legend.js";
 import { Job } from "../job.js";
 import { largest } from "../readings.js";
 import { asking } from "../state.js";
-import { editList, endChallenge, withEdit } from "./edit.js";
+import { editList, endChallenge, named, withEdit } from "./edit.js";
 import { sourceHeads } from "./source_heads.js";
 
 /** @param {number} effect */
@@ -57,11 +56,11 @@ export function headsTool(context) {
         (edit.head ?? head) === head,
     );
 
-  /** @type {(state: State, grid: HeadGrid, target: string) => HTMLElement} */
-  function table(state, { share, effect }, target) {
+  /** @type {(state: State, grid: HeadGrid, target: string, reading: Reading) => HTMLElement} */
+  function table(state, { share, effect }, target, reading) {
     const [openLayer, openHead] = state.heads[state.model] ?? [null, null];
     const strongest = largest(Object.values(effect).flat(2)) || 1;
-    const title = DIRECTION_TITLES[target];
+    const title = named(reading, target)[0]?.kind;
     const isOpen = target === openDirection() && openLayer !== null;
     const [stopLayer, stopHead] = isOpen ? [openLayer, openHead] : [1, 1];
     /** @type {(layer: number, head: number | null, label: string) => Record<string, unknown>} */
@@ -115,7 +114,7 @@ export function headsTool(context) {
       ? `Cutting it changes the log-odds of “${grid.span}” by ${signed(result.effect)}.`
       : (status.error ?? "Measuring its effect…");
     const effect = isCut(state, direction, layer, head)
-      ? `It is cut: it passes on no ${DIRECTION_TITLES[direction].toLowerCase()} attention.`
+      ? `It is cut: it passes on no ${named(reading, direction)[0]?.kind.toLowerCase()} attention.`
       : ifCut;
     /** @type {(label: string, head: number | null) => HTMLElement} */
     function cut(label, head) {
@@ -158,9 +157,9 @@ export function headsTool(context) {
       const facts = [shown ?? gridJob.status, view.panes.length, edits, direction, layer, head];
       refill(upper, facts, () => {
         if (view.panes.length > 1) return endChallenge(store, context.call);
-        return shown ? table(state, shown, first) : statusLine(gridJob.status);
+        return shown ? table(state, shown, first, reading) : statusLine(gridJob.status);
       });
-      refill(lower, facts, () => shown && second && table(state, shown, second));
+      refill(lower, facts, () => shown && second && table(state, shown, second, reading));
       // What is said of a head stands under the grid that it was picked from.
       const picked = layer && direction === first ? upper : lower;
       if (picked.nextSibling !== details) picked.after(details);

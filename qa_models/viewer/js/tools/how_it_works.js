@@ -14,7 +14,7 @@ import { finding, workOut } from "../working/numbers.js";
 import { rowTable } from "../working/row.js";
 import { stageList, stagesOf, vectorPictures } from "../working/stages.js";
 import { lightOnPointing } from "../working/symbols.js";
-import { withEdit } from "./edit.js";
+import { reach, withEdit } from "./edit.js";
 
 const NAME = "How it works";
 const MOST_UNFOLDED = 600;
@@ -113,6 +113,7 @@ class HowItWorks {
     if (!sent) return;
     this.question.textContent = pane.reading.texts.question.text;
     const facts = [this.replies, state.stage, map?.name, row, this.isUnfolded, isDark()];
+    facts.push(Boolean(this.context.reachesAll));
     const picker = wide.querySelector(".ss-picker");
     const scrolled = picker?.scrollTop ?? 0;
     refill(this.body, facts, () => this.content(state, pane, sent));
@@ -234,7 +235,7 @@ class HowItWorks {
   /** @type {(pane: Pane, map: AttentionMap, hasOtherRows: boolean) => unknown} */
   whyNot({ can, reading }, map, hasOtherRows) {
     if (hasOtherRows) return h("p.ss-notice", {}, "The model’s tokenizer drops this word.");
-    if (!can?.heads || !map.used_by_model) {
+    if (!can?.heads || !map.has_heads) {
       const why = "No one softmax lies behind this map, so it has no row to work out.";
       return h("p.ss-aside", {}, `${map.description} ${why} The heatmaps below show it.`);
     }
@@ -283,15 +284,14 @@ class HowItWorks {
   editButtons({ reading }, map, sent) {
     const { context } = this;
     const { store } = context;
-    const { name: target, layer, head } = map;
+    const reached = reach(context, map.layer, map.head);
     /** @type {(kind: string, fields?: object) => Partial<State>} */
     const adding = (kind, fields) =>
       withEdit(context, {
         kind,
-        target,
+        target: map.name,
         ...fields,
-        ...(layer && { layer }),
-        ...(head && { head }),
+        ...(map.has_heads && reached.fields),
       });
     /** @type {(kind: string, fields?: object) => void} */
     const add = (kind, fields) => store.set(adding(kind, fields));
@@ -306,6 +306,7 @@ class HowItWorks {
       button("Cut", () => add("cut"), { title: "Let nothing flow this way" }),
       canShow(context, adding("block", { word: 0 })) &&
         select("Block a word", [[-1, "Block…"], ...blocks], -1, (word) => add("block", { word })),
+      map.has_heads && reached.control,
     ];
     const undo = () => store.set({ edits: store.get().edits.slice(0, -1) });
     const title = reading.edits.at(-1);

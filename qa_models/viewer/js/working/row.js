@@ -36,8 +36,8 @@ const MEANINGS = {
   Σ: "add up over all the lines",
 };
 
-const BLANK_PIECE = /^[▁ĠĊ]+$/;
-const BLANKS = "The vocabulary spells a space as ▁ or Ġ, and a line break as Ċ.";
+const BLANK_PIECE = /^[␣↵]+$/;
+const BLANKS = "␣ is a space, and ↵ a line break.";
 
 /** @type {(number: number, title: string) => HTMLElement} */
 export const stepTitle = (number, title) => h("h4.ss-step-title", {}, h("span", {}, number), title);
