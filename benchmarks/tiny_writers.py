@@ -75,7 +75,8 @@ def tokenizer_of(family: str) -> Any:
     return byte_tokenizer(family in _WITH_CHAT)
 
 
-def writer(family: str = "llama", device: str = "cpu") -> Reader:
-    engine = WriterEngine(random_language_model(family).to(device), tokenizer_of(family))
+def writer(family: str = "llama", device: str = "cpu", dtype: str = "float32") -> Reader:
+    model = random_language_model(family, dtype=getattr(torch, dtype))
+    engine = WriterEngine(model.to(device), tokenizer_of(family))
     engine.longest_answer = 6
     return Reader(family, engine)

@@ -156,6 +156,7 @@ def test_a_copy_that_lacks_a_shard_is_completed(server, stem):
 def test_a_rejected_token_gets_a_remedy(server, monkeypatch):
     server.fault = lambda handler: handler.reply(401, error="RepoNotFound")
     monkeypatch.setenv("HF_TOKEN", "hf_expired")
+    monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", False)
     with pytest.raises(hub.HubError, match=r"rejected your token.*hf auth login"):
         hub.fetch(NAME)
 

@@ -1,12 +1,15 @@
 """The model folders that people have: each loads, or gets one line with a cause and a remedy."""
 
+import copy
+
 import pytest
 import torch
 
-from benchmarks.tiny_writers import random_language_model, tokenizer_of
+from benchmarks.tiny_writers import DECODER, random_language_model, tokenizer_of
 from qa_models import Reader, SpanScopeError
 from qa_models.engines.huggingface.extractive import TransformerEngine
 from qa_models.engines.huggingface.pieces import Alignment, offsets_of
+from qa_models.engines.huggingface.writer import WriterEngine
 from qa_models.explain import saliency, sources
 from qa_models.text.tokens import tokenize
 
@@ -54,6 +57,42 @@ def test_an_adapter_changes_what_a_language_model_writes(tmp_path):
         for folder in (base, tmp_path / "mine")
     )
     assert plain.answer.text != tuned.answer.text and tuned.attention
+
+
+@pytest.mark.parametrize("spare_pieces", [0, 7, -3])
+def test_an_adapter_may_have_resized_its_base_for_a_pad_token(tmp_path, spare_pieces):
+    import peft
+
+    tokenizer = copy.deepcopy(tokenizer_of("llama"))
+    sizes = DECODER | {"vocab_size": len(tokenizer) + 9 * (spare_pieces < 0)}
+    model = random_language_model("llama", sizes)
+    model.name_or_path = model.config._name_or_path = str(saved(tmp_path / "base", model))
+    tokenizer.add_special_tokens({"pad_token": "[PAD]"})
+    model.resize_token_embeddings(len(tokenizer) + abs(spare_pieces), mean_resizing=False)
+    model = peft.get_peft_model(model, peft.LoraConfig(r=2, init_lora_weights=False))
+    with pytest.warns(UserWarning, match="save_embedding_layers"):
+        saved(tmp_path / "mine", model, tokenizer)
+    own = Reader("own", WriterEngine(model.merge_and_unload(), tokenizer))
+    expected, found = (
+        reader.ask(PASSAGE, QUESTION, max_answer_tokens=3).answer
+        for reader in (own, Reader.load(tmp_path / "mine"))
+    )
+    assert found == expected
+
+
+def test_an_adapter_that_would_have_no_effect_is_refused(tmp_path):
+    import peft
+
+    base = saved(tmp_path / "base", random_language_model("llama"), tokenizer_of("llama"))
+    adapted(random_language_model("llama").model, base, tmp_path / "misnamed")
+    with pytest.raises(SpanScopeError, match="not named as those of a LlamaForCausalLM"):
+        Reader.load(tmp_path / "misnamed")
+    settings = peft.PromptTuningConfig(task_type="CAUSAL_LM", num_virtual_tokens=2)
+    tuned = peft.get_peft_model(random_language_model("llama"), settings)
+    settings.base_model_name_or_path = str(base)
+    tuned.save_pretrained(tmp_path / "prompt", save_embedding_layers=False)
+    with pytest.raises(SpanScopeError, match=r"by prompt tuning.*such as LoRA"):
+        Reader.load(tmp_path / "prompt")
 
 
 def test_a_trainers_folder_names_its_last_checkpoint(tmp_path, spanscope):

@@ -10,6 +10,7 @@ from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
+from types import SimpleNamespace
 from typing import Any
 
 import torch
@@ -112,15 +113,25 @@ def register() -> str:
         module: Any, query: Tensor, key: Tensor, value: Tensor, mask: Any, **more: Any
     ) -> tuple[Tensor, None]:
         raise_if_cancelled()
-        if more.get("s_aux") is not None:
-            raise ModelError("its attention has learned sinks, which SpanScope cannot follow")
+        if more.get("s_aux") is not None or (mask is not None and mask.dtype != torch.bool):
+            raise ModelError("The recorder cannot follow learned sinks, nor a mask of numbers.")
         is_causal, scaling = module.is_causal, more.get("scaling") or query.shape[3] ** -0.5
+        rows, columns = query.shape[2], key.shape[2]
+        if mask is None and is_causal and 1 < rows < columns:
+            # A layer that shares another's keys is given the last rows; torch would take the first.
+            mask = query.new_ones((1, 1, rows, columns), dtype=torch.bool).tril(columns - rows)
         extras = more.get("softcap"), more.get("position_bias")
         attention = Attention(query, key, value, mask, is_causal, scaling, *extras)
         if attention.softcap:
             output = _unfused(attention, len(query))
         else:
-            output, _ = fused(module, query, key, value, mask, **more)
+            groups = query.shape[1] // key.shape[1]
+            if rows > 1 and groups > 1:
+                # With grouped keys, CUDA's only kernel for float32 holds the whole square.
+                key, value = (each.repeat_interleave(groups, dim=1) for each in (key, value))
+                groups = 1
+            layer = SimpleNamespace(is_causal=is_causal, num_key_value_groups=groups)
+            output, _ = fused(layer, query, key, value, mask, **more)
         current = _CURRENT.get()
         return output if current is None else current.attend(module, attention, output), None
 

@@ -16,6 +16,10 @@ SELF, ENCODER = "self_attention", "encoder_attention"
 DECODER, CROSS = "decoder_attention", "cross_attention"
 INPUT, OUTPUT = "input", "output"
 """The axes of word pieces: all that the model reads, and what a decoder of its own does."""
+UNTAPPED = (
+    "SpanScope cannot read this model's attention, which is not one square of weights for each "
+    "head. It still answers, and the tools that need no map work."
+)
 _WHOLES = {
     SELF: ("Self-attention", INPUT, INPUT),
     ENCODER: ("Encoder", INPUT, INPUT),

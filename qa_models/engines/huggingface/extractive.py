@@ -29,7 +29,7 @@ from ..decoding import SpanSearch
 from ..protocol import Embedded, Features, as_array, as_arrays, pad_stack
 from ..requests import TokenizedPair
 from ..spans import SpanEngine
-from .base import INPUT, SELF, HuggingFaceEngine
+from .base import INPUT, SELF, UNTAPPED, HuggingFaceEngine
 from .function_mode import CaughtSoftmax
 from .head_working import head_working
 from .pieces import Alignment, offsets_of, piece_axis, piece_names, pool_attention
@@ -40,10 +40,6 @@ _WINDOW_PIECES, _PIECES_READ = 384, 512
 _CANNOT_ANSWER = (
     "This model has not been trained for extractive question answering, nor to write. Its "
     "attention can still be seen: under Heads on the page, or with self_attention in Python."
-)
-_UNTAPPED = (
-    "SpanScope cannot read this model's attention, which is not one square of weights for each "
-    "head. It still answers, and the tools that need no map work."
 )
 _LOOKS_BACK_ONLY = (
     "This model lets a word look only at earlier words. It reads the question first, so the "
@@ -388,7 +384,7 @@ class TransformerEngine(HuggingFaceEngine[_Pieces, Scores], SpanEngine[_Pieces])
             long = " ".join([request.passage.text] * 40), request.question
             heads = read(TokenizedPair.of(*long))[1].heads
         if len({*heads[SELF].values()}) != 1 or self.model.config.is_encoder_decoder:
-            self.lacking, heads = dict.fromkeys(DIRECTIONS, _UNTAPPED), {}
+            self.lacking, heads = dict.fromkeys(DIRECTIONS, UNTAPPED), {}
         elif not recorder.in_view(0)[text.at["question"], text.at["passage"]].any():
             self.lacking = {QUESTION_TO_CONTEXT: _LOOKS_BACK_ONLY}
         self.declare(heads, {each: SELF for each in DIRECTIONS if each not in self.lacking})

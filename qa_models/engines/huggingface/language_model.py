@@ -14,6 +14,8 @@ from .written import Steps
 
 Pieces = Sequence[int]
 _NO_CACHE = {"use_cache": False}
+_WITHOUT_MAPS = {"conv": "a short convolution", "linear_attention": "a recurrent state"}
+_WITHOUT_MAPS |= {"hybrid": "a recurrent state beside their attention"}
 
 
 class Context(NamedTuple):
@@ -29,6 +31,7 @@ class LanguageModel:
         from transformers import DynamicCache, GenerationConfig
 
         self.model = model.eval().requires_grad_(False)
+        self._own_attention = model.config._attn_implementation
         model.set_attn_implementation(register())
         self.device: torch.device = model.device
         self.has_encoder: bool = model.config.is_encoder_decoder
@@ -40,12 +43,41 @@ class LanguageModel:
             self.settings.decoder_start_token_id = self.settings.bos_token_id
         ends = self.settings.eos_token_id
         self.ends: list[int] = [ends] if isinstance(ends, int) else list(ends or ())
+        self.config = model.config.get_text_config(decoder=True)
         # transformers has renamed this argument.
         parameters = inspect.signature(model.forward).parameters
         self._cache_argument = "cache" if "cache" in parameters else "past_key_values"
         # A recurrent layer's state is changed in place, so it cannot be shared among passes.
         kinds = {type(layer).__name__ for layer in DynamicCache(config=model.config).layers}
         self.shares_start = kinds <= {"DynamicLayer", "DynamicSlidingWindowLayer"}
+
+    def use_own_attention(self) -> None:
+        """For a family that ours does not fit. Nothing is then assumed of its cache either."""
+        self.model.set_attn_implementation(self._own_attention)
+        self.shares_start = False
+
+    def layers_without_maps(self) -> list[str]:
+        """A notice, if the model has layers of another kind between those that attend."""
+        kinds = [each for each in getattr(self.config, "layer_types", None) or () if each]
+        others = [each for each in kinds if each in _WITHOUT_MAPS]
+        if not others:
+            return []
+        own = [str(n) for n, each in enumerate(kinds, 1) if each not in _WITHOUT_MAPS]
+        numbers = f" Those that attend are its layers {', '.join(own)}, counted from 1 here."
+        return [
+            f"{len(others)} of this model's {len(kinds)} layers use {_WITHOUT_MAPS[others[0]]}, "
+            "which has no map. They too can carry the passage to the answer, and a cut does not "
+            f"close them.{numbers * bool(own)}"
+        ]
+
+    @torch.no_grad()
+    def logit_rounding(self, prompt: Pieces) -> float:
+        """About the step between neighbouring numbers, at the size of this model's scores."""
+        inputs = {"input_ids": self._padded([prompt])}
+        if self.has_encoder:
+            inputs["decoder_input_ids"] = self._padded([[self.settings.decoder_start_token_id]])
+        logits = self.model(**inputs, use_cache=False).logits[0, -1]
+        return torch.finfo(self.model.dtype).eps * float(logits.abs().max())
 
     @torch.no_grad()
     def context(self, prompts: Sequence[Pieces]) -> Context:
@@ -63,12 +95,12 @@ class LanguageModel:
         return Context([(layer.keys, layer.values) for layer in layers], len(shared))
 
     def write(
-        self, prompt: Pieces, most: int, tapped: FusedPass, on_piece: Callable[[int], bool | None]
+        self, prompt: Pieces, most: int, tapped: FusedPass, on_piece: Callable[[int], bool]
     ) -> Steps:
         """transformers' own greedy search, until `on_piece` says that the answer has ended."""
 
         def listen(ids: Tensor, scores: object, **more: object) -> Tensor:
-            return ids.new_full((1,), bool(on_piece(int(ids[0, -1]))), dtype=torch.bool)
+            return ids.new_full((1,), on_piece(int(ids[0, -1])), dtype=torch.bool)
 
         ids = self._padded([prompt])
         inputs = {"input_ids": ids, "attention_mask": torch.ones_like(ids)}

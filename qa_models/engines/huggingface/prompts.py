@@ -20,6 +20,7 @@ FOR_CHAT = f"Answer in a few words from the passage.\n\n{FOR_PLAIN_DECODER}"
 
 _SLOT = re.compile(r"\{(passage|question)\}")
 _CONTROL = re.compile(r"\s*[<\[].+[>\]]\s*")
+_LONG_WORD = re.compile(r"\w{4,}")
 _MARKER = re.compile(r"<[^<>\s]+>|\[[A-Z_/]+\]")
 _OPENS_REASONING = re.compile(r"\s*[<\[]\|?(\w+:)?(think|thought|reason)\w*\|?[>\]]\s*$", re.I)
 _REASONS_FIRST = (
@@ -99,6 +100,12 @@ class Prompter:
         if _OPENS_REASONING.match(text):
             raise InputError(_REASONS_FIRST)
         return self.continues_text and "\n" in text.lstrip()
+
+    def is_copied(self, answer: str, request: TokenizedPair) -> bool:
+        """Whether most of an answer's longer words come from the prompt, and not from the texts."""
+        texts = answer, request.prompt or self.default, f"{request.passage.text} {request.question}"
+        written, prompt, read = ({*_LONG_WORD.findall(_SLOT.sub("", t).lower())} for t in texts)
+        return len((written & prompt) - read) > len(written) / 2
 
     def _in_template(self, prompt: str) -> str:
         """A prompt that is in the chat template already lacks at most the template's two ends."""

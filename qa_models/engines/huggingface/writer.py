@@ -32,18 +32,20 @@ from ...text.tokens import Span
 from ..protocol import Decoded, Embedded, as_array, as_arrays
 from ..requests import TRIAL, TokenizedPair
 from .attention_function import FusedPass
-from .base import CROSS, ENCODER, INPUT, OUTPUT, SELF, HuggingFaceEngine
+from .base import CROSS, DECODER, ENCODER, INPUT, OUTPUT, SELF, UNTAPPED, HuggingFaceEngine
 from .head_working import head_working
 from .language_model import Context, LanguageModel
 from .pieces import piece_axis, piece_names
 from .prompts import Prompted, Prompter
 from .recorder import Placement, Recorder
+from .spelling import as_seen, places_as_seen, unreadable_characters
 from .written import Steps, Transcript, Written, WrittenTarget
 
 _PARAMETERS_OF_BIDAF_COST = 5_000_000
-_NEXT_PIECES_SHOWN = 5
+_NEXT_PIECES_SHOWN, _CHARACTERS_SHOWN = 5, 8
 # Writing one piece takes about as long as reading this many.
 _TOKENS_IN_A_STEP = 10
+_ROUNDINGS = 1
 
 
 class Shares(NamedTuple):
@@ -81,21 +83,24 @@ class WriterEngine(HuggingFaceEngine[_Prompts, Steps]):
         self.device = self.runner.device
         self.prompter = Prompter(tokenizer, self.runner.has_encoder)
         self.prompt = self.prompter.default
-        own_limit = getattr(model.config, "max_position_embeddings", None)
+        own_limit = getattr(self.runner.config, "max_position_embeddings", None)
         self.most_pieces = min(own_limit or limits.UNPLACED_PIECES, limits.PROMPT_PIECES)
         size = model.num_parameters(exclude_embeddings=True)
         self.cost_per_token = max(1, size // _PARAMETERS_OF_BIDAF_COST)
         self._encoder = {*model.get_encoder().modules()} if self.runner.has_encoder else set()
         self._examine()
-        depth, heads = self.head_grid or (0, 0)
+        self._rounding = self.runner.logit_rounding(
+            self._encode(TokenizedPair.of(*TRIAL), 0).pieces
+        )
+        layers = "{} layers of {} heads".format(*self.head_grid) if self.head_grid else "its layers"
         how = "cross-attention" if self.runner.has_encoder else "self-attention"
         self.own_layers = (
             Stage("Prompt", "Passage and question go into a prompt, which becomes word pieces."),
             Stage(
                 "Attention",
-                f"To write each piece of the answer, {depth} layers of {heads} heads look back at "
-                f"the prompt, by {how}.",
-                ANSWER_DIRECTIONS,
+                f"To write each piece of the answer, {layers} look back at the prompt"
+                + (f", by {how}." if self.head_grid else "."),
+                tuple(spec.name for spec in self.own_maps),
             ),
             Stage("Next piece", "The likeliest piece is written, and the model runs again."),
         )
@@ -182,13 +187,23 @@ class WriterEngine(HuggingFaceEngine[_Prompts, Steps]):
 
     def answers(self, trace: Trace, options: Options) -> Decoded:
         written, notices = self._written(trace), []
+        request = TokenizedPair.behind(trace)._replace(prompt=options.prompt)
         if not written.text:
             notices.append("The model wrote nothing.")
+        elif written.start is None and self.prompter.is_copied(written.text, request):
+            notices.append("These words were copied from the prompt, not found in the passage.")
         elif written.start is None:
             notices.append("These are the model's own words: the passage does not hold them.")
-        if written.pieces[-1] not in self.runner.ends or len(written.pieces) == self._forced_end(
-            options
-        ):
+        if unread := unreadable_characters(self.tokenizer, request.passage.text + request.question):
+            shown = ", ".join(f"“{each}”" for each in unread[:_CHARACTERS_SHOWN])
+            notices.append(
+                f"This model cannot read {shown}{'…' if unread[_CHARACTERS_SHOWN:] else '.'} "
+                "What it cannot read is missing from its answer."
+            )
+        has_ended = written.pieces[-1] in self.runner.ends or self.prompter.ends_line(
+            written.pieces
+        )
+        if not has_ended or len(written.pieces) == self._forced_end(options):
             notices.append(
                 f"The cap of {self._cap(options)} on an answer's tokens ended this answer. "
                 "max_answer_tokens sets the cap."
@@ -202,18 +217,24 @@ class WriterEngine(HuggingFaceEngine[_Prompts, Steps]):
     def target(
         self, trace: Trace, options: Options, answer: AnswerToExplain | None
     ) -> WrittenTarget:
-        """An answer other than the trace's own takes one more pass."""
+        """An answer other than the trace's own takes one more pass.
+
+        So does one written in half precision, as tools compare it with passes of that kind.
+        """
         own = self._written(trace)
         pieces = own.pieces if answer is None else self._pieces_of(answer, own, trace)
         request = TokenizedPair.behind(trace)._replace(prompt=options.prompt, written=pieces)
-        if pieces != own.pieces:
+        if pieces != own.pieces or (self.model.dtype.itemsize < 4 and "stepwise" in trace.tensors):
             [trace] = self._run_batch([request], options)
-        total = float(trace.tensors["log_probabilities"].sum())
+        steps = trace.tensors["log_probabilities"]
+        # A step feels the rounding of its scores as far as other pieces had a chance.
+        rounding = _ROUNDINGS * self._rounding * float(np.linalg.norm(np.expm1(steps)))
         rows = Transcript(self.tokenizer, pieces).rows
-        return WrittenTarget(self._written(trace), request, trace, total, range(0), rows)
+        span, total = self._written(trace), float(steps.sum())
+        return WrittenTarget(span, request, trace, total, range(0), rows, rounding=rounding)
 
     def outputs(self, trace: Trace, options: Options, best: Span) -> dict[str, Sequence[Any]]:
-        rows = trace.tensors["shares"].tolist() if options.attention else ()
+        rows = trace.tensors["shares"].tolist() if options.attention and self.head_grid else ()
         shares = [Shares(*row) for row in rows]
         return {"attention_shares": shares, "next_pieces": self._next_pieces(trace.tensors)}
 
@@ -257,21 +278,23 @@ class WriterEngine(HuggingFaceEngine[_Prompts, Steps]):
         # The attention always counts, as it tells which of several places an answer came from.
         recorded, cap = options.changed(attention=True, detailed=False), self._cap(options)
         tap, prompted = self.tap_for([request], recorded), self._encode(request, cap)
+        self.prompter.refuse_reasoning(prompted)
         transcript = Transcript(self.tokenizer)
         tapped = self._pass(tap, [prompted], transcript)
 
-        def on_piece(piece: int) -> None:
+        def on_piece(piece: int) -> bool:
             transcript.add(piece)
             raise_if_cancelled(self.cost_per_token * _TOKENS_IN_A_STEP)
             report_piece("Writing the answer", len(transcript.pieces), cap)
+            return self.prompter.ends_line(transcript.pieces)
 
-        with tapped.active():
-            output = self.runner.write(prompted.pieces, cap, tapped, on_piece)
+        output = self.runner.write(prompted.pieces, cap, tapped, on_piece)
         request = request._replace(written=tuple(transcript.pieces))
         if options.detailed:  # One more pass holds every step's vectors at once.
             return self._run_batch([request], options)[0]
         self._gather(tapped, prompted, transcript)
         tap.check_complete()
+        tap.keep("stepwise", lambda: torch.ones(1))
         return self.traces([request], output, tap, options)[0]
 
     def _pass(
@@ -388,7 +411,7 @@ class WriterEngine(HuggingFaceEngine[_Prompts, Steps]):
         """Of several places that hold its text, the most attended is marked."""
         passage, text = trace.texts["passage"], trace.texts["answer"].text
         looks = trace.tensors.get("overall", np.zeros(len(passage.tokens)))
-        places = whole_occurrences(passage, text)
+        places = whole_occurrences(passage, text) or places_as_seen(self.tokenizer, passage, text)
         words = max(places, key=lambda words: looks[words].sum(), default=None)
         start, end = (
             (passage.tokens[words[0]].start, passage.tokens[words[-1]].end)
@@ -404,14 +427,13 @@ class WriterEngine(HuggingFaceEngine[_Prompts, Steps]):
         passage = trace.texts["passage"].text
         place = place_of(passage, answer)
         text = place if isinstance(place, str) else passage[slice(*place)]
-        if text == own.text:
+        if own.text in (text, as_seen(self.tokenizer, [text])[text] or text):
             return own.pieces
         if not text or len(text) > limits.QUESTION_CHARACTERS:
             raise InputError("The answer to explain is empty, or far too long.")
         runner = self.runner
-        if not (runner.has_encoder or self.prompter.is_chat):
-            # A plain decoder goes on with the line, and has not learned to end an answer.
-            return tuple(self.prompter.encode_answer(f" {text}"))
+        if self.prompter.continues_text:
+            return tuple(self.prompter.encode_answer(f" {text}\n"))
         opening = [each for each in [runner.settings.forced_bos_token_id] if each is not None]
         ending = own.pieces[-1:] if own.pieces[-1] in runner.ends else runner.ends[:1]
         return *opening, *self.prompter.encode_answer(text), *ending
@@ -425,10 +447,18 @@ class WriterEngine(HuggingFaceEngine[_Prompts, Steps]):
     @torch.inference_mode()
     def _examine(self) -> None:
         """Count the heads. Edits can reach the prompt's rows, which a reading has no map of."""
-        heads = self._read_whole(TokenizedPair.of(*TRIAL), Tap()).heads
+        try:
+            heads = self._read_whole(TokenizedPair.of(*TRIAL), Tap()).heads
+        except Exception:  # If it is not our attention that fails, the next pass will say so.
+            heads = {}
         writing = CROSS if self.runner.has_encoder else SELF
-        if len({*heads[writing].values()}) != 1:
-            raise ModelError("its layers do not attend in a way that SpanScope can follow")
+        # A decoder that has no attention of its own has merged it with its cross-attention.
+        if len({*heads.get(writing, {}).values()}) != 1 or not heads.keys() & {SELF, DECODER}:
+            self.runner.use_own_attention()
+            self.lacking = dict.fromkeys(ANSWER_DIRECTIONS, UNTAPPED)
+            self.declare({}, {})
+            return
+        self.notices = *self.notices, *self.runner.layers_without_maps()
         reading = dict.fromkeys(DIRECTIONS, ENCODER) if heads.get(ENCODER) else {}
         reading = reading if self.runner.has_encoder else {QUESTION_TO_CONTEXT: SELF}
         self.declare(heads, dict.fromkeys(ANSWER_DIRECTIONS, writing) | reading)
