@@ -65,7 +65,7 @@ class Round(Span):
     """The start and end of each stretch of the passage that was ruled out for this guess."""
 
 
-def _presenter() -> "ViewerPresenter":
+def presenter() -> "ViewerPresenter":
     """Figures are built on `Reading`, so this is the one import that runs the other way."""
     from .viewer.presenter import ViewerPresenter
 
@@ -231,7 +231,7 @@ class Reading:
 
     def export(self, path: str | Path) -> None:
         """Write a figure (.svg, .pdf, .png), an offline page (.html) or `to_dict` (.json)."""
-        _presenter().export(self, Path(path))
+        presenter().export(self, Path(path))
 
     def figure(
         self,
@@ -246,20 +246,20 @@ class Reading:
         `tokens` is a stretch of the passage, by default around the answer. `scale` is the top of
         the colour bar; give two figures the same one to compare them.
         """
-        return _presenter().figure(self, ax, maps=maps, tokens=tokens, scale=scale)
+        return presenter().figure(self, ax, maps=maps, tokens=tokens, scale=scale)
 
     def view(self) -> Any:
         """The interactive viewer, for a notebook. Its `reading` is what it now shows."""
-        return _presenter().view(self)
+        return presenter().view(self)
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_reader": None}
 
     def _ipython_display_(self) -> None:
-        _presenter().display(self)
+        presenter().display(self)
 
     def _repr_html_(self) -> str:
-        return _presenter().html(self)
+        return presenter().html(self)
 
     def __repr__(self) -> str:
         return f"Reading(model={self.model!r}, question={self.question!r}, answer={self.answer})"

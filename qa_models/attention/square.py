@@ -4,12 +4,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from jaxtyping import Bool, Float
 from torch import Tensor
 
 from .axes import Axis
 from .maps import MapSpec
+from .working import Heads
 
 Scores = Float[Tensor, "heads rows columns"]
 ROWS_AT_ONCE = 256
@@ -36,12 +38,14 @@ class Attention(NamedTuple):
     ) -> "Attention":
         """For a model that shows only its scores, and perhaps the vectors that it multiplied."""
         mask = scores.amax(dim=1, keepdim=True) > _HIDDEN
-        if query is None or key is None:
-            return cls(None, None, value, mask, bias=scores)
+        kept = None if mask.all() else mask
+        if query is None or key is None or query.shape[1::2] != (scores.shape[1], key.shape[3]):
+            return cls(None, None, value, kept, bias=scores)
 
         def rest(scaling: float, rows: slice) -> Tensor:
-            products = query[:, :, rows] @ key.mT
-            return (scores[:, :, rows] - scaling * products).masked_fill(~mask[:, :, rows], 0)
+            return (scores[:, :, rows] - scaling * query[:, :, rows] @ key.mT).masked_fill(
+                ~mask[:, :, rows], 0
+            )
 
         # Most scale the product; some leave it, or have scaled a factor already. What a model adds
         # for position has nothing in common with the product.
@@ -51,7 +55,7 @@ class Attention(NamedTuple):
         scaling = min(rests, key=lambda each: float((rests[each] * products).sum().abs()))
         is_plain = rests[scaling].abs().max() < _ROUNDING * (1 + scaling * products.abs().max())
         bias = None if is_plain else rest(scaling, slice(None))
-        return cls(query, key, value, mask, scaling=scaling, bias=bias)
+        return cls(query, key, value, kept, scaling=scaling, bias=bias)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -106,6 +110,35 @@ class Square:
     """If it is one window of a longer text, each piece's position in the whole."""
     length: int | None = None
     """Of that whole."""
+
+    @classmethod
+    def of(
+        cls, spec: MapSpec, rows: Axis, columns: Axis, layers: Mapping[int, Sequence[Heads]]
+    ) -> "Square":
+        """From what a tap kept of each layer's maps."""
+        joined = {layer: Heads.joined(maps) for layer, maps in layers.items()}
+
+        def attention(heads: Heads) -> Attention:
+            query, key, value = (each if each is None else each[None] for each in heads[2:])
+            return Attention.behind(heads.unedited[None], query, key, value)
+
+        def edited(layer: int, at: range, unedited: Scores) -> Scores:
+            return joined[layer].scores[:, at.start : at.stop]
+
+        return cls(spec, rows, columns, {n: attention(h) for n, h in joined.items()}, edited)
+
+    @torch.inference_mode()
+    def weights(self, layer: int, rows: range) -> tuple[Scores, Scores]:
+        """Some rows' scores before any edit, and their weights."""
+        scores = self.layers[layer].scores(0, slice(rows.start, rows.stop))
+        edited = self.edited(layer, rows, scores)
+        return scores, scores.softmax(dim=-1) if edited is scores else safe_softmax(edited)
+
+
+def merged(weights: np.ndarray, rows: Sequence[int], columns: Sequence[int]) -> np.ndarray:
+    """Given where each word starts, its columns are added up and its rows are averaged."""
+    sums = np.add.reduceat(np.add.reduceat(weights, columns, axis=1), rows, axis=0)
+    return sums / np.diff([*rows, len(weights)]).astype(np.float32)[:, None]
 
 
 def chunks(rows: range) -> list[range]:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+import torch
 from jaxtyping import Float
 from torch import Tensor
 
@@ -40,6 +41,11 @@ class Heads(NamedTuple):
     queries: Float[Tensor, "heads rows size"] | None = None
     keys: Float[Tensor, "groups columns size"] | None = None
     values: Float[Tensor, "groups columns width"] | None = None
+
+    @classmethod
+    def joined(cls, several: Sequence["Heads"]) -> "Heads":
+        fields = zip(*several, strict=True)
+        return cls._make(None if any(p is None for p in f) else torch.cat(f) for f in fields)
 
 
 class Working(NamedTuple):

@@ -1,6 +1,6 @@
 """Runs a `Network`, ours or a user's, a whole passage in one pass."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -9,18 +9,22 @@ import numpy as np
 import torch
 from torch import nn
 
-from ..attention.maps import with_heads
+from ..attention.axes import Axis
+from ..attention.maps import Side, with_heads
+from ..attention.square import Square
 from ..attention.tap import Tap
 from ..attention.trace import Trace
 from ..data.batch import Batch, WordPair, make_batch
-from ..errors import ModelError
+from ..errors import InputError, ModelError
 from ..inquiry import Options
 from ..model_folders.files import Calibration
 from ..networks.base import Inputs, Network, Scores
 from ..networks.spans import LONGEST_ANSWER, TokenSpan
+from ..text.encoder import Encoder
 from ..text.tokens import Span, plain_spelling, tokens_within
 from ..text.vectors import BUNDLED_VECTORS, WordVectors
 from .decoding import SpanSearch
+from .huggingface.frozen_encoder import FrozenEncoder
 from .protocol import Embedded, Features
 from .requests import TRIAL, TokenizedPair
 from .spans import SpanEngine
@@ -46,6 +50,7 @@ class _Vectors(Embedded):
 
 class NetworkEngine(SpanEngine[_Vectors]):
     longest_answer = LONGEST_ANSWER
+    encoder: FrozenEncoder | None = None
 
     def __init__(
         self,
@@ -65,6 +70,9 @@ class NetworkEngine(SpanEngine[_Vectors]):
         self.own_layers = tuple(network.layers())
         self.own_maps = with_heads(network.maps(), self._count_heads())
         self.can_abstain, self.cost_per_token = network.can_abstain, network.cost_per_token
+        if isinstance(source := getattr(network, "source", None), Encoder):
+            self.encoder = FrozenEncoder(source)
+            self.whole_maps += self.encoder.maps
         if self.device.type != "cpu":
             allow_cudnn_gradients(network)
 
@@ -77,7 +85,22 @@ class NetworkEngine(SpanEngine[_Vectors]):
     def embed(self, requests: Sequence[TokenizedPair]) -> _Vectors:
         return _Vectors(requests, self.network.embed(self.batch([r.words for r in requests])))
 
+    def axes(self, request: TokenizedPair, options: Options) -> Mapping[Side, Axis]:
+        return self.encoder.axes(request) if self.encoder and self.edits_whole(options) else {}
+
+    def squares(self, request: TokenizedPair, options: Options, around: int) -> list[Square]:
+        if self.encoder is None:
+            return super().squares(request, options, around)
+        has_own = request.question and not self.whole_maps[0].whole
+        own = super().squares(request, options, around) if has_own else []
+        return own + self.encoder.squares(request, self.tap_for([request], options), around)
+
     def read(self, embedded: _Vectors, tap: Tap) -> Scores:
+        if self.encoder and tap.whole_edits:
+            if embedded.inputs.passage.requires_grad:
+                raise InputError("Gradients cannot be taken under an edit of the encoder. Undo it.")
+            batch = self.batch([request.words for request in embedded.requests])
+            embedded = replace(embedded, inputs=self.encoder.edited(self.network, tap).embed(batch))
         scores = Scores(*self.network.read(embedded.inputs, tap))
         if not scores.start.shape == scores.end.shape == embedded.inputs.passage_mask.shape:
             raise ModelError("A network's start and end scores must each be batch × passage.")

@@ -30,6 +30,12 @@ class TokenizedPair(NamedTuple):
         return cls(passage, question, tokenize_pair(passage.text, question, split=split))
 
     @classmethod
+    def alone(cls, passage: Passage, split: Callable[[str], list[Token]]) -> "TokenizedPair":
+        """With no question, as only `Engine.squares` takes it."""
+        tokens = tokenize_pair(passage.text, "none", split=split)
+        return cls(passage, "", tokens._replace(question=[]))
+
+    @classmethod
     def behind(cls, trace: Trace) -> "TokenizedPair":
         passage, question = trace.texts["passage"], trace.texts["question"]
         return cls(trace.passage, question.text, TokenPair([*passage.tokens], [*question.tokens]))

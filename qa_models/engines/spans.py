@@ -1,17 +1,22 @@
 """Models that answer with a span of the passage, and such a span as the target of a tool."""
 
 import math
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from ..attention.axes import Axis
+from ..attention.maps import Direction, MapSpec, in_words
+from ..attention.square import Square
 from ..attention.tap import Guess, Tap
 from ..attention.trace import Trace
+from ..attention.working import Heads
 from ..errors import InputError, ModelError
 from ..inquiry import AnswerToExplain, Options
 from ..model_folders.files import Calibration
@@ -39,6 +44,41 @@ class SpanEngine(Engine[_Embedded, Scores]):
 
     def decode(self, start: np.ndarray, end: np.ndarray, search: SpanSearch) -> list[TokenSpan]:
         return search.best(start, end)
+
+    @cached_property
+    def whole_maps(self) -> tuple[MapSpec, ...]:  # type: ignore[override]
+        """Each direction's maps that have heads, or that are heads, make one attention."""
+        groups: dict[Direction, list[MapSpec]] = defaultdict(list)
+        for spec in self.own_maps:
+            if (spec.heads or spec.head) and spec.editable and not spec.pooled:
+                groups[spec.direction].append(spec)
+        return tuple(
+            replace(
+                specs[0],
+                name=direction,
+                title=in_words(direction).capitalize(),
+                heads=tuple(
+                    sorted(h for s in specs for h in s.heads or [(s.layer or 1, s.head or 1)])
+                ),
+            )
+            for direction, specs in groups.items()
+        )
+
+    def squares(self, request: TokenizedPair, options: Options, around: int) -> list[Square]:
+        if not request.question:
+            raise InputError("This model reads a passage only together with a question.")
+        tap = self.tap_for([request], options.changed(attention=True, detailed=True))
+        self.read_checked(self.embed([request]), tap)
+        axes = {side: Axis(side, *text) for side, text in request.texts.items()}
+        axes |= self.axes(request, options)
+        squares = []
+        for whole in (spec for spec in self.whole_maps if not spec.whole):
+            layers: dict[int, list[Heads]] = defaultdict(list)
+            for spec in sorted(self.own_maps, key=lambda s: (s.layer or 1, s.head or 1)):
+                if spec.direction == whole.name and spec.name in tap.heads:
+                    layers[spec.layer or 1].append(tap.heads[spec.name])
+            squares.append(Square.of(whole, axes[whole.looker], axes[whole.looked_at], layers))
+        return squares
 
     def traces(
         self, requests: Sequence[TokenizedPair], output: Scores, tap: Tap, options: Options

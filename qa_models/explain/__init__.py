@@ -14,6 +14,7 @@ from .importance import Saliency, saliency
 from .source_heads import source_heads
 from .sources import Sources, sources
 from .trials import necessity
+from .whole_attention import SelfAttention, self_attention
 
 __all__ = [
     "Assign",
@@ -24,6 +25,7 @@ __all__ = [
     "Flatten",
     "Heads",
     "Saliency",
+    "SelfAttention",
     "Shuffle",
     "Sources",
     "Verdict",
@@ -36,6 +38,7 @@ __all__ = [
     "reduce_question",
     "rival_attention",
     "saliency",
+    "self_attention",
     "source_heads",
     "sources",
     "verdict",

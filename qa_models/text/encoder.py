@@ -3,7 +3,7 @@
 import hashlib
 import importlib.util
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from itertools import chain
@@ -22,7 +22,7 @@ from ..support.jobs import report_piece
 from ..support.progress import Progress
 from ..support.storage import sha256_of
 from .packing import pack_linear_layers
-from .piece_states import read_end_to_end, read_padded
+from .piece_states import PieceStates, read_end_to_end, read_padded
 from .windows import Window, cut_windows
 
 States = Float16[Tensor, "words layers size"]
@@ -46,6 +46,9 @@ class Pieces(NamedTuple):
     ids: tuple[int, ...]
     owners: tuple[int, ...]
     word_count: int
+
+
+WindowReader = Callable[[Pieces, Window], PieceStates]
 
 
 class _Job(NamedTuple):
@@ -96,6 +99,7 @@ class Encoder:
 
         self.name, self.device = name, device
         self.depth, self.size = config.num_hidden_layers, config.hidden_size
+        self.heads: int = config.num_attention_heads
         self.sha256 = _sha256(folder)
         self._model = model.eval().requires_grad_(False).to(device)
         # Other families may reach into a layer for its weights.
@@ -103,9 +107,9 @@ class Encoder:
             pack_linear_layers(model)
         is_plain_bert = config.model_type == "bert" and not config.is_decoder
         self._is_padded = device.type != "cpu" or not is_plain_bert
-        self._tokenizer, (self._opening, self._closing) = tokenizer.backend_tokenizer, marks
-        self._tokenizer.no_truncation()
-        self._tokenizer.no_padding()
+        self.tokenizer, (self._opening, self._closing) = tokenizer.backend_tokenizer, marks
+        self.tokenizer.no_truncation()
+        self.tokenizer.no_padding()
         self._room = min(_WINDOW_PIECES, config.max_position_embeddings - 2) - len(marks)
         self._cache: LRUCache[tuple[str, ...], States] = LRUCache(_CACHE_BYTES, _bytes_held)
         self._cache_lock = threading.Lock()
@@ -128,26 +132,34 @@ class Encoder:
             self._cache.clear()
 
     def spell(self, words: Sequence[str]) -> Pieces:
-        spelled = self._tokenizer.encode(
-            list(words), is_pretokenized=True, add_special_tokens=False
-        )
+        spelled = self.tokenizer.encode(list(words), is_pretokenized=True, add_special_tokens=False)
         # Only special tokens belong to no word.
         owners = cast(list[int], spelled.word_ids)
         return Pieces(tuple(spelled.ids), tuple(owners), len(words))
 
-    def encode(self, texts: Sequence[Pieces]) -> list[States]:
+    def windows(self, text: Pieces) -> list[Window]:
+        return cut_windows(len(text.ids), self._room)
+
+    def marked(self, ids: Sequence[int]) -> list[int]:
+        return [self._opening, *ids, self._closing]
+
+    def read_window(self, text: Pieces, window: Window) -> PieceStates:
+        """Alone, and by the model's own forward pass."""
+        return read_padded(self._model, [self.marked(text.ids[window.read])])[0]
+
+    def encode(self, texts: Sequence[Pieces], read: WindowReader | None = None) -> list[States]:
         """A word's state in a layer is the normalised mean of its pieces."""
         shapes = ((text.word_count, self.depth, self.size) for text in texts)
         totals = [torch.zeros(shape, dtype=torch.half, device=self.device) for shape in shapes]
         jobs = [
             _Job(text, window, total)
             for text, total in zip(texts, totals, strict=True)
-            for window in cut_windows(len(text.ids), self._room)
+            for window in self.windows(text)
         ]
         batches = list(self._batches(jobs))
         for done, batch in enumerate(batches):
             report_piece("Encoding the passage", done, len(batches))
-            self._add_to_words(batch)
+            self._add_to_words(batch, read)
         for total in totals:
             for part in total.split(_PIECES_PER_BATCH):
                 part.copy_(functional.layer_norm(part.float(), (self.size,)))
@@ -168,10 +180,13 @@ class Encoder:
         if batch:
             yield batch
 
-    def _add_to_words(self, batch: Sequence[_Job]) -> None:
-        read = read_padded if self._is_padded else read_end_to_end
+    def _add_to_words(self, batch: Sequence[_Job], read: WindowReader | None) -> None:
+        together = read_padded if self._is_padded else read_end_to_end
         with torch.inference_mode(), torch.autocast("cpu", enabled=False):
-            states = read(self._model, [[self._opening, *job.ids, self._closing] for job in batch])
+            if read:
+                states: Sequence[PieceStates] = [read(job.text, job.window) for job in batch]
+            else:
+                states = together(self._model, [self.marked(job.ids) for job in batch])
         owners = [job.text.owners[job.window.owned] for job in batch]
         # In one piece, as every copy to a device has its own delay.
         sent = torch.tensor([*chain(*owners)], dtype=torch.long, device=self.device)

@@ -40,7 +40,7 @@ class CaughtSoftmax(TorchFunctionMode):
         if function in _SOFTMAXES and args and args[0].shape[2:] == (self.length, self.length):
             return self.attend(args[0])
         if function in _PRODUCTS and len(args) == 2:
-            self._notice_product(*args)
+            self.notice_product(*args)
         return function(*args, **kwargs or {})
 
     def attend(self, scores: Float[Tensor, "batch heads pieces pieces"]) -> Tensor:
@@ -59,7 +59,7 @@ class CaughtSoftmax(TorchFunctionMode):
         weights = [recorder.attend(n, self.whole, layer, rows, s) for n, s in enumerate(scores)]
         return torch.stack(weights) if len(weights) > 1 else weights[0][None]
 
-    def _notice_product(self, left: Tensor, right: Tensor) -> None:
+    def notice_product(self, left: Tensor, right: Tensor) -> None:
         """Queries meet keys just before a softmax, and its weights meet values just after."""
         square = self.length, self.length
         if self._awaits_values and left.shape[-2:] == square:

@@ -66,12 +66,23 @@ def _read(folder: Path, device: torch.device, dtype: torch.dtype | None) -> Engi
     )
     # An adapter may bring the head that its base lacks.
     brought = set(adapter.get("modules_to_save") or ())
-    if any(brought.isdisjoint(key.split(".")) for key in loading["missing_keys"]):
+    missing = [key for key in loading["missing_keys"] if brought.isdisjoint(key.split("."))]
+    is_bare = model.base_model is model
+    body = (key for key in missing if is_bare or key.startswith(f"{model.base_model_prefix}."))
+    if missing and (writes or any("pooler" not in key for key in body)):
         raise ModelError(_UNTRAINED)
     if adapter:
         model = merged(model, folder, adapter, len(tokenizer))
     _check_pieces(tokenizer, model, writes)
-    engine = (WriterEngine if writes else TransformerEngine)(model.to(device), tokenizer)
+    engine: Engine[Any, Any]
+    if writes:
+        engine = WriterEngine(model.to(device), tokenizer)
+    elif not (missing or is_bare):
+        engine = TransformerEngine(model.to(device), tokenizer)
+    elif config.is_encoder_decoder:
+        raise ModelError(_UNTRAINED)
+    else:
+        engine = TransformerEngine(model.base_model.to(device), tokenizer, can_answer=False)
     engine.notices = *engine.notices, *notices
     return engine
 
@@ -80,7 +91,7 @@ def auto_class(config: Any, writes: bool) -> Any:
     """Some families come only as models that also see pictures, and they read text alone too."""
     import transformers as t
 
-    kinds: list[Any] = [t.AutoModelForQuestionAnswering]
+    kinds: list[Any] = [t.AutoModelForQuestionAnswering, t.AutoModel]
     if writes and config.is_encoder_decoder:
         kinds = [t.AutoModelForSeq2SeqLM]
     elif writes:
