@@ -1,4 +1,5 @@
 from .attention.maps import AttentionMap
+from .data.documents import read_document
 from .data.files import read_questions
 from .errors import SpanScopeError
 from .evaluation.evaluate import evaluate
@@ -16,5 +17,6 @@ __all__ = [
     "SpanScopeError",
     "Token",
     "evaluate",
+    "read_document",
     "read_questions",
 ]

@@ -135,7 +135,7 @@ def test_every_bad_row_is_reported_with_its_spreadsheet_row_and_cause(read):
         ("a.csv", "My quiz\nreview,query\na,b", "no header row.*found: 'review', 'query'"),
         ("a.csv", "review;ask\na, b, c;d", "found: 'review', 'ask'"),
         ("a.csv", "story,paragraph,query\na,b,c", "two passage.*'story', 'paragraph', 'query'"),
-        ("a.csv", "passage,question,question\na,b,c", "two question columns"),
+        ("a.csv", "passage,query,q\na,b,c", "two question columns"),
         ("a.csv", "passage,context,question\na,b,c", "two passage columns"),
         ("a.csv", "passage,question\n", "no questions"),
         ("a.xlsx", "", "is empty"),

@@ -26,6 +26,7 @@ from .layouts import (
     prodigy,
     span,
 )
+from .test_document_files import LISTS
 
 ROWS = [
     ["Q1", "Ann left at noon.", "Who left?", "Ann"],
@@ -45,7 +46,7 @@ def refusal(read, *arguments, **options):
 
 
 def test_every_layout_has_a_fixture():
-    assert {name.partition(",")[0] for name in KNOWN} == {layout.name for layout in LAYOUTS}
+    assert {name.partition(",")[0] for name in KNOWN | LISTS} == {each.name for each in LAYOUTS}
 
 
 @pytest.mark.parametrize("as_lines", [False, True], ids=["json", "lines"])
@@ -54,7 +55,8 @@ def test_a_known_layout_is_read_and_named(name, as_lines):
     content = KNOWN[name]
     records = content if as_lines and isinstance(content, list) else [content]
     file = parse_questions("a.json", "\n".join(map(json.dumps, records)).encode())
-    assert f"in the {name.partition(',')[0]} layout, with gold answers from" in repr(file)
+    assert f"in the {name.partition(',')[0]} layout, with " in repr(file)
+    assert "gold answers from" in repr(file)
     assert [each.question for each in file] == ASKED
     assert file.problems == []
     assert all("earlier turns" in notice for notice in file.notices)

@@ -12,7 +12,8 @@ import pandas as pd
 import pytest
 
 from qa_models import read_questions
-from qa_models.data.files import ColumnError, parse_passage, parse_questions, read_passage
+from qa_models.data.documents import open_document, parse_document
+from qa_models.data.files import ColumnError, parse_questions
 from qa_models.errors import DataError
 
 from .layouts import ASKED, EACH, FLAT, GOLDS, HUB, IDS, QAS, SQUAD, TEXT
@@ -69,10 +70,6 @@ LAYOUTS = {
     ],
     "inputs and outputs": [
         {"inputs": {"context": TEXT, "question": q}, "outputs": {"answer": text}}
-        for _, q, text, _ in EACH
-    ],
-    "a passage in parts": [
-        {"contexts": [TEXT[:25], TEXT[26:]], "question": q, "ground_truth": text}
         for _, q, text, _ in EACH
     ],
     "spans as triples": [
@@ -300,8 +297,8 @@ def test_limits_hold_for_the_unpacked_size(monkeypatch):
         assert len(content) < 50_000
         with pytest.raises(DataError, match=r"unpacked.*limit of 0\.5 MB"):
             read(name, content)
-    with pytest.raises(DataError, match=r"unpacked.*limit of 1\.2 MB"):
-        parse_passage("a.txt.gz", gzip.compress(b"a " * 10**6))
+    with pytest.raises(DataError, match=r"limit of 1\.2 MB"):
+        parse_document("a.txt.gz", gzip.compress(b"a " * 10**6))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -309,7 +306,7 @@ def test_limits_hold_for_the_unpacked_size(monkeypatch):
 def test_a_passage_file_is_decoded(text, encoding, tmp_path):
     for content in (text.encode(encoding), gzip.compress(text.encode(encoding))):
         (tmp_path / "p.txt").write_bytes(content)
-        assert read_passage(tmp_path / "p.txt") == text
+        assert open_document(tmp_path / "p.txt")[0].text == text
 
 
 def word_document(buffer):
@@ -328,6 +325,5 @@ def word_document(buffer):
     ids=["pdf", "rtf", "docx", "html"],
 )
 def test_a_document_is_named_by_its_kind(content, kind):
-    for parse in (parse_passage, parse_questions):
-        with pytest.raises(DataError, match=f"a.txt is {kind}"):
-            parse("a.txt", content)
+    with pytest.raises(DataError, match=f"a.txt is {kind}"):
+        parse_questions("a.txt", content)

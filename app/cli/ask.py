@@ -23,8 +23,13 @@ _EDIT_FORM = (
 def ask(
     question: Annotated[str, Option("--question", "-q", help="The question.")],
     model: Model = DEFAULT_MODEL,
-    passage: Annotated[str | None, Option("--passage", "-p", help="The passage.")] = None,
-    passage_file: Annotated[Path | None, Option(help="A text file that holds it.")] = None,
+    passage: Annotated[
+        list[str] | None, Option("--passage", "-p", help="The passage. Repeat it for several.")
+    ] = None,
+    passage_file: Annotated[
+        list[Path] | None,
+        Option(help="A PDF, Word, HTML, Markdown or text file. Repeat it for several."),
+    ] = None,
     as_json: AsJson = False,
     export: Annotated[
         list[Path] | None,
@@ -52,16 +57,11 @@ def ask(
     **options: Any,
 ) -> None:
     """Answer one question."""
-    if passage_file is not None and passage is None:
-        from qa_models.data.files import decode_passage_file
-
-        passage, notices = decode_passage_file(passage_file)
-        for notice in notices:
-            tell(f"{passage_file.name}: {notice}")
-    elif passage is None or passage_file is not None:
+    if bool(passage) == bool(passage_file):
         raise InputError("Give either --passage or --passage-file.")
+    documents = passage or [*map(_open, passage_file or ())]
     for path in export or ():
-        refuse_overwriting(path, passage_file, model, *code or (), *edit or ())
+        refuse_overwriting(path, *passage_file or (), model, *code or (), *edit or ())
     edits = [each for typed in edit or () for each in _read_edits(typed)]
     from qa_models import Reader
     from qa_models.attention.edits import edit_from_dict
@@ -70,7 +70,7 @@ def ask(
 
     reader = Reader.load(model, device, code=code, dtype=dtype)
     edits = [*map(edit_from_dict, edits)]
-    reading = reader.ask(passage, question, edits=edits, answer=answer, **options)
+    reading = reader.ask(documents, question, edits=edits, answer=answer, **options)
     print_results(
         reader,
         reading,
@@ -81,6 +81,15 @@ def ask(
         export=export or (),
         as_json=as_json,
     )
+
+
+def _open(path: Path) -> Any:
+    from qa_models.data.documents import open_document
+
+    document, notices = open_document(path)
+    for notice in notices:
+        tell(notice)
+    return document
 
 
 def _read_edits(typed: str) -> list[Any]:

@@ -22,6 +22,7 @@ _LITERAL_PART = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _LONGEST_LITERAL = 100_000
+_FORMULA = re.compile(r"'*\s*[-=+@＝＋－＠]")
 
 
 def is_blank(value: Any) -> bool:
@@ -35,6 +36,15 @@ def as_text(value: Any) -> str:
     if is_blank(value):
         return ""
     return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
+
+
+def guarded(cell: Any) -> Any:
+    """A spreadsheet would run text that begins as a formula does, unless an apostrophe leads."""
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
+def unguarded(cell: str) -> str:
+    return cell[1:].lstrip() if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
 def whole_number(value: Any) -> int | None:
@@ -62,9 +72,9 @@ def flag(value: Any) -> bool | None:
     return number == 1
 
 
-def structure(text: str) -> Any:
+def structure(text: str, longest: int = _LONGEST_LITERAL) -> Any:
     """The list or dictionary in a cell as JSON, Python or NumPy prints it, or else the text."""
-    if not _LITERAL_START.match(text) or len(text) > _LONGEST_LITERAL:
+    if not _LITERAL_START.match(text) or len(text) > longest:
         return text
     for parse in (json.loads, _parse_printed):
         try:

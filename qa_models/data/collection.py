@@ -42,10 +42,16 @@ class QuestionFile(Sequence[Question]):
 
     @property
     def description(self) -> str:
-        """Which format was read, and which field was taken as gold."""
+        """Which format was read, and which fields were taken as gold, documents and responses."""
         gold = self.roles.get("answer") or self.roles.get("answer_start")
         golds = f"gold answers from {gold!r}" if gold else "no column of gold answers"
-        return f"Read as {self.format}, with {golds}." if self.format else ""
+        parts = [golds]
+        if "passage" in self.roles and any(each.documents for each in self.questions):
+            parts.insert(0, f"documents from {self.roles['passage']!r}")
+        if "response" in self.roles and any(each.response for each in self.questions):
+            parts.append(f"another system's responses from {self.roles['response']!r}")
+        listed = " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+        return f"Read as {self.format}, with {listed}." if self.format else ""
 
     @property
     def answered(self) -> list[Question]:
@@ -78,13 +84,14 @@ class QuestionFile(Sequence[Question]):
             {
                 "id": each.id,
                 "title": each.article,
-                "passage": each.passage,
+                "passage": list(each.documents) or each.passage,
                 "question": each.question,
                 "answers": None if each.answers is None else [a.text for a in each.answers],
                 "answer_start": [
                     a.start if each.offsets_given else None for a in each.answers or ()
                 ],
                 "is_impossible": each.answers == (),
+                **({} if each.response is None else {"response": each.response}),
             }
             for each in self.questions
         )
@@ -119,6 +126,10 @@ def collect(
     if roles.seen:
         roles.check_complete()
     notices = [*source.notices, *roles.notices(knows_gold=bool(layout and layout.gold))]
+    if len(groups := roles.by_question(tuple(roles.seen))) > 1:
+        notices.append(
+            f"A row holds up to {len(groups)} questions, each with the columns of its own number."
+        )
     name = f"{kind.name}, by field name"
     if layout:
         name = f"{kind.name} in the {layout.name} layout"

@@ -3,6 +3,7 @@
 import gzip
 import io
 import re
+import unicodedata
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,14 +15,15 @@ from ..errors import DataError
 from ..support import limits
 
 WORKBOOK, PARQUET_TABLE = "an Excel workbook", "a Parquet table"
+PDF, WORD, WEB_PAGE = "a PDF", "a Word document", "a web page"
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 # Mac Roman is left out: on a short file, chardet sometimes takes Windows-1252 for it.
 _OTHER_ENCODINGS = {"cp1252": "Windows-1252", "gb18030": "GB18030 (GBK)"}
 _GZIP = b"\x1f\x8b"
 _KINDS = {
-    rb"%PDF-": "a PDF",
+    rb"%PDF-": PDF,
     rb"\{\\rtf": "an RTF document",
-    rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype html|html[ >])": "a web page",
+    rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype html|html[ >])": WEB_PAGE,
     rb"PAR1[\x00-\x1f]": PARQUET_TABLE,
     rb"ARROW1\0|\xff{4}": "an Arrow table",
     rb"\xd0\xcf\x11\xe0": "an old or password-protected Word or Excel file",
@@ -33,19 +35,20 @@ _KINDS = {
 }
 _ZIP = b"PK\x03\x04"
 _ZIP_MEMBERS = {
-    b"word/document.xml": "a Word document",
+    b"word/document.xml": WORD,
     b"ppt/presentation.xml": "a PowerPoint presentation",
     b"xl/workbook.xml": WORKBOOK,
     b"application/vnd.oasis.opendocument": "an OpenDocument file",
     b"application/epub+zip": "an e-book",
 }
+_LIGATURE, _SOFT_HYPHEN = re.compile("[\ufb00-\ufb06]"), "\u00ad"
 
 
-def read_bytes(path: Path, most_bytes: int, stream: int | None = None) -> bytes:
-    """A pipe or a device has no size to ask for, so it is read to just past `stream` bytes."""
+def read_bytes(path: Path, most_bytes: int) -> bytes:
+    """A pipe or a device has no size to ask for, so it is read to just past the limit."""
     try:
-        size = path.stat().st_size or stream or most_bytes
-        _check_size(path.name, size, most_bytes)
+        size = path.stat().st_size or most_bytes
+        check_size(path.name, size, most_bytes)
         with path.open("rb") as file:
             return file.read(size + 1)
     except OSError as error:
@@ -53,24 +56,30 @@ def read_bytes(path: Path, most_bytes: int, stream: int | None = None) -> bytes:
 
 
 def unpack(name: str, content: bytes, most_bytes: int) -> bytes:
-    _check_size(name, len(content), most_bytes)
+    check_size(name, len(content), most_bytes)
     if not content.startswith(_GZIP):
         return content
     try:
         content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(most_bytes + 1)
     except (OSError, EOFError, zlib.error) as error:
         raise DataError(f"{name} is a damaged or incomplete gzip file.") from error
-    _check_size(f"{name}, unpacked,", len(content), most_bytes)
+    check_size(f"{name}, unpacked,", len(content), most_bytes)
     return content
 
 
-def _check_size(name: str, size: int, most_bytes: int) -> None:
+def check_size(name: str, size: int, most_bytes: int) -> None:
     if size > most_bytes:
         raise DataError(f"{name} is larger than the limit of {most_bytes / 1e6:g} MB.")
 
 
 def check_unpacked_size(size: int) -> None:
-    _check_size("unpacked, it", size, limits.FILE_BYTES)
+    check_size("unpacked, it", size, limits.FILE_BYTES)
+
+
+def check_text_size(characters: int, what: str) -> None:
+    if characters > limits.PASSAGE_CHARACTERS:
+        most = limits.PASSAGE_CHARACTERS
+        raise DataError(f"{what} has more than the limit of {most:,} characters. Split it.")
 
 
 def check_row_count(count: int) -> None:
@@ -132,3 +141,10 @@ def decode(name: str, content: bytes, advice: str) -> tuple[str, list[str]]:
         f"The file is not in Unicode, and was read as {_OTHER_ENCODINGS[encoding]}. "
         "If some letters look wrong, save it as UTF-8."
     ]
+
+
+def tidy(text: str) -> list[str]:
+    """The lines that hold something, without what only a typesetter needs."""
+    plain = _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
+    lines = plain.replace(_SOFT_HYPHEN, "").splitlines()
+    return [" ".join(words) for line in lines if (words := line.split())]

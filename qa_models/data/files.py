@@ -1,4 +1,4 @@
-"""Read a user's questions, or a passage, whatever the format."""
+"""Read a user's questions, whatever the format."""
 
 import os
 from collections.abc import Sequence
@@ -9,7 +9,8 @@ from ..errors import DataError
 from ..support import limits
 from ..support.progress import Progress, no_progress
 from .collection import QuestionFile, collect
-from .contents import decode, kind_of, named, read_bytes, unpack
+from .contents import decode, named, read_bytes, unpack
+from .documents import parse_document
 from .formats import FILE_FORMATS
 from .formats.base import FileFormat, Source
 from .formats.python import PYTHON
@@ -19,14 +20,10 @@ __all__ = [
     "ROLES",
     "ColumnError",
     "QuestionFile",
-    "parse_passage",
     "parse_questions",
-    "read_passage",
     "read_questions",
     "read_text",
 ]
-
-_PASSAGE_BYTES = 4 * limits.PASSAGE_CHARACTERS  # The longest character has four bytes.
 
 
 def read_text(path: Path, most_bytes: int = limits.FILE_BYTES) -> str:
@@ -34,24 +31,9 @@ def read_text(path: Path, most_bytes: int = limits.FILE_BYTES) -> str:
     return decode(path.name, content, "save it as plain text")[0]
 
 
-def read_passage(path: Path) -> str:
-    return decode_passage_file(path)[0]
-
-
-def parse_passage(name: str, content: bytes) -> str:
-    return decode_passage(name, content)[0]
-
-
-def decode_passage_file(path: Path) -> tuple[str, list[str]]:
-    """`read_passage`, with the notices."""
-    return decode_passage(path.name, read_bytes(path, limits.FILE_BYTES, stream=_PASSAGE_BYTES))
-
-
 def decode_passage(name: str, content: bytes) -> tuple[str, list[str]]:
-    """`parse_passage`, with the notices."""
-    # A large PDF should hear that it is a PDF.
-    content = content if kind_of(content) else unpack(name, content, _PASSAGE_BYTES)
-    return decode(name, content, "copy the passage out of it, or save it as plain text")
+    document, notices = parse_document(name, content)
+    return document.text, notices
 
 
 def read_questions(

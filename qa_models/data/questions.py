@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ..text.passage import Document
+
 
 class GoldAnswer(NamedTuple):
     """`passage[start:end] == text`, unless the answer is not a span: then both are None."""
@@ -26,6 +28,17 @@ class Question:
     article: str = ""
     offsets_given: bool = field(default=True, kw_only=True, compare=False, repr=False)
     """If not, an answer may be meant at any place where the passage says it."""
+    is_numbered: bool = field(default=False, kw_only=True, compare=False, repr=False)
+    """The file gives no id, so `id` is only the question's place in it."""
+    documents: tuple[Document, ...] = field(default=(), kw_only=True, repr=False)
+    """Those that `passage` is made of, if the file lists any."""
+    response: str | None = field(default=None, kw_only=True)
+    """Another system's answer, if the file holds one. It is never the gold."""
+
+    @property
+    def asked(self) -> str | tuple[Document, ...]:
+        """The passage as a reader or a tool takes it."""
+        return self.documents or self.passage
 
     @property
     def span(self) -> tuple[int, int] | None:

@@ -11,7 +11,7 @@ from typing import Any
 
 from ..errors import DataError, InputError
 from ..support import limits
-from .cells import is_blank
+from .cells import as_text, is_blank
 from .contents import check_row_count
 from .formats import LAYOUTS
 from .formats.base import Entries, Fields, Layout, Problem, Record
@@ -27,10 +27,25 @@ def records_in(entries: Entries, roles: Roles) -> _Found:
     walk = _Walk(roles)
     for number, (position, entry) in enumerate(entries, start=1):
         check_row_count(number)
-        if isinstance(entry, Record | Problem):
-            yield entry
-        else:
-            yield from walk.entry(entry, position, {}, None, is_first=number == 1)
+        is_ready = isinstance(entry, Record | Problem)
+        for found in [entry] if is_ready else walk.entry(entry, position, {}, None, number == 1):
+            yield from _each_question(found, roles) if isinstance(found, Record) else [found]
+
+
+def _each_question(record: Record, roles: Roles) -> _Found:
+    """A sheet may have several questions in a row, and not use all of their columns."""
+    groups = roles.by_question(tuple(record.fields))
+    if len(groups[0]) == len(record.fields):
+        yield record
+        return
+    for number, names in enumerate(groups, start=1):
+        fields = {name: record.fields[name] for name in names}
+        asking = next(name for name in names if roles.role(name) == "question")
+        if number == 1 or not is_blank(fields[asking]):
+            ids = (n for n in names if roles.role(n) == "id" and all(n in g for g in groups))
+            own = {name: f"{as_text(fields[name])}-{number}" for name in ids if fields[name]}
+            position = _under(record.position, repr(asking))
+            yield record._replace(position=position, fields=fields | own)
 
 
 def _under(position: str, step: str) -> str:

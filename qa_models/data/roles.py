@@ -5,13 +5,23 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import islice
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from ..errors import DataError
 from ..support import limits
 from .remedies import name_column
 
-ROLES = ("passage", "question", "answer", "answer_start", "is_impossible", "id", "title")
+ROLES = (
+    "passage",
+    "question",
+    "answer",
+    "answer_start",
+    "is_impossible",
+    "id",
+    "title",
+    "response",
+)
 Chosen = Mapping[str, str | Sequence[str]]
 NEEDED = frozenset({"passage", "question"})
 Columns = dict[str, list[str]]
@@ -25,15 +35,19 @@ _NAMES = {
     "passage": (
         "passage context",
         "paragraph story document article text content passagetext contexttext paragraphtext "
-        "storytext documenttext documentplaintext articletext readingpassage",
+        "storytext documenttext documentplaintext articletext readingpassage ctx doc positivectx "
+        "referencecontext retrieveddocument retrieveddoc",
     ),
-    "question": ("question", "query q questiontext querytext"),
+    "more_documents": ("", "negativectx hardnegativectx"),
+    "question": ("question", "query q questiontext querytext userinput", "input"),
     "answer": (
         "answer answertext",
         "ans gold goldanswer goldenanswer goldtext goldspan goldanswertext correctanswer "
         "rightanswer trueanswer expectedanswer referenceanswer groundtruth groundtruthanswer "
-        "answerspan annotation",
+        "answerspan annotation expectedoutput",
     ),
+    "more_answers": ("", "answeraliase"),
+    "response": ("", "response actualoutput predictedanswer generatedanswer", "output"),
     "answer_start": (
         "answerstart answeranswerstart",
         "start offset startchar charstart startindex startidx startposition startoffset spanstart "
@@ -46,11 +60,13 @@ _NAMES = {
     "title": ("title", "articletitle documenttitle"),
 }
 _SEVERAL = ("answer", "answer_start", "answer_end")
+_UNLISTED = ("other_answer", "more_answers", "more_documents")
 _CONTAINERS = re.compile(r"(?:(?:data|paragraphs|qas) )*")
 _NOT_GOLD = re.compile(r"plausible|predict|model|suggest|generat")
 _ANSWER_LIKE = re.compile(r"\b(?:answer|ans|gold|truth|span|label|target|solution|reference)s?\b")
 _ABOUT_ANSWERS = re.compile(
     r"^is | (?:id|type|category|count|length|len|score|level|start|end|index|indice|token)s?$"
+    r"| (?:relevancy|correctness|similarity)$"
 )
 _RECORDS_SAMPLED, _COLUMNS_LISTED, _LONGEST_NAME = 50, 40, 200
 
@@ -70,6 +86,8 @@ _FITS = {
     for rank, names in enumerate(ranks)
     for name in names.split()
 }
+# What a system was given to read counts for more than what it should have been given.
+_FITS |= dict.fromkeys(("retrievedcontext", "retrievalcontext"), Fit("passage", -1))
 
 
 class ColumnError(DataError):
@@ -120,6 +138,11 @@ def _guess(name: str) -> Fit | None:
     return None
 
 
+def _number(name: str) -> str:
+    found = re.search(r"\d+", name)
+    return found[0].lstrip("0") if found else ""
+
+
 def distinct_names(names: Iterable[str]) -> list[str]:
     """A second `answer` becomes `answer #2`."""
     counts: Counter[str] = Counter()
@@ -147,6 +170,7 @@ class Roles:
                 if name and self._chosen.setdefault(name.strip().lower(), fit.role) != fit.role:
                     raise DataError(f"The column {name!r} is given two roles.")
         self._assigned: dict[tuple[object, ...], Columns] = {}
+        self._by_question: dict[tuple[str, ...], list[tuple[str, ...]]] = {}
         self._used: set[str] = set()
         self._layout_golds: dict[str, str] = {}
         self._sampled = 0
@@ -165,6 +189,37 @@ class Roles:
     def see(self, names: Iterable[str]) -> None:
         if len(self.seen) < limits.FILE_COLUMNS:
             self.seen.update(dict.fromkeys(islice(filter(None, names), limits.FILE_COLUMNS)))
+
+    def by_question(self, names: tuple[str, ...]) -> list[tuple[str, ...]]:
+        """The columns of each question of a row: `Answer 2` belongs to `Question 2`, if any."""
+        if names not in self._by_question:
+            if len(self._by_question) > limits.FILE_COLUMNS:
+                self._by_question.clear()
+            self._by_question[names] = self._split(names)
+        return self._by_question[names]
+
+    def _split(self, names: tuple[str, ...]) -> list[tuple[str, ...]]:
+        guessed = {name: fit.role for name in names if (fit := _guess(name[:_LONGEST_NAME]))}
+        questions = [name for name in guessed if guessed[name] == "question"]
+        numbers = list(dict.fromkeys(map(_number, questions)))
+        if len(numbers) < 2 or self._chosen_roles >= {"question", "answer"}:
+            return [names]
+        answers = [name for name in names if self.role(name) == "answer"]
+        if any(_number(name) not in numbers for name in answers):
+            if len(answers) == 1:
+                return [names]
+            self.see(names)
+            cause = f"the numbers of {_listed(answers)} do not match those of {_listed(questions)}."
+            raise self.error(cause, name_column("answer"))
+        # A lone `passage` or `id` serves every question of its row.
+        counts = Counter(guessed.values())
+        own = {
+            name: _number(name)
+            for name, role in guessed.items()
+            if role in _SEVERAL or (counts[role] > 1 and _number(name) in numbers)
+        }
+        groups = [tuple(n for n in names if own.get(n, number) == number) for number in numbers]
+        return [group for group in groups if "question" in map(self.role, group)] or [names]
 
     def assign(self, names: tuple[str, ...], gold: str = "", is_sole: bool = False) -> Columns:
         """`gold` is where a known layout has its answers. If `is_sole`, no other field can."""
@@ -196,11 +251,24 @@ class Roles:
         like_squad = len(passages) > 1 and ("answer_start" in ranks or min(passages.values()) <= 0)
         if text and like_squad and may_guess and not gold and "answer" not in ranks:
             ranks["answer"] = {text: passages.pop(text)}
+        if may_guess and not gold:
+            self._as_ragas_names(ranks, {_words(name): name for name in names})
         return ranks
+
+    def _as_ragas_names(self, ranks: dict[str, dict[str, float]], names: Mapping[str, str]) -> None:
+        """ragas calls the gold `reference`, and at first called a system's response `answer`."""
+        is_new = not names.keys().isdisjoint(("user input", "retrieved contexts"))
+        if is_new and "reference" in names and not self.fit(names["reference"]):
+            ranks.setdefault("answer", {})[names["reference"]] = 1
+        is_old = not names.keys().isdisjoint(("ground truth", "ground truths", "faithfulness"))
+        if is_old and "contexts" in names and names.get("answer") in ranks.get("answer", ()):
+            del ranks["answer"][names["answer"]]
+            if "response" not in self._chosen_roles:
+                ranks.setdefault("response", {})[names["answer"]] = 0
 
     def _assign(self, ranks: dict[str, dict[str, float]]) -> Columns:
         columns = {}
-        for role, its in ranks.items():
+        for role, its in filter(itemgetter(1), ranks.items()):
             best = min(its.values())
             columns[role] = [name for name in its if its[name] == best]
         if "answer" in columns and "answer" not in self._chosen_roles:
@@ -211,7 +279,7 @@ class Roles:
             columns["other_answer"] = [n for n in ranks["answer"] if n not in columns["answer"]]
         for role, names in columns.items():
             self._used.update(name for name in names if name in self.seen)
-            if role != "other_answer" and (len(names) == 1 or role not in NEEDED):
+            if role not in _UNLISTED and (len(names) == 1 or role not in NEEDED):
                 self.read.setdefault(role, names[0])
         for role in sorted(NEEDED):
             if len(columns.get(role, ())) > 1:

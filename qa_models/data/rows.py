@@ -9,9 +9,11 @@ from typing import Any, NamedTuple
 from ..errors import DataError, InputError
 from ..support import limits
 from ..text.checks import check_pair
+from ..text.passage import Document, Passage
 from .answers import YES_OR_NO, Stated, find_answer, stated_answers
 from .cells import as_text, flag, is_blank
 from .formats.base import Fields, Problem, Record
+from .listed_documents import passage_in
 from .questions import GoldAnswer, Question
 from .remedies import mark_no_answer
 from .roles import Columns, Roles
@@ -41,6 +43,8 @@ class Row(NamedTuple):
     impossible: bool = False
     doubt: str = ""
     written_answers: bool = False
+    documents: tuple[Document, ...] = ()
+    response: str | None = None
 
     def problem(self, cause: str) -> Problem:
         """Named so that a search finds the row."""
@@ -55,7 +59,10 @@ def make_row(record: Record, roles: Roles) -> Row | Problem:
     gold, is_sole = (layout.gold, layout.is_sole_gold(fields)) if layout else ("", False)
     columns = roles.assign(tuple(fields), gold, is_sole)
     values = {role: fields[names[0]] for role, names in columns.items() if names}
-    passage = _passage(values.get("passage"))
+    try:
+        passage, documents = _passage(fields, columns, layout.separator if layout else "")
+    except InputError as error:
+        passage, documents, fault = None, (), fault or str(error)
     roles.sample(fields, passage)
     impossible, doubt = False, ""
     for role, meaning in (("is_impossible", True), ("is_answerable", False)):
@@ -74,15 +81,29 @@ def make_row(record: Record, roles: Roles) -> Row | Problem:
         impossible,
         doubt,
         bool(layout and layout.written_answers),
+        documents,
+        _response(values.get("response")),
     )
     return row.problem(f"{fault} The row is skipped.") if fault else row
 
 
-def _passage(value: Any) -> Any:
-    """Retrieval tools give a list of paragraphs. A passage that rows repeat is kept once."""
-    if isinstance(value, list) and all(isinstance(part, str) for part in value):
-        value = " ".join(value)
-    return sys.intern(value) if type(value) is str else _scalar(value)
+def _passage(fields: Fields, columns: Columns, separator: str) -> tuple[Any, tuple[Document, ...]]:
+    """Its text, and its documents if it is a list. A passage that rows repeat is kept once."""
+    value = passage_in(fields[columns["passage"][0]], separator) if "passage" in columns else None
+    if not isinstance(value, list) or not all(isinstance(each, Document) for each in value):
+        return sys.intern(value) if type(value) is str else _scalar(value), ()
+    for name in columns.get("more_documents", ()):
+        value += more if isinstance(more := passage_in(fields[name]), list) else ()
+    if not value:
+        return None, ()
+    passage = Passage.of(value)
+    return sys.intern(passage.text), passage.documents
+
+
+def _response(value: Any) -> str | None:
+    """Of several, the first counts."""
+    value = value[0] if isinstance(value, list) and value else value
+    return None if is_blank(value) or isinstance(value, list | dict) else as_text(value)
 
 
 def _scalar(value: Any) -> Any:
@@ -102,6 +123,8 @@ def _answers(fields: Fields, columns: Columns, passage: str, roles: Roles) -> li
                 raise DataError(
                     f"a question has more than the limit of {limits.ANSWERS:,} answers."
                 )
+    for name in columns.get("more_answers", ()) if answers else ():
+        answers = [*(answers or ()), *(stated_answers(fields[name], None, None, passage) or ())]
     for name in columns.get("other_answer", ()):
         if _texts(stated_answers(fields[name], None, None, passage)) - _texts(answers):
             raise roles.two_columns("answer", columns["answer"][0], name)
@@ -123,7 +146,7 @@ def check_row(
         check_pair(row.passage, row.question)
     except InputError as error:
         return None, row.problem(f"{error} The row is skipped.")
-    passage = _without_mark(row.passage, no_answer_texts)
+    passage = row.passage if row.documents else _without_mark(row.passage, no_answer_texts)
     answers, cause = _golds(row, passage, no_answer_texts)
     question = Question(
         row.id or default_id,
@@ -132,6 +155,9 @@ def check_row(
         answers,
         row.article,
         offsets_given=all(start is not None for _, start in row.answers or ()),
+        is_numbered=not row.id,
+        documents=row.documents,
+        response=row.response,
     )
     return question, row.problem(cause) if cause else None
 

@@ -3,6 +3,8 @@
 PASSAGE_CHARACTERS = 300_000
 PASSAGE_TOKENS = 50_000
 DOCUMENTS = 1_000
+# A document's file, a PDF's pages, and the HTML or XML around a document's text.
+DOCUMENT_BYTES, DOCUMENT_PAGES, MARKUP_BYTES = 100_000_000, 1_000, 20_000_000
 # Far more than the tokens need, as one question of SQuAD is padded with 25,000 spaces.
 QUESTION_CHARACTERS = 30_000
 QUESTION_TOKENS = 200

@@ -4,12 +4,13 @@ In each list, the first that recognises the input reads it.
 """
 
 from .annotation_tools import ARGILLA, DOCCANO, LABEL_STUDIO, PRODIGY
-from .benchmarks import COQA, DROP, HOTPOTQA, MRQA, NATURAL_QUESTIONS, NEWSQA
+from .benchmarks import COQA, DROP, MRQA, NATURAL_QUESTIONS, NEWSQA
 from .delimited import DELIMITED
 from .excel import EXCEL
 from .json_text import JSON, JSON_LINES
 from .parquet import PARQUET
 from .python import PANDAS
+from .retrieval import HOTPOTQA, RETRIEVAL
 from .squad import HUGGING_FACE, QUAC, SIMPLETRANSFORMERS, SQUAD
 
 FILE_FORMATS = (EXCEL, PARQUET, JSON_LINES, JSON, DELIMITED)
@@ -29,4 +30,5 @@ LAYOUTS = (
     SQUAD,
     SIMPLETRANSFORMERS,
     HUGGING_FACE,
+    *RETRIEVAL,
 )

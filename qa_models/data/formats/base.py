@@ -61,6 +61,8 @@ class Layout(NamedTuple):
     """Answers need not be spans, so one that the passage lacks is no slip."""
     no_answer_text: tuple[str, ...] = ()
     notice: str = ""
+    separator: str = ""
+    """Stands between the documents of a passage that is given as one text."""
 
     def is_sole_gold(self, fields: Fields) -> bool:
         """A record that lacks a dataset's field may use another. In a tool's, it is unlabelled."""

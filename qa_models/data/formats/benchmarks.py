@@ -59,20 +59,6 @@ def _drop(question: Fields) -> Fields:
     return question | {"answer": answer["spans"] or " ".join(filter(None, map(as_text, parts)))}
 
 
-def _is_hotpot(record: Fields) -> bool:
-    match record.get("context"):
-        case [[str(), list()], *_] | {"title": list(), "sentences": list()}:
-            return True
-    return False
-
-
-def _hotpot(record: Fields) -> Fields:
-    context = record["context"]
-    paragraphs = context["sentences"] if isinstance(context, dict) else [p for _, p in context]
-    passage = "\n\n".join(" ".join(map(str.strip, sentences)) for sentences in paragraphs)
-    return record | {"context": passage}
-
-
 def _mrqa(question: Fields) -> Fields:
     """Each answer is there twice: in `answers`, and with its offset in `detected_answers`."""
     golds = []
@@ -142,7 +128,6 @@ COQA = Layout(
     notice=NO_HISTORY,
 )
 DROP = Layout("DROP", _is_drop, "answer", _drop, written_answers=True)
-HOTPOTQA = Layout("HotpotQA", _is_hotpot, "answer", _hotpot, written_answers=True)
 MRQA = Layout("MRQA", lambda record: "detected_answers" in record, "detected_answers", _mrqa)
 NATURAL_QUESTIONS = Layout(
     "Natural Questions",

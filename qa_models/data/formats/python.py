@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...errors import DataError
+from ...text.passage import Document
 from ..contents import check_row_count
 from ..questions import Question
 from ..roles import distinct_names
@@ -46,10 +47,13 @@ def _plain(value: Any) -> Any:
         ]
         about = {"id": value.id, "title": value.article, "is_impossible": value.answers == ()}
         return about | {
-            "context": value.passage,
+            "context": _plain(value.asked),
+            **({} if value.response is None else {"response": value.response}),
             "question": value.question,
             "answers": _plain(golds),
         }
+    if isinstance(value, Document):
+        return {"name": value.name, "text": value.text}
     if isinstance(value, Mapping):
         return {str(name): _plain(each) for name, each in value.items()}
     return list(map(_plain, value)) if isinstance(value, list | tuple) else value

@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 from ...errors import DataError
 from ...support import limits
+from ..cells import unguarded
 from ..remedies import choose_header_row
 from ..roles import NEEDED, Roles, distinct_names
 from .base import Entries, Problem, Record, Source
+from .retrieval import RETRIEVAL
 
 ROWS_TO_THE_HEADER = 51
 Cells = Sequence[str]
@@ -66,7 +68,8 @@ def find_header(tops: Sequence[Sequence[Cells]], source: Source) -> tuple[int, i
     header = fitting[0] if fitting else max(rows, key=lambda row: row.likeness)
     source.header_row = header.number
     source.first_rows = tuple(map(_preview, tops[header.table]))
-    roles.assign(tuple(distinct_names(tops[header.table][header.number - 1])))
+    for names in roles.by_question(tuple(distinct_names(tops[header.table][header.number - 1]))):
+        roles.assign(names)
     if not fitting and set(map(roles.role, header.names)) >= NEEDED:
         cause = f"row {header.number} could be the header, or data under an earlier one."
         raise roles.error(cause, choose_header_row())
@@ -103,12 +106,14 @@ def entries_below(header: Cells, header_row: int, rows: Iterable[Cells | str]) -
     """A row that could not be split comes as the reason why."""
     names = distinct_names(header)
     plain_header = _plain(header)
+    as_record = {name.replace(" ", "_"): "" for name in plain_header}
+    layout = next((each for each in RETRIEVAL if each.recognises(as_record)), None)
     for number, row in enumerate(rows, start=header_row + 1):
         position = f"row {number}"
         if isinstance(row, str):
             yield position, Problem(position, row)
             continue
-        cells = [cell.strip() for cell in row[: limits.FILE_COLUMNS]]
+        cells = [unguarded(cell.strip()) for cell in row[: limits.FILE_COLUMNS]]
         fields = dict(zip_longest(names, cells[: len(names)]))
         if any(cells[len(header) :]):
             fault = (
@@ -117,4 +122,4 @@ def entries_below(header: Cells, header_row: int, rows: Iterable[Cells | str]) -
             )
             yield position, Record(position, fields, fault=fault)
         elif any(cells) and _plain(cells) != plain_header:
-            yield position, Record(position, fields)
+            yield position, Record(position, fields, layout)
