@@ -42,8 +42,9 @@ def test_every_format_gives_the_same_text():
 
 
 def test_a_hyphen_at_a_lines_end_stays_only_in_a_compound():
-    broken = "main\x02tenance, twenty\x02five, Skerrow\x02Hamn, 1974\x0275, Sker\x02row"
-    assert _mend_words(broken) == "maintenance, twenty-five, Skerrow-Hamn, 1974-75, Skerrow"
+    broken = "main\x02tenance, twenty\x02five, Skerrow\x02Hamn, 1974\x0275, (Sker\x02row)"
+    mended = "maintenance, twenty-five, Skerrow-Hamn, 1974-75, (Skerrow)"
+    assert _mend_words(broken).split() == mended.split()
 
 
 def test_a_web_page_keeps_its_powers_and_loses_what_is_not_shown():

@@ -14,7 +14,7 @@ from .contents import check_text_size, damage_reported, tidy
 _PDFIUM = threading.Lock()  # It crashes if two threads call it at once.
 # PDFium puts U+0002 in place of most hyphens that end a line, and of that line's end.
 _HYPHEN_AT_THE_END = re.compile(r"[-‐\xad](?<=\w.)\r\n")
-_BROKEN_WORD = re.compile(r"\b(\w*+)\x02(\w*)")
+_BROKEN_WORD = re.compile(r"(?<!\S)(\S{0,40}?)(\w*+)\x02(\w*)")
 _ITEM = re.compile(r"[•◦▪‣*–-] |\(?\d{1,2}[.)] ")
 # In characters. A shorter line is a heading, an item or a table's row, however narrow the rest.
 _SHORTEST_WRAPPED = 30
@@ -57,14 +57,14 @@ def _extract(content: bytes) -> list[str]:
 
 
 def _mend_words(text: str) -> str:
-    """“recti-fication” loses its hyphen, and “twenty-five” keeps it."""
+    """“recti-fication” loses its hyphen, and “twenty-five” keeps it. Either starts a line."""
 
     def mend(parts: re.Match[str]) -> str:
-        first, second, words = *parts.groups(), bundled_vectors()
+        (before, first, second), words = parts.groups(), bundled_vectors()
         are_words = all(0 <= rank < _COMMON for rank in words.rows([first.lower(), second.lower()]))
         is_compound = are_words and (first + second).lower() not in words
         keeps = is_compound or not (first.isalpha() and second[:1].islower())
-        return f"{first}{'-' * keeps}{second}"
+        return f"\n{before}{first}{'-' * keeps}{second}"
 
     text = _HYPHEN_AT_THE_END.sub("\x02", text)
     return _BROKEN_WORD.sub(mend, text) if "\x02" in text else text
