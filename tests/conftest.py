@@ -9,6 +9,7 @@ from hypothesis import settings
 
 from benchmarks.server import free_port, serving
 from qa_models import Reader
+from qa_models.networks.presets import PRESETS
 from qa_models.support import hub
 from qa_models.train.monitor import MEASURING_POINTS
 from spanscope_app.cli import main
@@ -88,7 +89,7 @@ def encoder_folder(tmp_path_factory):
 @pytest.fixture
 def tiny_network(request, preset):
     """The options that make `preset` small, with a random encoder in place of the hub's."""
-    if preset != "bidaf-context":
+    if PRESETS[preset].architecture != "bidaf-context":
         return {"hidden_size": 4}
     folder = str(request.getfixturevalue("encoder_folder"))
     return {"hidden_size": 4, "encoder": folder, "encoder_layers": 2, "encoder_size": 8}

@@ -289,7 +289,8 @@ def test_the_network_agrees_with_its_equations(network):
 
 
 def test_its_own_loss_draws_the_search_to_the_answers_sentence(network):
-    samples = [Sample(WORDS, ASKED[:4], 8, 9), Sample(WORDS, ASKED, NO_ANSWER, NO_ANSWER)]
+    sentence = range(WORDS.index(".") + 1)
+    samples = [Sample(WORDS, ASKED[:4], 8, 9, sentence), Sample(WORDS, ASKED, NO_ANSWER, NO_ANSWER)]
     tap, targets = Tap(recording=True), gold_targets(samples, CPU.device)
     scores = network(batch_of(*(sample[:2] for sample in samples)), tap)
     inside = tap.maps["question_to_context"][0, :4, : WORDS.index(".") + 1].sum(dim=1)

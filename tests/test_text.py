@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from qa_models.errors import DataError
 from qa_models.text.glove import convert_glove
-from qa_models.text.sentences import sentence_ranges
+from qa_models.text.parser_sentences import sentence_ranges
 from qa_models.text.tokens import plain_spelling, split_words, tokenize
 from qa_models.text.vectors import bundled_vectors
 
@@ -63,7 +63,7 @@ def test_unknown_words_match_only_themselves_and_never_change():
     np.testing.assert_allclose(first[:3], [-0.1183, -0.1045, 0.1457], atol=1e-4)
 
 
-def test_sentences_survive_titles_initials_and_quotes():
+def test_the_parsers_sentences_survive_titles_initials_and_quotes():
     words = split_words('Dr. Lee met J. Cole. She said "Stop." He left.')
     assert [words[each[-1]] for each in sentence_ranges(words)] == [".", '"', "."]
 

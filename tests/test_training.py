@@ -143,7 +143,7 @@ def test_the_loss_of_a_span_of_no_answer_and_with_teachers():
     targets = gold_targets(samples, torch.device("cpu"))
     losses = answer_loss(scores, targets)
     assert losses.tolist() == pytest.approx([span + answerable, unanswerable])
-    taught = taught_losses(losses, torch.tensor([2.0, 7.0]), scores, targets).tolist()
+    taught = taught_losses(losses, torch.tensor([2.0, 0.0]), scores, targets).tolist()
     assert taught == pytest.approx([0.4 * span + 0.6 * 2 + answerable, unanswerable])
 
 
@@ -161,12 +161,12 @@ def test_init_crosses_variants_and_inherits_the_record(tmp_path, tiny_run):
 def test_teachers_pull_a_student_towards_their_mean(load):
     vectors, names = bundled_vectors(), ["bidaf", "match-lstm-c"]
     pairs = [(split_words(text), split_words(QUESTION)) for text in (PASSAGE, "Voss built it.")]
-    batch = make_batch(pairs, vectors, CPU.device)
+    batch, samples = make_batch(pairs, vectors, CPU.device), [Sample(*p, 0, 0) for p in pairs]
     first, second = (load_model(require_folder(name)).network.eval()(batch) for name in names)
-    alone = Teachers(names[:1], vectors, CPU.device).disagreement(first, batch)
+    alone = Teachers(names[:1], vectors, CPU.device).disagreement(first, samples)
     np.testing.assert_allclose(alone.detach(), 0, atol=1e-5)
 
-    together = Teachers(names, vectors, CPU.device).disagreement(first, batch)
+    together = Teachers(names, vectors, CPU.device).disagreement(first, samples)
     for row, (passage, _) in enumerate(pairs):
         expected = 0
         for own, other in zip(first[:2], second[:2], strict=True):

@@ -101,7 +101,7 @@ class NetworkEngine(SpanEngine[_Vectors]):
                 raise InputError("Gradients cannot be taken under an edit of the encoder. Undo it.")
             batch = self.batch([request.words for request in embedded.requests])
             embedded = replace(embedded, inputs=self.encoder.edited(self.network, tap).embed(batch))
-        scores = Scores(*self.network.read(embedded.inputs, tap))
+        scores = Scores(*self.network.read_and_doubt(embedded.inputs, tap))
         if not scores.start.shape == scores.end.shape == embedded.inputs.passage_mask.shape:
             raise ModelError("A network's start and end scores must each be batch × passage.")
         return scores

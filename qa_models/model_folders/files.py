@@ -25,6 +25,7 @@ _VERSIONS = {(FORMAT_VERSION, TOKENIZER_VERSION), (_EIGHT_BIT_FORMAT, TOKENIZER_
 BUNDLED_MODELS = ASSETS / "models"
 CONFIG_FILE, WEIGHTS_FILE = "config.json", "model.safetensors"
 RECORD_FILE, SNAPSHOTS_FILE, SCORES_FILE = "record.json", "snapshots.json", "scores.json"
+NOT_CALIBRATED = "This model’s run was too small to calibrate, so its probabilities may mislead."
 
 
 @dataclass(frozen=True)
@@ -151,4 +152,5 @@ def _run_notices(folder: Path) -> tuple[str, ...]:
         return ()  # Answering needs no record.
     if not stage["finished"]:
         return (f"This model’s training is unfinished: it was saved at step {stage['steps']:,}.",)
-    return (stage["warning"],) if "warning" in stage else ()
+    warnings = (stage["warning"],) if "warning" in stage else ()
+    return warnings if stage.get("calibrated", True) else (*warnings, NOT_CALIBRATED)

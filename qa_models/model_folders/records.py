@@ -49,6 +49,7 @@ class Data(TypedDict):
     sha256: str
     train_questions: Count
     validation_questions: Count
+    dev_sha256: NotRequired[str]
 
 
 class Hardware(TypedDict):
@@ -77,6 +78,7 @@ class Stage(TypedDict):
     curve_questions: NotRequired[dict[str, Count]]
     validation: NotRequired[Figures]
     scored_questions: NotRequired[Count]
+    calibrated: NotRequired[bool]
     warning: NotRequired[str]
 
 

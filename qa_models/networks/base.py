@@ -14,9 +14,12 @@ from ..attention.tap import Tap
 from ..attention.trace import Trace
 from ..data.batch import Batch
 from .config import Config
+from .no_answer import NoAnswerHead
 from .spans import SpanFinder, TokenSpan
 
 NO_ANSWER = -1
+PassageStates = Float[Tensor, "batch passage 2*d"]
+QuestionStates = Float[Tensor, "batch question 2*d"]
 
 
 class Inputs(NamedTuple):
@@ -47,7 +50,7 @@ class Targets(NamedTuple):
 class Network(nn.Module, ABC):
     """`embed` is apart from `read`, so that gradients can be taken with respect to the inputs."""
 
-    can_abstain: ClassVar[bool] = False
+    can_abstain = False
     cost_per_token: ClassVar[int] = 1
     """The rough cost of a new token against one of BiDAF's, by which tools size their work."""
     config_type: ClassVar[type[Config]] = Config
@@ -57,12 +60,29 @@ class Network(nn.Module, ABC):
     def __init__(self, config: Config) -> None:
         super().__init__()
         self.config = config
+        self.no_answer_head = None
+        if config.abstain:
+            self.no_answer_head = NoAnswerHead(config.word_size, config.dropout)
+            self.can_abstain = True
 
     def prepare(self) -> None:
         """Load whatever it needs besides its weights, once it is on its device."""
 
     def forward(self, batch: Batch, tap: Tap | None = None) -> Scores:
-        return self.read(self.embed(batch), tap or Tap())
+        return self.read_and_doubt(self.embed(batch), tap or Tap())
+
+    def read_and_doubt(self, inputs: Inputs, tap: Tap) -> Scores:
+        """What `read` gives, with the no-answer head's logit added to any of its own."""
+        scores = self.read(inputs, tap)
+        if self.no_answer_head is None:
+            return scores
+        start, end, own = Scores(*scores)
+        # Detached, so that learning to abstain does not bend the choice of a span.
+        logit = self.no_answer_head(*(part.detach() for part in (*inputs[:4], start, end)))
+        scored = type(scores)(start, end, logit if own is None else own + logit)
+        if type(scores) is not Scores:  # A subclass carries more, for its loss.
+            vars(scored).update(vars(scores))
+        return scored
 
     def embed(self, batch: Batch) -> Inputs:
         return spread_over_tokens(batch.lexicon.vectors, batch)

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from ..attention.maps import CONTEXT_TO_QUESTION, QUESTION_TO_CONTEXT, MapSpec, Stage
 from ..attention.tap import Tap
 from . import formulas
-from .base import Inputs, Network, Scores
+from .base import Inputs, Network, PassageStates, QuestionStates, Scores
 from .common_maps import ENCODER, WORD_VECTORS
 from .config import Config
 from .layers import BiLSTM, masked_log_softmax, scoring_layer
@@ -102,9 +102,12 @@ class AttentionFlow(nn.Module):
 
 Recurrences = tuple[nn.Module, nn.Module, nn.Module]
 """The encoder, the modelling layer, and the layer before the end's scores."""
+Attended = Float[Tensor, "batch passage 8*d"]
 
 
 class BiDAF(Network):
+    """A subclass may override any of the stages that `read` calls. d is `config.hidden_size`."""
+
     def __init__(self, config: Config) -> None:
         super().__init__(config)
         d = config.hidden_size
@@ -127,23 +130,34 @@ class BiDAF(Network):
         return encoder, modeller, BiLSTM(2 * d, d, dropout).amplified()
 
     def read(self, inputs: Inputs, tap: Tap) -> Scores:
-        return self.point(*self.model(inputs, tap), inputs.passage_mask)
+        h, u = self.encode(inputs, tap)
+        g = self.attend(h, u, inputs, tap)
+        m = self.model(g, inputs, tap)
+        return self.point(g, m, inputs, tap)
 
-    def model(self, inputs: Inputs, tap: Tap) -> tuple[Tensor, Tensor]:
-        """G and M: the passage with what attention brought it, and that reread."""
-        passage, question, passage_mask, question_mask = inputs
-        h = self.encoder(passage, passage_mask)
-        u = self.encoder(question, question_mask)
-        g = self.flow(h, u, self.flow.similarity(h, u), passage_mask, question_mask, tap)
-        m = self.modeller(g, passage_mask)
-
-        tap.show(WORD_VECTORS.name, passage, question)
+    def encode(self, inputs: Inputs, tap: Tap) -> tuple[PassageStates, QuestionStates]:
+        """Each text, read by itself."""
+        h = self.encoder(inputs.passage, inputs.passage_mask)
+        u = self.encoder(inputs.question, inputs.question_mask)
+        tap.show(WORD_VECTORS.name, inputs.passage, inputs.question)
         tap.show(ENCODER.name, h, u)
-        self.flow.explain(tap, h, u, values=u)
-        tap.show("Modelling", m)
-        return g, m
+        return h, u
 
-    def point(self, g: Tensor, m: Tensor, mask: Bool[Tensor, "batch passage"]) -> Scores:
+    def attend(self, h: PassageStates, u: QuestionStates, inputs: Inputs, tap: Tap) -> Attended:
+        """G: the passage, with what attention brought it."""
+        s = self.flow.similarity(h, u)
+        g = self.flow(h, u, s, inputs.passage_mask, inputs.question_mask, tap)
+        self.flow.explain(tap, h, u, values=u)
+        return g
+
+    def model(self, g: Attended, inputs: Inputs, tap: Tap) -> PassageStates:
+        """M: the passage, read again."""
+        m = self.modeller(g, inputs.passage_mask)
+        tap.show("Modelling", m)
+        return m
+
+    def point(self, g: Attended, m: PassageStates, inputs: Inputs, tap: Tap) -> Scores:
+        mask = inputs.passage_mask
         m2 = self.end_modeller(m, mask)
         start, end = self.boundaries_from_flow(g).unbind(-1)
         return Scores(

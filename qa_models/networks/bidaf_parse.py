@@ -13,8 +13,8 @@ from ..attention.tap import Tap
 from ..attention.trace import Trace
 from ..data.batch import Batch
 from ..text.parser import RELATIONS, Parse, Parser, arcs_around, load_parser
-from .base import Inputs, Scores
-from .bidaf import BiDAF
+from .base import Inputs, PassageStates
+from .bidaf import Attended, BiDAF
 from .config import Config
 from .layers import DeepBiLSTM
 
@@ -61,10 +61,9 @@ class BiDAFParse(BiDAF):
         )
         return cast(Inputs, ParsedInputs(*super().embed(batch), heads, relations))
 
-    def read(self, inputs: Inputs, tap: Tap) -> Scores:
-        *texts, heads, relations = inputs
-        mask = inputs.passage_mask
-        g, m = self.model(Inputs(*texts), tap)
+    def model(self, g: Attended, inputs: Inputs, tap: Tap) -> PassageStates:
+        *_, heads, relations = inputs
+        m, mask = super().model(g, inputs, tap), inputs.passage_mask
 
         # zₜ = W[mₜ; m of its head; mean m of its dependents; its relation; its head's relation]
         places = torch.arange(mask.numel(), device=mask.device).view(mask.shape)
@@ -81,7 +80,7 @@ class BiDAFParse(BiDAF):
         reread = self.syntax_modeller(self.joiner(z).view(m.shape), mask)
         m = m + self.correction(torch.cat(reread, dim=-1))
         tap.show("Dependency parse", m)
-        return self.point(g, m, mask)
+        return m
 
     def outputs(self, trace: Trace, answer: range) -> dict[str, Sequence[Any]]:
         words = [token.text for token in trace.texts["passage"].tokens]

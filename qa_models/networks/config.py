@@ -1,6 +1,6 @@
 """What a network is built from. An architecture with options of its own subclasses `Config`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated
 
 from msgspec import Meta
@@ -17,6 +17,8 @@ class Config:
     hidden_size: Size = 64
     dropout: Annotated[float, Meta(ge=0, lt=1)] = 0.1
     word_size: Size = 300
+    abstain: bool = field(default=False, kw_only=True)
+    """Whether it is given a `NoAnswerHead`."""
 
 
 @dataclass(frozen=True)

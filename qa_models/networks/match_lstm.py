@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from ..attention.maps import CONTEXT_TO_QUESTION, QUESTION_TO_CONTEXT, MapSpec, Stage
 from ..attention.tap import Tap
-from .base import Inputs, Network, Scores
+from .base import Inputs, Network, PassageStates, QuestionStates, Scores
 from .common_maps import COSINE_SIMILARITY, ENCODER, WORD_VECTORS
 from .config import MatchConfig
 from .layers import (
@@ -31,7 +31,6 @@ class Matched(NamedTuple):
 
     passage: Float[Tensor, "batch passage 2*size"]
     question: Float[Tensor, "batch question size"]
-    question_mask: Bool[Tensor, "batch question"]
     summary: Float[Tensor, "batch 2*size"] | None
 
 
@@ -68,6 +67,8 @@ class AnswerPointer(nn.Module):
 
 
 class MatchLSTM(Network):
+    """A subclass may override any of the stages that `read` calls."""
+
     config_type = MatchConfig
     options = ("cosine", "bi_attention", "start_from_question")
     config: MatchConfig
@@ -84,17 +85,24 @@ class MatchLSTM(Network):
         self.pointer = AnswerPointer(size, dropout, config.bi_attention)
 
     def read(self, inputs: Inputs, tap: Tap) -> Scores:
+        hp, hq = self.encode(inputs, tap)
+        return self.point(self.match(hp, hq, inputs, tap), inputs, tap)
+
+    def encode(self, inputs: Inputs, tap: Tap) -> tuple[PassageStates, QuestionStates]:
         passage, question, passage_mask, question_mask = inputs
-        r = None
-        if self.config.cosine:
-            r = cosines(passage, question)
-            tap.record(COSINE_SIMILARITY.name, r.detach)
         hq = self.encoder(question, question_mask)
         first_states = last_states(hq, question_mask) if self.config.start_from_question else None
         hp = self.encoder(passage, passage_mask, first_states)
         tap.show(WORD_VECTORS.name, passage, question)
         tap.show(ENCODER.name, hp, hq)
+        return hp, hq
 
+    def match(self, hp: PassageStates, hq: QuestionStates, inputs: Inputs, tap: Tap) -> Matched:
+        passage, question, passage_mask, question_mask = inputs
+        r = None
+        if self.config.cosine:
+            r = cosines(passage, question)
+            tap.record(COSINE_SIMILARITY.name, r.detach)
         hx = self.passage_match(hp, hq, r, passage_mask, question_mask, tap)
         if self.question_match is None:
             for alpha, name in zip(_ALPHA, _BETA, strict=True):
@@ -104,10 +112,10 @@ class MatchLSTM(Network):
             r = None if r is None else r.mT
             hy = self.question_match(hq, hp, r, question_mask, passage_mask, tap)
             summary = last_states(hy, question_mask)
-        return self.point(Matched(hx, hq, question_mask, summary), passage_mask, tap)
+        return Matched(hx, hq, summary)
 
-    def point(self, matched: Matched, mask: Bool[Tensor, "batch passage"], tap: Tap) -> Scores:
-        return self.pointer(matched.passage, matched.summary, mask)
+    def point(self, matched: Matched, inputs: Inputs, tap: Tap) -> Scores:
+        return self.pointer(matched.passage, matched.summary, inputs.passage_mask)
 
     def maps(self) -> tuple[MapSpec, ...]:
         cosine = " + k·R[i, j]" if self.config.cosine else ""

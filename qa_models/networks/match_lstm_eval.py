@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from ..attention.maps import Stage
 from ..attention.tap import Tap
-from .base import Scores, Targets
+from .base import Inputs, Scores, Targets
 from .config import MatchConfig
 from .layers import last_states, states_at, weighted_sum
 from .match_lstm import Matched, MatchLSTM
@@ -65,10 +65,11 @@ class MatchLSTMEval(MatchLSTM):
         super().__init__(config)
         self.judge = EvaluationNet(2 * config.hidden_size)
 
-    def point(self, matched: Matched, mask: Bool[Tensor, "batch passage"], tap: Tap) -> Scores:
+    def point(self, matched: Matched, inputs: Inputs, tap: Tap) -> Scores:
+        mask = inputs.passage_mask
         if (held := tap.held_mask) is not None:
             return self.pointer(matched.passage, matched.summary, mask, -MASK_PENALTY * held)
-        question = last_states(matched.question, matched.question_mask)
+        question = last_states(matched.question, inputs.question_mask)
         masked, doubted = torch.zeros_like(mask), torch.ones_like(mask[:, 0])
         rounds: list[_Judged] = []
 

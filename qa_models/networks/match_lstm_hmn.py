@@ -1,12 +1,12 @@
 """Match-LSTM whose pointer is revised by Highway Maxout networks (Xiong et al., 2016)."""
 
 import torch
-from jaxtyping import Bool, Float
+from jaxtyping import Float
 from torch import Tensor, nn
 
 from ..attention.maps import Stage
 from ..attention.tap import Tap
-from .base import Scores, Targets
+from .base import Inputs, Scores, Targets
 from .config import MatchConfig
 from .layers import SequenceDropout, masked_log_softmax, states_at
 from .match_lstm import Matched, MatchLSTM
@@ -56,9 +56,9 @@ class MatchLSTMHMN(MatchLSTM):
         self.start_reviser = HighwayMaxout(word_size, size)
         self.end_reviser = HighwayMaxout(word_size, size)
 
-    def point(self, matched: Matched, mask: Bool[Tensor, "batch passage"], tap: Tap) -> Scores:
+    def point(self, matched: Matched, inputs: Inputs, tap: Tap) -> Scores:
         """The Answer Pointer guesses first. Each later round corrects its scores afresh."""
-        rounds = [pointed := super().point(matched, mask, tap)]
+        rounds, mask = [pointed := super().point(matched, inputs, tap)], inputs.passage_mask
         tap.guess(pointed.start, pointed.end)
         u = self.dropout(matched.passage)
         for_start, for_end = self.start_reviser.from_word(u), self.end_reviser.from_word(u)
@@ -87,8 +87,9 @@ class MatchLSTMHMN(MatchLSTM):
 
     def loss(self, scores: Scores, targets: Targets) -> Float[Tensor, " batch"]:
         assert isinstance(scores, _Revisions)
-        span_loss = super().loss
-        return torch.stack([span_loss(each, targets) for each in scores.rounds]).mean(dim=0)
+        loss = super().loss
+        rounds = (each._replace(no_answer=scores.no_answer) for each in scores.rounds)
+        return torch.stack([loss(each, targets) for each in rounds]).mean(dim=0)
 
     def layers(self) -> tuple[Stage, ...]:
         revising = f"They revise start and end until both stay, for up to {MOST_ROUNDS - 1} rounds."

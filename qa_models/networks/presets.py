@@ -46,9 +46,8 @@ PRESETS: dict[str, Config] = {
     "match-lstm-eval": replace(_MATCH_LSTM, architecture="match-lstm-eval", cosine=True),
     "bidaf-qrnn": Config("bidaf-qrnn", hidden_size=80, dropout=0.15),
     "bidaf-parse": Config("bidaf-parse", hidden_size=80, dropout=0.15),
+    "bidaf-robust": ContextConfig("bidaf-context", hidden_size=80, dropout=0.15, abstain=True),
 }
-# These add parts to another architecture, whose weights can start them.
-EXTENDS = {"match-lstm-hmn": "match-lstm", "match-lstm-eval": "match-lstm", "bidaf-parse": "bidaf"}
 
 
 def find_architecture(name: str, code: Sequence[Path] = ()) -> type[Network]:
@@ -67,6 +66,18 @@ def find_architecture(name: str, code: Sequence[Path] = ()) -> type[Network]:
         if found is not None:
             raise ModelError(f"{class_name} in {path} is not a subclass of Network.")
     raise ModelError(f"Its network is the class {class_name}; pass --code {file.name} to open it.")
+
+
+def default_config(name: str, own: type[Network]) -> Config:
+    """For a user's class: its bundled parent's preset, but for the defaults that it sets itself."""
+    config = own.config_type(name)
+    for parent in own.__mro__:
+        for preset in (PRESETS[key] for key, each in ARCHITECTURES.items() if each is parent):
+            plain = vars(type(preset)(name))
+            unset = [key for key in plain if getattr(config, key, None) == plain[key]]
+            inherited = replace(config, **{key: getattr(preset, key) for key in unset})
+            return replace(inherited, architecture=name)
+    return config
 
 
 def build_network(config: Config, *, code: Sequence[Path] = ()) -> Network:

@@ -11,7 +11,7 @@ from jaxtyping import Int
 
 from ..errors import ModelError
 from ..support.jobs import report_piece
-from .sentences import sentence_ranges
+from .parser_sentences import sentence_ranges
 
 if TYPE_CHECKING:
     from spacy.language import Language

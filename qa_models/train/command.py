@@ -64,6 +64,21 @@ def train(
         ),
     ] = None,
     *,
+    dev: Annotated[
+        str | None, Option(help="Validate on this file, and hold out none of --train.")
+    ] = None,
+    limit: Annotated[int | None, Option(help="Train on only so many questions.", min=1)] = None,
+    abstain: Annotated[
+        bool | None, _option("Harder questions", "Give it a no-answer choice.", "--abstain")
+    ] = None,
+    look_alikes: Annotated[
+        float | None,
+        _option("Harder questions", "Share of questions that also get an unanswerable twin."),
+    ] = None,
+    distractors: Annotated[
+        float | None,
+        _option("Harder questions", "Share of questions to write a misleading sentence for."),
+    ] = None,
     encoder: Annotated[
         str | None, _option("Network", "bidaf-context: a BERT-like hub id or folder.")
     ] = None,
@@ -103,6 +118,11 @@ def train(
         column=column,
         no_answer_text=no_answer_text,
         header_row=header_row,
+        dev=dev,
+        limit=limit,
+        abstain=abstain,
+        look_alikes=look_alikes,
+        distractors=distractors,
     )
     _check_numbers(given | network)
     from ..model_folders.files import require_folder
@@ -124,10 +144,11 @@ def train(
         sources = [start.vectors.path.parent, *map(require_folder, models)]
         if output.resolve() in [source.resolve() for source in sources]:
             raise TrainingError(f"This run starts from {output}; give it another --output.")
-    if is_run_file(data, output):
-        raise TrainingError(f"This run would write over {data}; give it another --output.")
-    if states and states.resolve() == data.resolve():
-        raise TrainingError("--states names the file of questions; give it a file of its own.")
+    for file in (data, *map(Path, filter(None, [start.settings.dev]))):
+        if is_run_file(file, output):
+            raise TrainingError(f"This run would write over {file}; give it another --output.")
+        if states and states.resolve() == file.resolve():
+            raise TrainingError("--states names the file of questions; give it a file of its own.")
 
     tune_process(threads)
     arguments = sys.argv[2:] if sys.argv[1:2] == ["train"] else sys.argv[1:]
@@ -149,6 +170,9 @@ def _check_numbers(given: dict[str, Any]) -> None:
     for name in ("minutes", "epochs", "learning_rate", "clip", "batch_size", "hidden_size"):
         if not 0 < given.get(name, 1) < math.inf:
             raise TrainingError(f"--{name.replace('_', '-')} must be above 0.")
+    for name in ("look_alikes", "distractors"):
+        if not 0 <= given.get(name, 0) <= 1:
+            raise TrainingError(f"--{name.replace('_', '-')} must be a share, from 0 to 1.")
     if not 0 <= given.get("dropout", 0) < 1:
         raise TrainingError("--dropout must be at least 0 and below 1.")
 

@@ -14,7 +14,7 @@ from ..model_folders.files import RECORD_FILE, SNAPSHOTS_FILE, Calibration, Stor
 from ..reader import Reader
 from ..reading import Reading
 from ..support.storage import write_json
-from .calibrate import FEWEST_QUESTIONS, fit_calibration, mismatches
+from .calibrate import FEWEST_QUESTIONS, fit_calibration, look_alikes, mismatches
 from .checkpoint import CHECKPOINT_FILE, save_checkpoint
 from .monitor import MEASURING_POINTS, measure, read_all, reader_of, snapshot
 from .split import Split
@@ -32,10 +32,11 @@ _HARDLY_LEARNED_F1 = 15
 class Journal:
     def __init__(self, folder: Path, start: Start, split: Split, optimizer: Optimizer) -> None:
         self.folder = folder
-        self.settings, self.network, self.vectors, self.state, _ = start
+        self.settings, self.network, self.vectors, self.state, *_ = start
         self.optimizer = optimizer
         self.validation = split.validation
-        self.mismatches = mismatches(split.validation) if self.network.can_abstain else []
+        make = look_alikes if self.settings.look_alikes else mismatches
+        self.made_up = make(split.validation) if self.network.can_abstain else []
         self.budget = 60 * (self.settings.minutes or math.inf)
         affordable = _CURVE_QUESTIONS_A_MINUTE * (self.settings.minutes or _MOST_CURVE_QUESTIONS)
         size = int(min(max(affordable, _FEWEST_CURVE_QUESTIONS), _MOST_CURVE_QUESTIONS))
@@ -52,7 +53,7 @@ class Journal:
 
     def seconds_owed(self) -> float:
         """How long to leave for the measurements that end the run."""
-        questions = sum(map(len, [*self.samples.values(), self.validation, self.mismatches]))
+        questions = sum(map(len, [*self.samples.values(), self.validation, self.made_up]))
         wanted = 1.2 * questions * self.state.stage["seconds_a_question"] + _SECONDS_TO_CLOSE
         return min(wanted, _CLOSING_SHARE * self.budget)
 
@@ -76,13 +77,17 @@ class Journal:
         stage, reader = self.state.stage, reader_of(self.network, self.vectors)
         left = self.budget - self.state.seconds - min(_SECONDS_TO_CLOSE, self.budget / 20)
         shuffled = random.Random(0).sample(self.validation, len(self.validation))
-        share = len(shuffled) / (len(shuffled) + len(self.mismatches))
+        share = len(shuffled) / (len(shuffled) + len(self.made_up))
         readings = _read_for(share * left, reader, shuffled, len(self.samples["validation"]))
         read = shuffled[: len(readings)]
-        if sum(bool(question.answers) for question in read) >= FEWEST_QUESTIONS:
-            count = math.ceil(len(self.mismatches) * len(read) / len(shuffled))
-            mismatched = read_all(reader, self.mismatches[:count])
-            self.state.calibration = asdict(fit_calibration(readings, read, mismatched))
+        stage["calibrated"] = sum(bool(question.answers) for question in read) >= FEWEST_QUESTIONS
+        if stage["calibrated"]:
+            count = math.ceil(len(self.made_up) * len(read) / len(shuffled))
+            made_up = read_all(reader, self.made_up[:count])
+            fitted = fit_calibration(
+                readings, read, made_up, are_alike=self.settings.look_alikes > 0
+            )
+            self.state.calibration = asdict(fitted)
         stage.update(validation=measure(readings, read), scored_questions=len(read), finished=True)
         if (f1 := stage["curve"][-1]["train"]["f1"]) < _HARDLY_LEARNED_F1:
             stage["warning"] = (

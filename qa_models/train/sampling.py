@@ -4,13 +4,15 @@ import random
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 from ..data.batch import stem
 from ..data.questions import Question
 from ..networks.base import NO_ANSWER
-from ..text.sentences import sentence_ranges
+from ..text.passage import Passage
 from ..text.tokens import Token, plain_spelling, split_words, tokenize, tokens_within
+from .alterations import Altered
 from .rewording import Reworder
 
 _POOL_BATCHES = 96
@@ -33,6 +35,10 @@ class Example(NamedTuple):
     question: list[str]
     first: int
     last: int
+    unread: frozenset[int] = frozenset()
+    """The paragraph's sentences that are left out for this question."""
+    distractor: int | None = None
+    is_altered: bool = False
 
 
 class Excerpt(list[str]):
@@ -50,6 +56,9 @@ class Sample(NamedTuple):
     question: Sequence[str]
     first: int
     last: int
+    sentence: range = range(0)
+    """The positions of the sentences that the answer is in."""
+    distractor: range = range(0)
 
 
 def prepare_examples(questions: Sequence[Question]) -> list[Example]:
@@ -60,19 +69,43 @@ def prepare_examples(questions: Sequence[Question]) -> list[Example]:
     for passage, its_questions in by_passage.items():
         tokens = tokenize(passage)
         words = [sys.intern(token.text) for token in tokens]
-        sentences = sentence_ranges(words)
+        sentences = _sentences(passage, tokens, its_questions)
         stems = [_content_stems(words[part.start : part.stop]) for part in sentences]
         paragraph = Paragraph(its_questions[0].article, words, sentences, stems)
         examples += [_locate(paragraph, tokens, question) for question in its_questions]
     return examples
 
 
+def _sentences(passage: str, tokens: list[Token], questions: Sequence[Question]) -> list[range]:
+    """A distractor is a sentence of its own, even beside text with no capital or full stop."""
+    edges = {part.start for part in Passage.of(passage).sentence_tokens(tokens)} | {len(tokens)}
+    for question in questions:
+        if isinstance(question, Altered) and question.distractor:
+            run = tokens_within(tokens, *question.distractor)
+            edges = edges - set(run) | {run.start, run.stop}
+    return [range(*ends) for ends in pairwise(sorted(edges))]
+
+
 def _locate(paragraph: Paragraph, tokens: list[Token], question: Question) -> Example:
     words = [sys.intern(word) for word in split_words(question.question)]
-    if question.span is None:
-        return Example(paragraph, words, NO_ANSWER, NO_ANSWER)
-    span = tokens_within(tokens, *question.span)
-    return Example(paragraph, words, span[0], span[-1])
+    span = tokens_within(tokens, *question.span) if question.span else [NO_ANSWER]
+    example = Example(paragraph, words, span[0], span[-1])
+    if not isinstance(question, Altered):
+        return example
+
+    def sentences_at(*places: tuple[int, int] | None) -> frozenset[int]:
+        runs = (tokens_within(tokens, *place) for place in places if place)
+        found = (_overlapping(paragraph, run[0], run[-1]) for run in runs)
+        return frozenset[int]().union(*found) - {*_overlapping(paragraph, span[0], span[-1])}
+
+    unread = sentences_at(*question.unread)
+    distractor = min(sentences_at(question.distractor) - unread, default=None)
+    return example._replace(unread=unread, distractor=distractor, is_altered=bool(question.kind))
+
+
+def _overlapping(paragraph: Paragraph, first: int, last: int) -> list[int]:
+    parts = enumerate(paragraph.sentences)
+    return [index for index, part in parts if part.start <= last and part.stop > first]
 
 
 def _content_stems(words: Sequence[str]) -> frozenset[str]:
@@ -88,27 +121,35 @@ def cut_window(example: Example, size: int, rng: random.Random) -> Sample:
 
     Most of a passage is easy to rule out, so this teaches nearly as much at a fraction of the cost.
     """
-    paragraph, question, first, last = example
-    if len(paragraph.words) <= size:
-        return Sample(paragraph.words, question, first, last)
+    paragraph, question, first, last, unread, distractor, _ = example
     sentences, asked = paragraph.sentences, _content_stems(question)
-    kept = [i for i, part in enumerate(sentences) if part.start <= last and part.stop > first]
+    answering = _overlapping(paragraph, first, last)
+    misleading = [] if distractor is None else [distractor]
+    kept = answering + misleading
 
     def rivalry(index: int) -> float:
         # The sentence before the answer's often names what "it" or "she" stands for.
-        leads_in = index + 1 in kept
+        leads_in = index + 1 in answering
         return len(asked & paragraph.sentence_stems[index]) + 0.7 * leads_in + 2 * rng.random()
 
     length = sum(len(sentences[index]) for index in kept)
-    others = [index for index in range(len(sentences)) if index not in kept]
+    others = [index for index in range(len(sentences)) if index not in kept and index not in unread]
     for index in sorted(others, key=rivalry, reverse=True):
         if kept and length + len(sentences[index]) / 2 > size:
             break
         kept.append(index)
         length += len(sentences[index])
     positions = [position for index in sorted(kept) for position in sentences[index]]
+
+    def placed(indices: list[int]) -> range:
+        start = positions.index(sentences[indices[0]].start) if indices else 0
+        return range(start, start + sum(len(sentences[index]) for index in indices))
+
     shift = first - positions.index(first) if first != NO_ANSWER else 0
-    return Sample(Excerpt(paragraph.words, positions), question, first - shift, last - shift)
+    words = Excerpt(paragraph.words, positions)
+    return Sample(
+        words, question, first - shift, last - shift, placed(answering), placed(misleading)
+    )
 
 
 class Sampler:
@@ -154,7 +195,8 @@ class Sampler:
 
     def _example(self, index: int, rng: random.Random) -> Example:
         example = self.examples[index]
-        if self.reworder is None or rng.random() >= _REWORDED_SHARE:
+        # Rewording could undo the very word on which an altered question turns.
+        if self.reworder is None or example.is_altered or rng.random() >= _REWORDED_SHARE:
             return example
         stems = frozenset[str]().union(*example.paragraph.sentence_stems)
         return example._replace(question=self.reworder.reword(example.question, stems, rng))
@@ -164,11 +206,11 @@ class Sampler:
         example = self._example(index, rng)
         nearby = rng.random() < 0.3
         offset = rng.randint(-60, 60) if nearby else rng.randrange(len(self.examples))
-        other = self.examples[(index + offset) % len(self.examples)].paragraph
+        other = self.examples[(index + offset) % len(self.examples)]
         answer = " ".join(example.paragraph.words[example.first : example.last + 1])
-        if answer.lower() in " ".join(other.words).lower():
+        if answer.lower() in " ".join(other.paragraph.words).lower():
             return None
-        return Example(other, example.question, NO_ANSWER, NO_ANSWER)
+        return Example(other.paragraph, example.question, NO_ANSWER, NO_ANSWER, other.unread)
 
 
 def _bucket(sample: Sample) -> tuple[int, int]:

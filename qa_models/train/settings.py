@@ -7,7 +7,7 @@ from typing import Any
 from ..errors import TrainingError
 from ..networks.base import Network
 from ..networks.config import Config
-from ..networks.presets import EXTENDS, PRESETS, find_architecture
+from ..networks.presets import PRESETS, default_config, find_architecture
 from ..support.user_code import import_named, split_reference
 from .optimizers import DEFAULT_LEARNING_RATES
 
@@ -16,7 +16,7 @@ _FINE_TUNING_SHARE = 0.1
 WARM_UP_STEPS = 30
 _DECAY_SHARE = 0.7
 _LAST_WINDOW = 400
-_VARIANTS = ("architecture", "cosine", "bi_attention")
+_VARIANTS = ("cosine", "bi_attention")
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,11 @@ class Settings:
     column: list[str] = field(default_factory=list)
     no_answer_text: list[str] = field(default_factory=list)
     header_row: int | None = None
+    dev: str | None = None
+    limit: int | None = None
+    abstain: bool = False
+    look_alikes: float = 0.0
+    distractors: float = 0.0
 
     def __post_init__(self) -> None:
         for name, value, choices in (
@@ -58,21 +63,19 @@ class Settings:
         reference = split_reference(self.preset)
         return [reference[0]] if reference else []
 
-    def network_config(self, word_size: int, inherited: Config | None) -> Config:
+    def network_config(self, word_size: int, source: Network | None) -> Config:
         """The preset; or, with `--init`, that model's shape as the preset's variant."""
         self._check_options()
         config = self._preset_config()
-        if inherited is not None:
-            if inherited.architecture not in (
-                config.architecture,
-                EXTENDS.get(config.architecture),
-            ):
-                raise TrainingError(
-                    f"{self.init} is a {inherited.architecture}; it cannot start a {self.preset}."
-                )
-            variant = {name: value for name, value in vars(config).items() if name in _VARIANTS}
-            config = replace(inherited, **variant)
-        return replace(config, word_size=word_size, **self.network)
+        if source is not None:
+            if not issubclass(find_architecture(config.architecture, self.code), type(source)):
+                kind = source.config.architecture
+                raise TrainingError(f"{self.init} is a {kind}; it cannot start a {self.preset}.")
+            own = {"architecture", "abstain", *(() if self.code else _VARIANTS)}
+            shared = vars(source.config).keys() & vars(config).keys() - own
+            config = replace(config, **{name: getattr(source.config, name) for name in shared})
+        abstain = config.abstain or self.abstain or bool(source and source.config.abstain)
+        return replace(config, word_size=word_size, abstain=abstain, **self.network)
 
     def _preset_config(self) -> Config:
         if not self.code:
@@ -81,7 +84,7 @@ class Settings:
         if not (isinstance(own, type) and issubclass(own, Network)):
             raise TrainingError(f"{self.preset} is not a subclass of Network.")
         # Without its folders, so that a shared model tells nothing of its maker's disk.
-        return own.config_type(Path(self.preset).name)
+        return default_config(Path(self.preset).name, own)
 
     def _check_options(self) -> None:
         options = find_architecture(self._preset_config().architecture, self.code).options

@@ -1,6 +1,7 @@
 """Holding articles out of training, for validation and calibration."""
 
 import hashlib
+import random
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -39,3 +40,12 @@ def split_by_article(questions: Sequence[Question], inherited: Collection[str]) 
             "Training needs answered questions on at least two passages, as one is held out."
         )
     return Split(train, validation, sorted(held_out.union(inherited)))
+
+
+def some_passages(questions: Sequence[Question], limit: int, seed: int) -> list[Question]:
+    """So many of the questions, drawn passage by passage."""
+    passages = list(dict.fromkeys(question.passage for question in questions))
+    random.Random(seed).shuffle(passages)
+    turns = {passage: turn for turn, passage in enumerate(passages)}
+    drawn = sorted(range(len(questions)), key=lambda at: turns[questions[at].passage])
+    return [questions[at] for at in sorted(drawn[:limit])]

@@ -1,6 +1,7 @@
 """The network and the state that a run begins with: fresh, from another model, or resumed."""
 
 from dataclasses import asdict, replace
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -34,12 +35,14 @@ class Start(NamedTuple):
     vectors: WordVectors
     state: RunState
     checkpoint: dict[str, Tensor] | None = None
+    new_parts: tuple[str, ...] = ()
+    """Those that the model named by `--init` had no weights for."""
 
 
 def start_new(settings: Settings) -> Start:
     torch.manual_seed(settings.seed)
     record: dict[str, Any] = {"format_version": FORMAT_VERSION, "held_out": [], "stages": []}
-    snapshots, calibration = [], Calibration()
+    snapshots, calibration, new_parts = [], Calibration(), tuple[str, ...]()
     own_vectors = WordVectors(Path(settings.vectors) / VECTORS_FILE) if settings.vectors else None
     if settings.init is None:
         vectors = own_vectors or bundled_vectors()
@@ -51,19 +54,42 @@ def start_new(settings: Settings) -> Start:
         vectors, calibration = source.vectors, source.calibration
         if own_vectors and own_vectors.sha256 != vectors.sha256:
             raise TrainingError(f"{settings.init} was trained on other vectors than --vectors.")
-        config = settings.network_config(vectors.size, source.network.config)
+        config = settings.network_config(vectors.size, source.network)
         network = build_network(config, code=settings.code)
-        try:
-            # Variants differ by whole parts: those that the source lacks start afresh.
-            network.load_state_dict(source.network.state_dict(), strict=False)
-        except RuntimeError as error:
-            raise TrainingError(f"--init keeps the size of {settings.init}.") from error
+        new_parts = _take_weights(network, source.network, settings)
         record = read_record(folder)
         snapshots = read_snapshots(folder)
+    if settings.look_alikes and not network.can_abstain:
+        raise TrainingError(f"--look-alikes have no answer, so {settings.preset} needs --abstain.")
     state = RunState(
         asdict(settings), asdict(network.config), asdict(calibration), record, snapshots
     )
-    return Start(settings, network, vectors, state)
+    return Start(settings, network, vectors, state, new_parts=new_parts)
+
+
+def _take_weights(network: Network, source: Network, settings: Settings) -> tuple[str, ...]:
+    """Returns the parts that start afresh, because the source lacks them or has another shape."""
+    own, given = network.state_dict(), source.state_dict()
+    fitting = {
+        key: given[key] for key in own if key in given and given[key].shape == own[key].shape
+    }
+    is_resized = any(
+        value != getattr(source.config, name, value)
+        for name, value in settings.network.items()
+        if name != "dropout"
+    )
+    if is_resized and fitting.keys() != own.keys() & given.keys():
+        raise TrainingError(f"--init keeps the size of {settings.init}.")
+    network.load_state_dict(fitting, strict=False)
+
+    def part_of(key: str) -> str:
+        """The largest part around these weights that has none from the source."""
+        parts = accumulate(key.split("."), "{}.{}".format)
+        return next(
+            part for part in parts if not any(f"{each}.".startswith(f"{part}.") for each in fitting)
+        )
+
+    return tuple(dict.fromkeys(part_of(key) for key in own if key not in fitting))
 
 
 def start_again(folder: Path, given: dict[str, Any]) -> Start:

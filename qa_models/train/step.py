@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 
 import torch
-from jaxtyping import Float
+from jaxtyping import Bool, Float
 from torch import Tensor, nn
+from torch.nn import functional
 from torch.optim import Optimizer
 
-from ..data.batch import Batch, make_batch
+from ..data.batch import make_batch
 from ..errors import TrainingError
 from ..model_folders.files import load_model, require_folder
 from ..networks.base import NO_ANSWER, Scores, Targets, span_loss
-from ..text.sentences import sentence_ranges
+from ..networks.spans import span_mask
 from ..text.vectors import WordVectors
 from .hardware import Team
 from .sampling import Sample
@@ -31,7 +32,7 @@ def take_step(
     team: Team,
 ) -> float:
     """`model` is the network as the team shares it. Returns this process's loss."""
-    settings, network, vectors, state, _ = start
+    settings, network, vectors, state, *_ = start
     # A process without a sample of its own must still join the all-reduce, at no weight.
     own = samples[team.rank :: team.size]
     read = own or samples[:1]
@@ -42,7 +43,7 @@ def take_step(
         scores = model(batch)
         losses = network.loss(scores, targets)
         if teachers:
-            losses = taught_losses(losses, teachers.disagreement(scores, batch), scores, targets)
+            losses = taught_losses(losses, teachers.disagreement(scores, read), scores, targets)
     loss = losses.sum() * bool(own) * team.size / len(samples)
 
     network.zero_grad()
@@ -59,27 +60,25 @@ def take_step(
 
 
 def gold_targets(samples: Sequence[Sample], device: torch.device) -> Targets:
-    longest = max(len(sample.passage) for sample in samples)
-    in_sentence = torch.zeros(len(samples), longest, dtype=torch.bool)
-    for row, (passage, _, first, last) in zip(in_sentence, samples, strict=True):
-        for sentence in sentence_ranges(passage):
-            if sentence.start <= last and sentence.stop > first:
-                row[sentence.start : sentence.stop] = True
     firsts, lasts = torch.tensor([(s.first, s.last) for s in samples], device=device).T
-    return Targets(firsts, lasts, in_sentence.to(device))
+    return Targets(firsts, lasts, _marked([s.sentence for s in samples], samples).to(device))
+
+
+def _marked(runs: Sequence[range], samples: Sequence[Sample]) -> Bool[Tensor, "batch passage"]:
+    firsts, lasts = torch.tensor([(run.start, run.stop - 1) for run in runs]).T
+    return span_mask(firsts, lasts, max(len(sample.passage) for sample in samples))
 
 
 def taught_losses(losses: Tensor, disagreement: Tensor, scores: Scores, targets: Targets) -> Tensor:
     """The teachers take over a share of the gold span's part of the loss."""
-    answerable = targets.first != NO_ANSWER
-    return losses + _TEACHERS_SHARE * (disagreement * answerable - span_loss(scores, targets))
+    return losses + _TEACHERS_SHARE * (disagreement - span_loss(scores, targets))
 
 
 class Teachers:
     """Distillation: trained models show a student how likely each start and end is."""
 
     def __init__(self, models: Sequence[str], vectors: WordVectors, device: torch.device) -> None:
-        self.networks = []
+        self.networks, self.vectors = [], vectors
         for name in models:
             model = load_model(require_folder(name))
             if model.vectors.sha256 != vectors.sha256:
@@ -87,18 +86,36 @@ class Teachers:
             self.networks.append(model.network.to(device).eval())
             model.network.prepare()
 
-    def disagreement(self, student: Scores, batch: Batch) -> Float[Tensor, " batch"]:
-        """KL divergence from the teachers' mean, on the scale of the gold answer's loss."""
+    def disagreement(self, student: Scores, samples: Sequence[Sample]) -> Float[Tensor, " batch"]:
+        """KL divergence from the teachers' mean, on the scale of the gold answer's loss.
+
+        It is 0 where there is no answer. What a teacher gives to a distractor is ignored.
+        """
+        zeros, device = torch.zeros_like(student.start[:, 0]), student.start.device
+        rows = [row for row, sample in enumerate(samples) if sample.first != NO_ANSWER]
+        if not rows:
+            return zeros
+        taught = [samples[row] for row in rows]
+        batch = make_batch([(s.passage, s.question) for s in taught], self.vectors, device)
+        misled = _marked([s.distractor for s in taught], taught).to(device)
         with torch.no_grad():
-            taught = [_softened(network(batch)) for network in self.networks]
-            target = torch.stack(taught).exp().mean(dim=0)
-        learned = _softened(student).masked_fill(~batch.passage_mask, 0)
-        divergence = nn.functional.kl_div(learned, target, reduction="none")
-        return _TEMPERATURE**2 * divergence.sum(dim=(0, 2))
+            beliefs = (_both_ends(network(batch)) for network in self.networks)
+            softened = [_softened(each.masked_fill(misled, -torch.inf)) for each in beliefs]
+            target = torch.stack(softened).exp().mean(dim=0)
+        index = torch.tensor(rows, device=device)
+        learned = _softened(_both_ends(student)[:, index, : misled.shape[1]])
+        divergence = functional.kl_div(
+            learned.masked_fill(~batch.passage_mask, 0), target, reduction="none"
+        )
+        return zeros.index_add(0, index, _TEMPERATURE**2 * divergence.sum(dim=(0, 2)))
 
 
-def _softened(scores: Scores) -> Float[Tensor, "2 batch passage"]:
-    return (torch.stack([scores.start, scores.end]) / _TEMPERATURE).log_softmax(dim=-1)
+def _both_ends(scores: Scores) -> Float[Tensor, "2 batch passage"]:
+    return torch.stack([scores.start, scores.end])
+
+
+def _softened(log_probabilities: Tensor) -> Tensor:
+    return (log_probabilities / _TEMPERATURE).log_softmax(dim=-1)
 
 
 def diverged(step: int) -> TrainingError:

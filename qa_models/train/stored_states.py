@@ -14,7 +14,7 @@ from torch import Tensor
 
 from ..errors import TrainingError
 from ..networks.base import Network
-from ..networks.bidaf_context import BiDAFContext
+from ..networks.bidaf_context import BiDAFContext, StateSource
 from ..networks.bidaf_parse import BiDAFParse
 from ..text.encoder import Encoder, States
 from ..text.parser import Parser
@@ -27,14 +27,17 @@ _SECONDS_TO_WAIT = 120
 _Bytes = Int8[Tensor, "words layers size"]
 
 
-def store_states(network: Network, path: Path | None) -> None:
-    """From now on, a network with an encoder or a parser keeps all that they give it."""
-    if isinstance(network, BiDAFParse):
-        network.parser = Parser(remembered_words=math.inf)
-    if isinstance(network, BiDAFContext) and isinstance(network.source, Encoder):
-        encoder = network.source
-        on_disk = path is not None or encoder.device.type == "cpu"
-        network.source = StoredStates(encoder, path) if on_disk else FreshStates(encoder)
+def store_states(networks: Sequence[Network], path: Path | None) -> None:
+    """From now on, networks with an encoder or a parser keep, and share, all that they get."""
+    stores: dict[Encoder, StateSource] = {}
+    for network in networks:
+        if isinstance(network, BiDAFParse):
+            network.parser = Parser(remembered_words=math.inf)
+        if isinstance(network, BiDAFContext) and isinstance(encoder := network.source, Encoder):
+            if encoder not in stores:
+                on_disk = path is not None or encoder.device.type == "cpu"
+                stores[encoder] = StoredStates(encoder, path) if on_disk else FreshStates(encoder)
+            network.source = stores[encoder]
 
 
 class FreshStates:

@@ -13,10 +13,10 @@ from .word_lists import FUNCTION_WORDS
 _CLASS_OF_TAG = {"NN": "noun", "NNS": "plural", "VB": "verb", "VBZ": "present", "VBG": "gerund"}
 _CLASS_OF_TAG |= {"VBD": "past", "VBN": "past", "ADJ": "adjective", "ADV": "adverb"}
 _CLASSES = ("name", *dict.fromkeys(_CLASS_OF_TAG.values()))
-_COMMON_WORDS = 8000
+_COMMON_WORDS, _WORDS_REMEMBERED = 8000, 50_000
 
 
-@lru_cache(4096)
+@lru_cache(_WORDS_REMEMBERED)
 def lemmas(word: str) -> dict[str, str]:
     """For each class that the dictionary allows the word, its plain form."""
     # Imported late, because it imports spaCy where that is installed.
@@ -43,7 +43,7 @@ def inflected(lemma: str, tag: str) -> str:
     return next(iter(getInflection(lemma, tag, inflect_oov=False)), lemma)
 
 
-@lru_cache(4096)
+@lru_cache(_WORDS_REMEMBERED)
 def usual_class(word: str) -> str:
     """The likeliest of its classes, whatever the sentence; empty for a word of none of them."""
     if word in FUNCTION_WORDS or not word[:1].isalpha():
@@ -73,14 +73,19 @@ def is_name(word: str) -> bool:
     return max(scores, key=scores.__getitem__) == "name"
 
 
+def cosines(word: str, others: Sequence[str]) -> list[float]:
+    vectors = _unit([word, *others])
+    return (vectors[1:] @ vectors[0]).tolist()
+
+
 def likeness(word: str, kind: Sequence[str]) -> float:
     """Its mean cosine with the two nearest words of that kind."""
-    return float(np.sort(_unit(kind) @ _unit([word])[0])[-2:].mean()) if is_known(word) else 0.0
+    return float(np.sort(cosines(word, kind))[-2:].mean()) if is_known(word) else 0.0
 
 
 def without_nearest(word: str, kind: Sequence[str]) -> list[str]:
     """The nearest may be a synonym, which would leave the question answered."""
-    nearest = kind[int(np.argmax(_unit(kind) @ _unit([word])[0]))]
+    nearest = kind[int(np.argmax(cosines(word, kind)))]
     return [each for each in kind if each != nearest]
 
 

@@ -72,6 +72,12 @@ def _sentence(asked: Statement, change: Change, false_answer: str) -> str:
         text = re.sub(pattern, lambda match: with_article(match[1], new) if match[1] else new, text)
     else:
         text = f"{new} {text}"
+    return filled(asked._replace(words=text.split()), false_answer)
+
+
+def filled(asked: Statement, false_answer: str) -> str:
+    """The statement as a sentence, with this in its gap."""
+    text = " ".join(asked.words)
     if asked.wants == "time":
         text = re.sub(rf"\b(in|on|at) {GAP}", f"{time_preposition(false_answer)} {GAP}", text)
     text = text.replace(GAP, false_answer)

@@ -1,4 +1,4 @@
-"""Rough sentence boundaries, for training windows and for sorting errors by kind."""
+"""The sentence rule that `bidaf-parse` was trained on. All else uses `Passage.sentences`."""
 
 from collections.abc import Sequence
 from itertools import pairwise
