@@ -48,7 +48,7 @@ def assert_transcribed(network, pairs, tap, transcribe=None, **options):
             spellings = [word.lower() for word in words]
             vectors = bundled_vectors().lookup(spellings).astype(float)
             for position, rank in enumerate(bundled_vectors().rows(spellings)):
-                if 0 <= rank < network.config.tuned_words:
+                if 0 <= rank < getattr(network.config, "tuned_words", 0):
                     vectors[position] += weights["word_offsets.weight"][rank]
             texts.append(vectors)
         if network.config.architecture == "bidaf-plus":

@@ -46,9 +46,12 @@ HOSTILE = (
 )
 
 
+WITH_ENCODER = ("bidaf-context", "bidaf-robust")
+
+
 def marked(names):
-    """Parameters, with the mark that `bidaf-context` needs for its encoder."""
-    return [pytest.param(n, marks=[pytest.mark.hub] * (n == "bidaf-context")) for n in names]
+    """Parameters, with the mark that a model needs for its encoder."""
+    return [pytest.param(n, marks=[pytest.mark.hub] * (n in WITH_ENCODER)) for n in names]
 
 
 BUNDLED = marked(bundled_names())
