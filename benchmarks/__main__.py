@@ -16,6 +16,7 @@ from . import (
     page,
     printing,
     scale,
+    sources,
     transformer,
     writers,
 )
@@ -34,6 +35,7 @@ _PARTS = {
         transformer.transformer,
         writers.writing,
         writers.writing_memory,
+        sources.long_sources,
         scale.passages,
         scale.files,
         page.lab,

@@ -57,7 +57,8 @@ def _figures(reader: Reader, question: Question) -> Iterator[float]:
     yield score_question(cut.explained.text, question).f1
 
     frame = found.to_frame()
-    needed = frame.deletion.idxmax()
+    # A span reader's answer cannot outlast its own sentence, so that one stands for the needed.
+    needed = (frame.effect if found.reading.outcome.is_written else frame.holds_answer).idxmax()
     yield frame.attention.idxmax() == needed
     # A language model's trace has the mean of all heads already, which spares writing again.
     if found.reading.trace and "overall" in found.reading.trace.tensors:

@@ -2,7 +2,7 @@
 
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,9 +10,7 @@ from typing import Any
 import torch
 
 from qa_models import Reader, read_questions
-from qa_models.explain import Flatten, sources
-from qa_models.explain.answer_scorer import AnswerScorer
-from qa_models.explain.sentence_effects import deletion_effects
+from qa_models.explain import Flatten
 from qa_models.text.tokens import split_words
 
 from .timing import Figure, at_most, cost_of, race, spanscope, typical
@@ -47,21 +45,6 @@ def writing(dev: Path) -> Iterator[Figure]:
             detail = "{ours:.2f} s against {bare:.2f}".format_map(seconds)
             ratio = seconds["ours"] / seconds["bare"]
             yield at_most(f"{name}: {label}, against generate", ratio, target, detail)
-
-        scorer = AnswerScorer(reader, *asked)
-        sentences = scorer.reading.sentences
-        rivals: dict[str, Callable[[], object]] = {
-            "deleting": partial(deletion_effects, scorer, sentences),
-            "one": partial(scorer.harm, "passage", [[]], ""),
-            "attention": partial(sources, reader, *asked, choose_heads=False, delete=False),
-            "answer": partial(reader.ask, *asked),
-        }
-        seconds = race(rivals, rounds=2)
-        passes = seconds["deleting"] / seconds["one"]
-        detail = f"{passes:.1f} passes for {len(sentences)} sentences"
-        yield at_most(f"{name}: deletion, for each sentence", passes / len(sentences), 1, detail)
-        ratio = seconds["attention"] / seconds["answer"]
-        yield Figure(f"{name}: sources by attention, against an answer", f"{ratio:.2f}×")
 
 
 def writing_memory(dev: Path) -> Iterator[Figure]:

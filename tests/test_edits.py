@@ -4,6 +4,7 @@ import pytest
 from qa_models import SpanScopeError
 from qa_models.attention.edits import edit_from_dict
 from qa_models.attention.maps import DIRECTIONS
+from qa_models.attention.rewrites import carry_edits
 from qa_models.explain import Assign, Block, Boost, Cut, Flatten, Shuffle
 
 from .support import PASSAGE, QUESTION, assert_same, assert_well_formed
@@ -127,3 +128,16 @@ def test_an_edit_is_json_as_it_was_released_unless_it_is_narrowed():
     assert block.to_dict() == {"kind": "block", "target": C2Q, "word": 2, "row": None}
     assert type(block.word) is int
     assert repr(Cut(C2Q, head=2)) == "Cut(target='context_to_question', head=2)"
+
+
+def test_one_edit_takes_in_a_run_of_words(ask, load):
+    run = ask(Block(Q2C, 8, last=11))
+    assert_same(run, ask(*(Block(Q2C, word) for word in range(8, 12))))
+    assert run.describe_edits() == ["Block “Clara Voss in 1887” in question-to-context"]
+    assert edit_from_dict(run.edits[0].to_dict()) == run.edits[0]
+    maps = load("bidaf").engine.edit_points
+    assert carry_edits(run.edits, maps, "passage", [0, 9, 11, 12]) == (Block(Q2C, 1, last=2),)
+    assert carry_edits(run.edits, maps, "passage", [0, 12]) == ()
+    for last in (7, 500):
+        with pytest.raises(SpanScopeError, match=r"8 or more|outside"):
+            ask(Block(Q2C, 8, last=last))

@@ -10,6 +10,7 @@ from qa_models.explain import saliency, verdict
 from qa_models.explain.answer_scorer import AnswerScorer
 from qa_models.explain.audit import audit
 from qa_models.explain.faithfulness import rank_correlation
+from qa_models.inquiry import Inquiry
 
 from .kinds import SelfAttending, network
 from .support import ANSWER, FILLER, HOSTILE, PASSAGE, QUESTION
@@ -115,3 +116,12 @@ def test_results_show_in_a_notebook_and_text_stays_text(load):
     named = Reader("<i>", load("bidaf").engine)
     assert audit(named, bundled_examples().to_frame()[:2], 0)["questions"] == 2
     assert "&lt;i&gt;: F1" in audit(named, bundled_examples().questions[:1], 0)._repr_html_()
+
+
+@pytest.mark.parametrize("longest", [1, 3, 7, None])
+def test_log_odds_are_those_of_the_probability_on_show(load, longest):
+    model = load("bidaf-plus")
+    inquiry = Inquiry.of(PASSAGE, "What is the building?", max_answer_tokens=longest)
+    target, output = model.engine.read_for(model.request(PASSAGE, inquiry.question), inquiry)
+    shown = model.read(inquiry).explained.probability
+    assert float(target.log_odds(output)) == pytest.approx(np.log(shown / (1 - shown)), abs=1e-3)

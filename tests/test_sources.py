@@ -1,16 +1,20 @@
 """Which sentence an answer came from, by attention and by deletion."""
 
 import json
+import sys
 
 import numpy as np
 import pytest
 
 from benchmarks.tiny_writers import writer
-from qa_models import Reader
+from qa_models import Document, Reader
 from qa_models.explain import Cut, source_heads, sources
+from qa_models.explain.source_heads import store_name
+from qa_models.support.storage import ASSETS
+from spanscope_app.web.offered_models import offers
 
 from .kinds import black_box, transformer
-from .support import PASSAGE, QUESTION
+from .support import FILLER, PASSAGE, QUESTION
 
 FIRE = "When was the roof destroyed?"
 
@@ -21,30 +25,114 @@ def cache(tmp_path, monkeypatch):
     return tmp_path / "source-heads"
 
 
-def test_a_span_readers_answer_rests_on_its_own_sentence(load):
-    found = sources(load("bidaf"), PASSAGE, FIRE)
+FLAN = "google/flan-t5-small"
+TWICE = f"{PASSAGE} Locals say that the mill was designed by Clara Voss."
+
+
+def test_a_span_readers_own_sentence_is_no_evidence(load):
+    model = load("bidaf")
+    found = sources(model, PASSAGE, FIRE)
     frame = found.to_frame()
-    assert list(frame.columns) == ["start", "end", "text", "attention", "deletion"]
     assert " ".join(frame.text) == PASSAGE and len(frame) == 3
     assert all(PASSAGE[row.start : row.end] == row.text for row in frame.itertuples())
     assert frame.attention.sum() == pytest.approx(1)
-    assert frame.deletion[1] == 1 and frame.deletion[[0, 2]].abs().max() < 0.5
-    assert "rests most on sentence 2" in found.summary
+    assert frame.holds_answer.tolist() == frame.effect.isna().tolist() == [False, True, False]
+    assert (found.finding, found.cited) == ("one", (1,))
+    instead = model.ask(PASSAGE.replace(frame.text[1] + " ", ""), FIRE).answer
+    assert f"Without sentence 2, it answers “{instead.text}”" in found.summary
     json.dumps(found.to_dict(), allow_nan=False)
 
 
+@pytest.mark.parametrize("model", ["bidaf", pytest.param(FLAN, marks=pytest.mark.hub)])
+def test_a_fact_that_is_told_twice_is_found_in_both_places(load, model):
+    found = sources(load(model), TWICE, "Who designed the mill?")
+    assert (found.finding, found.cited) == ("repeated", (0, 3))
+
+
 @pytest.mark.hub
-def test_the_summary_does_not_round_a_share_up_to_all(load):
-    found = sources(load("bidaf-context"), PASSAGE, FIRE)
-    share = found.sentences[1].attention
-    assert 0.99 < share < 0.9995
-    assert f"with {share:.1%} on it" in found.summary and repr(found).count(f"{share:.1%}") == 2
+@pytest.mark.parametrize(
+    ("question", "answer", "finding", "cited"),
+    [
+        (FIRE, None, "one", (1,)),
+        ("How did the fire start?", None, "own words", (1,)),
+        (QUESTION, "Otto Lind", "unlikely", ()),
+    ],
+)
+def test_a_writer_gets_one_diagnosis(load, question, answer, finding, cited):
+    found = sources(load(FLAN), PASSAGE, question, answer=answer)
+    assert (found.finding, found.cited) == (finding, cited)
 
 
-def test_an_answer_that_is_told_twice_rests_on_no_single_sentence(load):
-    twice = f"{PASSAGE} Locals say that the mill was designed by Clara Voss."
-    found = sources(load("bidaf"), twice, "Who designed the mill?")
-    assert found.summary.startswith("No single sentence matters")
+def test_a_refused_guess_is_not_traced(load):
+    found = sources(load("bidaf-plus"), PASSAGE, FIRE, no_answer_threshold=0)
+    assert (found.finding, found.cited) == ("declined", ())
+    assert found.to_frame().effect.isna().all()
+
+
+def scripted(*needed):
+    """It marks "Voss", and is the surer for each of the needed words that the passage has."""
+    read = []
+
+    def predict(passage, question):
+        read.append(len(passage))
+        sureness = 4.0 * sum(word in passage for word in needed) - 4 * len(needed) + 8
+        logits = [sureness * (word == "Voss") for word in passage]
+        return logits, logits
+
+    model = Reader.wrap(predict, example=("Voss won.", "Who?"))
+    assert model.can
+    return model, read
+
+
+@pytest.mark.parametrize("place", [0, 9, 38])
+def test_a_long_passage_is_searched_from_coarse_to_fine(place):
+    sentences = [FILLER[: FILLER.index(".") + 1]] * 39
+    sentences[place] = "Nobody mentions the key."
+    model, read = scripted("key")
+    passage = " ".join([*sentences, "Voss won."])
+    model.ask(passage, "Who won?")
+    read.clear()
+    model.ask(passage, "Who won?")
+    plain = sum(read)
+    found = sources(model, passage, "Who won?")
+    assert (found.finding, found.cited) == ("several", (place, 39))
+    assert sum(read) - 2 * plain <= 7 * read[0]
+    assert "only in groups" in found.notices[-1]
+
+
+def test_a_tie_is_named():
+    model, _ = scripted("key", "lock")
+    found = sources(model, "A key fell. Voss won. A lock fell.", "Who won?")
+    assert found.cited == (0, 1, 2) and "Sentences 1 and 3 tie" in found.summary
+
+
+def test_several_documents_are_reported_first(load):
+    mill = Document(PASSAGE, "mill.pdf", (0, PASSAGE.index("It ground")))
+    found = sources(load("bidaf"), [Document(FILLER, "weather.txt"), mill], FIRE)
+    assert found.summary.startswith("The model drew on “mill.pdf” (page 2).")
+    weather, report = found.documents
+    assert (weather.document, weather.holds_answer, report.holds_answer) == ("weather.txt", 0, 1)
+    assert weather.effect is not None and weather.attention + report.attention == pytest.approx(1)
+
+
+def test_each_sentence_of_a_written_answer_has_its_own_effects():
+    model = writer("gpt2")
+    target = model.target(model.ask(PASSAGE, QUESTION), "The mill is old. It is a library.")
+    assert [text for text, _ in target.parts] == ["The mill is old.", "It is a library."]
+    assert sum(each for _, each in target.parts) == pytest.approx(target.log_probability)
+
+
+@pytest.mark.hub
+def test_an_answer_of_two_sentences_has_a_source_for_each(load):
+    passage = "The shop is red. Tom has a dog. The sea is cold."
+    prompt = "Repeat the first two sentences{question}: {passage}"
+    answer = "The shop is red. Tom has a dog."
+    found = sources(load(FLAN), passage, " below", prompt=prompt, answer=answer)
+    assert [each.cited for each in found.answer_sentences] == [(0,), (1,)]
+    assert (found.finding, found.cited) == ("several", (0, 1))
+    # Both have lost all their probability, to the eye, and still differ.
+    assert min(each.deletion for each in found.sentences[:2]) > 0.99
+    assert found.sentences[0].effect != pytest.approx(found.sentences[1].effect, abs=0.1)
 
 
 def test_deletion_is_what_asking_without_the_sentence_leaves():
@@ -53,9 +141,8 @@ def test_deletion_is_what_asking_without_the_sentence_leaves():
     for sentence in found.sentences:
         shorter = " ".join(PASSAGE.replace(sentence.text, "").split())
         left = model.probability_of(model.ask(shorter, QUESTION), found.span)
-        assert np.log(1 - sentence.deletion) == pytest.approx(
-            np.log(left / found.span.probability), abs=2e-3
-        )
+        assert sentence.effect == pytest.approx(np.log(found.span.probability / left), abs=2e-3)
+        assert sentence.deletion == pytest.approx(1 - np.exp(-sentence.effect))
 
 
 def test_an_answer_written_without_the_passage_is_said_to_be_from_memory():
@@ -70,28 +157,15 @@ def test_an_answer_written_without_the_passage_is_said_to_be_from_memory():
         edits=edits,
         prompt="Read {question} {passage}",
     )
-    assert "from memory" in found.summary
+    assert found.finding == "memory"
     assert found.to_frame().attention.isna().all()
-
-
-def test_messages_and_lists_are_cut_into_sentences(load):
-    parts = [
-        "Hi Ann,",
-        "the van broke down.",
-        "we leave at 5 p.m. today",
-        "Bring:",
-        "Dr. Lee's map",
-    ]
-    passage = "{}\n\n{} {}\n{}\n{}".format(*parts)
-    found = sources(load("bidaf"), passage, "When do we leave?", delete=False)
-    assert [sentence.text for sentence in found.sentences] == parts
 
 
 def test_what_cannot_be_measured_is_left_empty():
     blind = sources(Reader.wrap(black_box), PASSAGE, QUESTION)
     assert blind.to_frame().attention.isna().all() and "only deletion" in blind.notices[0]
-    lone = sources(writer(), "Ann left at noon.", "Who left?", choose_heads=False)
-    assert lone.sentences[0].deletion is None and "one sentence" in lone.summary
+    looked = sources(writer(), PASSAGE, QUESTION, choose_heads=False, delete=False)
+    assert looked.finding == "can't tell" and looked.to_frame().deletion.isna().all()
 
 
 @pytest.mark.parametrize("make", [writer, transformer])
@@ -107,3 +181,18 @@ def test_heads_are_found_once_with_progress_and_stored(make, cache):
     views = [again.ask(PASSAGE, QUESTION, layer=a, head=b).attention[0] for a, b in chosen]
     mean = again.ask(PASSAGE, QUESTION, heads=chosen).attention[0]
     np.testing.assert_allclose(mean.share, np.mean([v.share for v in views], axis=0), atol=1e-5)
+
+
+@pytest.mark.parametrize("damage", ["", "[[99, 1]]", '{"a": 1}', "[]"])
+def test_a_damaged_store_of_heads_is_made_again(cache, monkeypatch, damage):
+    monkeypatch.setattr(sys.modules[source_heads.__module__], "_QUESTIONS", 1)
+    chosen = source_heads(transformer())
+    [stored] = cache.iterdir()
+    stored.write_text(damage)
+    assert source_heads(transformer()) == chosen
+
+
+@pytest.mark.hub
+def test_the_heads_of_the_models_in_the_menu_are_bundled(load):
+    for card in offers("localhost"):
+        assert (ASSETS / "source-heads" / store_name(load(card.name))).exists()

@@ -158,11 +158,7 @@ def test_across_windows_the_grid_has_the_slope_towards_each_exact_cut(windowed, 
 
 def test_an_exact_effect_is_the_change_in_log_odds(bert):
     plain, cut = (bert.ask(*SHORT, edits=edits) for edits in ([], [Cut(C2Q, layer=1)]))
-    words = plain.candidates[0].text.split()
-    first, last = (SHORT[0].split().index(words[i]) for i in (0, -1))
-    chances = np.array(
-        [r.start_probabilities[first] * r.end_probabilities[last] for r in (plain, cut)]
-    )
+    chances = np.array([bert.probability_of(each, plain.explained) for each in (plain, cut)])
     before, after = np.log(chances / (1 - chances))
     assert head_effect(bert, *SHORT, C2Q, 1) == pytest.approx(after - before, abs=1e-4)
     assert heads(bert, *SHORT).log_odds == pytest.approx(before, abs=1e-4)

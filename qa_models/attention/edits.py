@@ -1,6 +1,7 @@
 """Changes to a model's attention, passed with each call and never kept on the model."""
 
 import math
+import textwrap
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from operator import index
@@ -14,6 +15,7 @@ from .axes import Axis
 from .maps import in_words
 
 _LARGEST_FACTOR = 1e6
+_LONGEST_QUOTE = 40
 
 
 @dataclass(frozen=True, repr=False)
@@ -148,21 +150,35 @@ class Shuffle(Edit):
 
 @dataclass(frozen=True, repr=False)
 class WordEdit(Edit):
-    """`word` is a column: the position of the token looked at. `row` narrows it to one cell."""
+    """`word` is a column: the position of the token looked at. `row` narrows it to one cell.
+
+    With `last`, it takes in every word up to and including that one.
+    """
 
     word: int
     row: int | None = None
+    last: int | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self._check_whole("word")
         if self.row is not None:
             self._check_whole("row")
+        if self.last is not None:
+            self._check_whole("last", least=self.word)
+
+    @property
+    def words(self) -> range:
+        return range(self.word, (self.last or self.word) + 1)
 
     def describe(self, rows: Axis | None = None, columns: Axis | None = None) -> str:
         cell = "" if self.row is None else f" as seen from {_token(rows, self.row)}"
-        word = _token(columns, self.word)
-        return f"{type(self).__name__} {word}{cell} in {self._target_in_words}"
+        words = quoted_words(columns, self.words)
+        return f"{type(self).__name__} {words}{cell} in {self._target_in_words}"
+
+    @property
+    def _arguments(self) -> dict[str, Any]:
+        return {k: v for k, v in super()._arguments.items() if (k, v) != ("last", None)}
 
 
 @dataclass(frozen=True, repr=False)
@@ -193,6 +209,14 @@ class Boost(WordEdit):
 KINDS: dict[str, type[Edit]] = {
     kind.__name__.lower(): kind for kind in (Flatten, Shuffle, Block, Boost, Cut, Assign)
 }
+
+
+def quoted_words(axis: Axis | None, words: range) -> str:
+    first, last = words[0], words[-1]
+    if first == last or axis is None or last >= len(axis):
+        return " to ".join(_token(axis, position) for position in sorted({first, last}))
+    text = axis.text[axis.tokens[first].start : axis.tokens[last].end]
+    return f"“{textwrap.shorten(text, _LONGEST_QUOTE, placeholder='…')}”"
 
 
 def _token(axis: Axis | None, position: int) -> str:

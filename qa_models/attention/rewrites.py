@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import torch
@@ -68,7 +67,7 @@ def edit_whole(
         if isinstance(edit, RowEdit | WordEdit) and edit.row is not None:
             cells = cells & (rows[:, None] == edit.row)
         if isinstance(edit, WordEdit):
-            cells = cells & (columns == edit.word)
+            cells = cells & (columns >= edit.word) & (columns < edit.words.stop)
         if isinstance(edit, Boost):
             scores = scores + edit.score_shift * cells
         else:
@@ -125,12 +124,14 @@ def carry_edits(
                 "Undo the edits of single pieces first."
             )
         if isinstance(edit, RowEdit | WordEdit):
-            places = {"word": edit.word} if in_columns and isinstance(edit, WordEdit) else {}
-            places |= {"row": edit.row} if in_rows and edit.row is not None else {}
-            if not set(places.values()) <= set(kept):
-                continue
-            moved: dict[str, Any] = {name: kept.index(place) for name, place in places.items()}
-            edit = replace(edit, **moved)
+            if in_rows and edit.row is not None:
+                if edit.row not in kept:
+                    continue
+                edit = replace(edit, row=kept.index(edit.row))
+            if in_columns and isinstance(edit, WordEdit):
+                if not (words := [at for at, was in enumerate(kept) if was in edit.words]):
+                    continue
+                edit = replace(edit, word=words[0], last=words[-1] if words[1:] else None)
         elif isinstance(edit, Assign):
             weights = edit.weights
             if in_columns:
@@ -153,7 +154,7 @@ def _is_placed(edit: Edit) -> bool:
 
 
 def _check_inside(edit: RowEdit | WordEdit, rows: int, columns: int) -> None:
-    if (edit.row or 0) >= rows or (isinstance(edit, WordEdit) and edit.word >= columns):
+    if (edit.row or 0) >= rows or (isinstance(edit, WordEdit) and edit.words.stop > columns):
         raise InputError(
             f"The edit lies outside {edit.target}, which has {rows} rows and {columns} words."
         )
@@ -196,6 +197,8 @@ def _apply(edit: Edit, source: np.ndarray, kept: np.ndarray, bias: np.ndarray) -
             part[:] = np.take_along_axis(part, order, axis=1)
     elif isinstance(edit, WordEdit):
         already_cut = np.isinf(bias).all(axis=1)
-        bias[row, edit.word] += edit.score_shift if isinstance(edit, Boost) else -np.inf
+        bias[row, edit.word : edit.words.stop] += (
+            edit.score_shift if isinstance(edit, Boost) else -np.inf
+        )
         if (np.isinf(bias).all(axis=1) & ~already_cut).any():
             raise InputError("That block would leave a word with nothing to look at.")

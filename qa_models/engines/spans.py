@@ -30,11 +30,10 @@ from .decoding import SpanSearch, uncapped_length
 from .derived import derive
 from .protocol import Decoded, Embedded, Engine, as_array, as_arrays
 from .requests import TokenizedPair
+from .span_odds import odds_among_spans, odds_of_both
 from .targets import Each, Target
 
 _Embedded = TypeVar("_Embedded", bound=Embedded)
-# Stands for a token's own log-probability among its rivals', as a lone token has no rivals.
-_NO_RIVAL = -100.0
 
 
 class SpanEngine(Engine[_Embedded, Scores]):
@@ -204,14 +203,14 @@ class SpanTarget(Target[Scores]):
         return torch.stack(found).max()
 
     def log_odds(self, output: Scores) -> Each:
-        def rivals(side: Tensor, position: int) -> Each:
-            own = torch.arange(side.shape[1], device=side.device) == position
-            return side.masked_fill(own, _NO_RIVAL).logsumexp(dim=1)
-
-        first, last = self.words[0], self.words[-1]
-        other_end = output.start[:, first] + rivals(output.end, last)
-        other = torch.logaddexp(rivals(output.start, first), other_end)
-        return self.log_probabilities(output) - other
+        """Of the probability that a reading gives it, so calibration and abstaining count."""
+        calibration, longest = self.engine.calibration, self.engine.search(self.options).longest
+        start, end = (scores / calibration.temperature for scores in (output.start, output.end))
+        documents = self.request.passage.document_tokens(self.request.tokens.passage)
+        odds = odds_among_spans(start, end, self.words, max(longest, len(self.words)), documents)
+        if output.no_answer is not None and self.engine.may_abstain(self.options):
+            odds = odds_of_both(odds, -(output.no_answer + calibration.no_answer_shift))
+        return odds_of_both(odds, torch.full_like(odds, calibration.ceiling).logit())
 
     def is_best(self, output: Scores) -> list[bool]:
         search = self.engine.search(self.options)._replace(most=1)

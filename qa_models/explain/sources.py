@@ -1,7 +1,8 @@
-"""Which sentence did the answer come from? Attention beside the effect of deleting each one."""
+"""Which sentences did a model use? Its attention, beside the effect of deleting them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -10,24 +11,35 @@ from ..attention.maps import AttentionMap
 from ..reader import Reader
 from ..reading import Reading
 from ..support.progress import Progress, no_progress
-from ..support.wording import percent
+from ..support.wording import listed, percent
 from ..text.passage import PassageLike, totals
-from ..text.tokens import Span
+from ..text.places import occurrences
+from ..text.tokens import Span, Text, split_words, tokens_within
 from .answer_scorer import AnswerScorer
+from .diagnosis import (
+    Diagnosis,
+    Finding,
+    diagnose_marked,
+    diagnose_written,
+    factor,
+    named,
+    together,
+    without_source,
+)
 from .display import cell, paragraph, section, table
-from .sentence_effects import MOST_DELETED, deletion_effects
+from .evidence import word_overlap
+from .sentence_effects import Deletions
 from .source_heads import source_heads
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_MATTERS = 0.5
-# Smaller changes are within the noise of rounding.
-_LEAST_GAIN = 0.005
+_HEADINGS = "Attention", "If deleted", "Sentence"
+_NO_CHANGE = 0.05
 
 
 class Source(NamedTuple):
-    """One sentence. A figure is None where it was not measured."""
+    """A sentence or a document. A figure is None where it was not measured."""
 
     start: int
     end: int
@@ -36,13 +48,35 @@ class Source(NamedTuple):
     """Its share of the attention on the passage."""
     deletion: float | None
     """The share of the answer's probability that goes with it; below 0 if the answer gains."""
+    effect: float | None
+    """The same as a fall in log-probability, which does not saturate."""
+    holds_answer: bool
+    document: str | None
+    page: int | None
+
+
+class AnswerSentence(NamedTuple):
+    """One sentence of a written answer, with each passage sentence's effect on it."""
+
+    text: str
+    finding: Finding
+    cited: tuple[int, ...]
+    summary: str
+    effects: tuple[float | None, ...]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Sources:
     reading: Reading
-    sentences: tuple[Source, ...]
+    finding: Finding
+    cited: tuple[int, ...]
+    """The positions of the sentences that the finding names, from 0."""
     summary: str
+    sentences: tuple[Source, ...]
+    documents: tuple[Source, ...]
+    """Empty unless the passage has several."""
+    answer_sentences: tuple[AnswerSentence, ...]
+    """Empty unless the answer has several."""
     map: str | None
     """The title of the map that the attention is from."""
     heads: tuple[tuple[int, int], ...] | None
@@ -53,31 +87,47 @@ class Sources:
         return self.reading.explained
 
     def to_dict(self) -> dict[str, Any]:
-        own = {name: getattr(self, name) for name in ("summary", "map", "heads", "notices")}
-        sentences = [sentence._asdict() for sentence in self.sentences]
-        return own | {"span": self.span.to_dict(), "sentences": sentences}
+        own = ("finding", "cited", "summary", "map", "heads", "notices")
+        lists = ("sentences", "documents", "answer_sentences")
+        return (
+            {name: getattr(self, name) for name in own}
+            | {name: [each._asdict() for each in getattr(self, name)] for name in lists}
+            | {"span": self.span.to_dict()}
+        )
 
     def to_frame(self) -> "pd.DataFrame":
         """A row for each sentence."""
         import pandas as pd
 
-        return pd.DataFrame(self.sentences).astype({"attention": float, "deletion": float})
+        figures = dict.fromkeys(("attention", "deletion", "effect"), float)
+        return pd.DataFrame(self.sentences).astype(figures)
 
     def __repr__(self) -> str:
-        rows = ("{:>9}  {:>8}  {}".format(*row) for row in [_HEADINGS, *self._rows()])
+        rows = ("{:>9}  {:>12}  {}".format(*row) for row in [_HEADINGS, *self._rows()])
         return "\n".join([self.summary, *rows, *self.notices])
 
     def _repr_html_(self) -> str:
-        rows = ([*map(cell, row)] for row in self._rows())
-        return section(
-            paragraph(self.summary), table(_HEADINGS, rows), *map(paragraph, self.notices)
-        )
+        rows = table(_HEADINGS, ([*map(cell, row)] for row in self._rows()))
+        lines = self.summary.split("\n")
+        return section(*map(paragraph, lines), rows, *map(paragraph, self.notices))
 
     def _rows(self) -> list[tuple[str, str, str]]:
-        return [(_figure(s.attention), _figure(s.deletion), s.text) for s in self.sentences]
+        texts = [(each, f"Document: {each.document}") for each in self.documents]
+        texts += [(each, f"{n}. {each.text}") for n, each in enumerate(self.sentences, 1)]
+        return [
+            (
+                "–" if each.attention is None else percent(each.attention),
+                effect_in_words(each.effect, each.holds_answer),
+                " ".join(text.split()),
+            )
+            for each, text in texts
+        ]
 
 
-_HEADINGS = "Attention", "Deletion", "Sentence"
+def effect_in_words(effect: float | None, holds_answer: bool = False) -> str:
+    if effect is None:
+        return "holds it" if holds_answer else "–"
+    return "no change" if abs(effect) < _NO_CHANGE else f"{'×÷'[effect > 0]} {factor(effect)}"
 
 
 def sources(
@@ -96,29 +146,60 @@ def sources(
     if choose_heads and not is_narrowed and reader.can.heads:
         asking["heads"] = source_heads(reader, progress=progress)
     scorer = AnswerScorer(reader, passage, question, progress, **asking)
-    sentences, found = scorer.reading.sentences, _map_onto_passage(reader, scorer.reading)
-    attention = effects = np.full(len(sentences), np.nan)
-    notices = []
-    if found is None:
-        notices.append("This model has no attention onto the passage, so only deletion is shown.")
-    elif found.weights.any():
-        attention = totals(found.share @ found.weights, sentences)
-        attention /= attention.sum()
-        if not found.used_by_model:
-            notices.append("The attention here is derived for display; the model does not use it.")
-    if delete and len(sentences) > 1:
-        effects = deletion_effects(scorer, sentences, np.nan_to_num(attention))
-        if len(sentences) > MOST_DELETED:
-            notices.append(f"Only {MOST_DELETED} sentences, the most attended, were deleted.")
-    text, rows = scorer.reading.passage, []
-    places = scorer.inquiry.passage.sentences
-    for (start, end, _), *figures in zip(places, attention.tolist(), effects.tolist(), strict=True):
-        looked, lost = (None if np.isnan(figure) else figure for figure in figures)
-        rows.append(Source(start, end, text[start:end], looked, lost))
-    summary = _summary(scorer, rows)
-    title = found.title if found else None
+    reading, whole = scorer.reading, scorer.inquiry.passage
+    found, count = _map_onto_passage(reader, reading), len(whole.sentences)
+    attention, notices = _attention(reading, found)
+    span = reading.explained
+    holding = _sentences_of(reading, tokens_within(reading.passage_tokens, span.start, span.end))
+    own = _sentences_of(reading, scorer.answer)
+    deletions = _deletions(scorer, attention, own)
+    texts = [text for text, _ in scorer.target.parts]
+    parts: list[Diagnosis] = []
+    if diagnosis := without_source(reading):
+        holding = []
+    elif not delete:
+        diagnosis = Diagnosis("can't tell", (), "Can't tell what the model used, without deleting.")
+    elif reading.outcome.is_written:
+        parts = diagnose_written(deletions)
+        diagnosis = together(texts, parts)
+    else:
+        diagnosis = diagnose_marked(deletions, own)
+
+    def source(numbers: Sequence[int]) -> Source:
+        start, end = whole.sentences[numbers[0]].start, whole.sentences[numbers[-1]].end
+        effects = deletions.known.get(frozenset(numbers))
+        effect = None if effects is None or np.isnan(effects).any() else float(effects.sum())
+        return Source(
+            start,
+            end,
+            whole.text[start:end],
+            None if attention is None else float(attention[numbers].sum()),
+            None if effect is None else -float(np.expm1(-effect)),
+            effect,
+            not set(holding).isdisjoint(numbers),
+            *whole.name_and_page(start),
+        )
+
+    documents = _documents(deletions, diagnosis.cited)
+    sentences = tuple(source([number]) for number in range(count))
+    if deletions.known and (skipped := len(deletions.order) - len(deletions.alone())):
+        notices.append(f"To save time, {skipped:,} sentences were deleted only in groups.")
+    lines = _documents_used(sentences, diagnosis), diagnosis.summary, _looks(attention, diagnosis)
+    answer_sentences = [
+        AnswerSentence(text, *part, tuple(map(deletions.alone(at).get, range(count))))
+        for at, (text, part) in enumerate(zip(texts, parts, strict=False))
+    ]
     return Sources(
-        scorer.reading, tuple(rows), summary, title, scorer.options.heads, tuple(notices)
+        reading,
+        diagnosis.finding,
+        diagnosis.cited,
+        ("\n" if len(parts) > 1 else " ").join(filter(None, lines)),
+        sentences,
+        tuple(source(numbers)._replace(page=None) for numbers in documents),
+        tuple(answer_sentences) if len(parts) > 1 else (),
+        found.title if found else None,
+        scorer.options.heads,
+        tuple(notices),
     )
 
 
@@ -128,32 +209,59 @@ def _map_onto_passage(reader: Reader, reading: Reading) -> AttentionMap | None:
     return next((m for m in map(reading.map, directions) if m.looked_at == "passage"), None)
 
 
-def _summary(scorer: AnswerScorer, rows: Sequence[Source]) -> str:
-    if len(rows) == 1:
-        return "The passage has one sentence, so there are none to choose between."
-    looked = {n: row.attention for n, row in enumerate(rows, 1) if row.attention is not None}
-    lost = {n: row.deletion for n, row in enumerate(rows, 1) if row.deletion is not None}
-    attended = max(looked, key=looked.__getitem__, default=None)
-    if not lost:
-        return f"Sentence {attended} has the most attention." if attended else "Nothing to show."
-    needed = max(lost, key=lost.__getitem__)
-    if lost[needed] < _MATTERS:
-        which = "sentence" if len(lost) == len(rows) else "tested sentence"
-        causes = "answered from memory, or made it up" if scorer.reading.outcome.is_written else ""
-        if scorer.span.start is not None:
-            causes = f"found it in more than one{causes and ', '}{causes}"
-        return (
-            f"No single {which} matters: deleting any one takes at most "
-            f"{percent(max(lost[needed], 0))} of the answer's probability. The model {causes}."
-        )
-    finding = (
-        f"The answer rests most on sentence {needed}: deleting it takes "
-        f"{percent(lost[needed])} of its probability."
-    )
-    if attended == needed:
-        return f"{finding} The attention agrees, with {percent(looked[needed])} on it."
-    return f"{finding} The attention favours sentence {attended}." if attended else finding
+def _attention(reading: Reading, found: AttentionMap | None) -> tuple[np.ndarray | None, list[str]]:
+    """Each sentence's share, and what should be said of it."""
+    if found is None:
+        return None, ["This model has no attention onto the passage, so only deletion is shown."]
+    if not found.weights.any():
+        return None, []
+    shares = totals(found.share @ found.weights, reading.sentences)
+    derived = "The attention here is derived for display; the model does not use it."
+    return shares / shares.sum(), [] if found.used_by_model else [derived]
 
 
-def _figure(share: float | None) -> str:
-    return "–" if share is None else "gains" if share < -_LEAST_GAIN else percent(abs(share))
+def _sentences_of(reading: Reading, *places: range) -> list[int]:
+    tokens, sentence_at = reading.passage_tokens, reading.inquiry.passage.sentence_at
+    return sorted({sentence_at(tokens[position].start) for place in places for position in place})
+
+
+def _deletions(scorer: AnswerScorer, attention: np.ndarray | None, own: Sequence[int]) -> Deletions:
+    """Those with the answer's words go first, then those that are attended or echo the question."""
+    reading, answer = scorer.reading, scorer.span.text
+    asked = split_words(f"{reading.question} {answer}")
+    overlap = totals(word_overlap(scorer.words["passage"], asked), reading.sentences)
+    priority = overlap / overlap.sum() / 2 + (0 if attention is None else attention)
+    places = occurrences(Text(reading.passage, reading.passage_tokens), answer)
+    echoes = _sentences_of(reading, *places)
+    priority[echoes] += 2
+    order = [n for n in np.argsort(-priority, kind="stable").tolist() if n not in own]
+    return Deletions(scorer, order, len({*echoes} - {*own}))
+
+
+def _documents(deletions: Deletions, cited: Sequence[int]) -> list[list[int]]:
+    """The sentences of each. As many as time allows are deleted, the cited ones first."""
+    sentences = deletions.scorer.inquiry.passage.sentences
+    groups = [[*own] for _, own in groupby(range(len(sentences)), lambda n: sentences[n].document)]
+    if len(groups) == 1:
+        return []
+    for group in sorted(groups, key=set(cited).isdisjoint) if deletions.known else ():
+        if set(group) <= set(deletions.order) and deletions.affords(group):
+            deletions.effect(group)
+    return groups
+
+
+def _documents_used(sentences: Sequence[Source], diagnosis: Diagnosis) -> str:
+    cited = (sentences[number] for number in diagnosis.cited)
+    names = (f"“{s.document}”{f' (page {s.page})' if s.page else ''}" for s in cited if s.document)
+    used = listed([*dict.fromkeys(names)])
+    return used and f"The model drew on {used}."
+
+
+def _looks(attention: np.ndarray | None, diagnosis: Diagnosis) -> str:
+    if attention is None or len(attention) == 1 or diagnosis.finding in ("declined", "unlikely"):
+        return ""
+    most = np.flatnonzero(np.isclose(attention, attention.max(), rtol=1e-3)).tolist()
+    share = percent(attention.max())
+    if len(most) > 1:
+        return f"Its attention ties between {named(most)}, at {share} each."
+    return f"It looks most at {named(most)}, with {share} of its attention on the passage."

@@ -26,8 +26,8 @@ def test_a_writer_is_fetched_and_taken_through_the_lab(visit, address):
     expect(view.locator(".ss-look")).to_contain_text("looks most at “Clara”")
 
     tool = open_tool(page, "Sources")
-    expect(tool).to_contain_text("rests most on sentence 1")
-    expect(view.locator(".ss-source-list tbody tr")).to_have_count(3)
+    expect(tool).to_contain_text("The model used sentence 1.")
+    expect(view.locator(".ss-source-text")).to_have_count(3)
     press(open_tool(page, "Heads"), "Source heads")
     expect(view.get_by_text("The maps show the mean of")).to_be_visible()
     assert exported(page)["attention"][0]["title"] == "8 chosen heads"

@@ -7,6 +7,8 @@ export class Pointer {
   hovered = null;
   /** @type {Point | null} */
   selected = null;
+  /** Whether a drag or a shift-click selects a run of words, and not text to copy. */
+  takesRuns = false;
   /** @type {Set<(kind: "hovered" | "selected") => void>} */
   listeners = new Set();
 

@@ -64,6 +64,10 @@ export class Words {
   start = 0;
   /** @type {HTMLElement | undefined} */
   opening;
+  /** @type {Point["spots"][number] | undefined} Where a run of selected words begins. */
+  anchor;
+  /** @type {Point["spots"][number] | undefined} */
+  lastHovered;
 
   /**
    * @param {Pointer} pointer
@@ -72,7 +76,12 @@ export class Words {
   constructor(pointer, onFar) {
     this.pointer = pointer;
     /** @param {Event} event */
-    const hover = (event) => pointer.set("hovered", this.pointAt(event));
+    const hover = (event) => {
+      const point = this.pointAt(event);
+      // A drag may end between two words.
+      this.lastHovered = point?.spots[0] ?? this.lastHovered;
+      pointer.set("hovered", point);
+    };
     const leave = () => pointer.set("hovered", null);
     this.element = h("div.ss-words", {
       role: "group",
@@ -81,13 +90,22 @@ export class Words {
       onfocusin: hover,
       onpointerleave: leave,
       onfocusout: leave,
+      onpointerdown: (/** @type {PointerEvent} */ event) => {
+        if (!event.shiftKey) this.anchor = this.pointAt(event)?.spots[0];
+      },
       onclick: (/** @type {MouseEvent} */ event) => {
         const { far } = /** @type {HTMLElement} */ (event.target).dataset;
-        pointer.set("selected", this.pointAt(event));
-        if (far) onFar(Number(far));
+        const run = pointer.takesRuns && this.runTo(this.lastHovered);
+        if (run) getSelection()?.removeAllRanges();
+        pointer.set("selected", run || this.pointAt(event));
+        if (far && !run) onFar(Number(far));
       },
-      onkeydown: (/** @type {KeyboardEvent} */ event) =>
-        onWordKey(event, [...this.spans.values()], pointer, this.pointAt(event)),
+      onkeydown: (/** @type {KeyboardEvent} */ event) => {
+        const at = this.pointAt(event);
+        if (!event.shiftKey && ["Enter", " "].includes(event.key)) this.anchor = at?.spots[0];
+        const run = pointer.takesRuns && this.runTo(at?.spots[0]);
+        onWordKey(event, [...this.spans.values()], pointer, run || at);
+      },
     });
     this.dispose = pointer.subscribe(() => this.light());
   }
@@ -185,6 +203,18 @@ export class Words {
     const { position } = /** @type {HTMLElement} */ (target).dataset;
     if (!this.text || position === undefined) return null;
     return { spots: [{ text: this.text, position: Number(position) }] };
+  }
+
+  /**
+   * The words from the anchor to this one, if they are several.
+   * @param {Point["spots"][number] | undefined} end
+   */
+  runTo(end) {
+    const { anchor } = this;
+    if (!end || anchor?.text !== end.text || anchor.position === end.position) return null;
+    const first = Math.min(anchor.position, end.position);
+    const length = Math.abs(anchor.position - end.position) + 1;
+    return { spots: Array.from({ length }, (_, at) => ({ text: end.text, position: first + at })) };
   }
 
   light() {

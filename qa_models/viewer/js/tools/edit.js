@@ -70,9 +70,10 @@ export function editList(store, { edits }) {
  * @param {State} state
  * @param {View} view
  * @param {Point} point
- * @returns {{label: string, target: string, word: number, row?: number | null} | null}
+ * @returns {{label: string, target: string, word: number, last?: number, row?: number | null} | null}
  */
-function placeOf(state, view, { spots: [{ text, position }], cell }) {
+function placeOf(state, view, { spots, cell }) {
+  const [{ text, position }] = spots;
   const [{ reading }, map] = [view.panes[0], cell?.heatmap.source?.map];
   if (cell && map) {
     const { looker, word, from, to } = rolesAt(reading, map, cell.row, cell.column);
@@ -83,8 +84,11 @@ function placeOf(state, view, { spots: [{ text, position }], cell }) {
   );
   const seeing = own ?? crossingMaps(reading).find(({ looked_at }) => looked_at === text.side);
   if (!seeing) return null;
-  const label = `“${text.words[position]}”, as the ${seeing.looker} sees it`;
-  return { label, target: own?.name ?? seeing.direction, word: position };
+  const last = position + spots.length - 1;
+  const words = last > position ? `${text.words[position]} … ${text.words[last]}` : text.words[last];
+  const label = `“${words}”, as the ${seeing.looker} sees it`;
+  const target = own?.name ?? seeing.direction;
+  return { label, target, word: position, ...(last > position && { last }) };
 }
 
 /** @type {(reading: Reading, target: string) => Reading["maps"]} */
@@ -166,7 +170,7 @@ export function editTool(context) {
     function selectionLine() {
       const hint = recording
         ? "Click a word of the question to block it."
-        : "Click a word or a cell to edit it.";
+        : "Click a word or a cell to edit it. Drag or shift-click for several words.";
       if (!pointer.selected) return h("p.ss-caption", {}, hint);
       const found = placeOf(state, view, pointer.selected);
       if (!found) return h("p.ss-caption", {}, "No map of this model looks at this word.");
@@ -203,6 +207,7 @@ export function editTool(context) {
     offered: ({ is_comparison, panes }) =>
       Boolean((call ?? recording) && !is_comparison && panes[0].can?.edit.length),
     draw(state, view, isOpen) {
+      pointer.takesRuns = isOpen && !recording;
       if (!isOpen) return;
       if (view.panes.length > 1) return refill(side, null, () => endChallenge(store, call));
       const { reading } = view.panes[0];
