@@ -203,10 +203,22 @@ export interface SourceHeads {
   heads: Array<[number, number]>;
 }
 export interface SourceList {
+  finding: "can't tell" | "declined" | "memory" | "one" | "own words" | "repeated" | "several" | "unlikely";
   summary: string;
-  sentences: Array<[start: number, end: number, text: string, attention: number | null, deletion: number | null]>;
+  parts: Array<string>;
+  cited: Array<Array<number>>;
+  sentences: Array<SourceRow>;
+  documents: Array<SourceRow>;
   map: string | null;
   notices: Array<string>;
+}
+export interface SourceRow {
+  text: string;
+  document: string | null;
+  first: number;
+  last: number;
+  attention: number | null;
+  effects: Array<[number | null, string]>;
 }
 export interface SpanData {
   text: string;
