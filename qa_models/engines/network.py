@@ -10,7 +10,7 @@ import torch
 from torch import nn
 
 from ..attention.axes import Axis
-from ..attention.maps import Side, with_heads
+from ..attention.maps import Side, Stage, with_heads
 from ..attention.square import Square
 from ..attention.tap import Tap
 from ..attention.trace import Trace
@@ -67,7 +67,7 @@ class NetworkEngine(SpanEngine[_Vectors]):
         self.is_english_only = vectors.path.parent == BUNDLED_VECTORS
         self.calibration = calibration
         self.device = next(network.parameters()).device
-        self.own_layers = tuple(network.layers())
+        self.own_layers = _stages(network)
         self.own_maps = with_heads(network.maps(), self._count_heads())
         self.can_abstain, self.cost_per_token = network.can_abstain, network.cost_per_token
         if isinstance(source := getattr(network, "source", None), Encoder):
@@ -124,6 +124,18 @@ class NetworkEngine(SpanEngine[_Vectors]):
             with suppress(Exception):  # The first real pass, with all its checks, says why.
                 self.read(self.embed([TokenizedPair.of(*TRIAL)]), tap)
         return {name: len(heads.scores) for name, heads in tap.heads.items()}
+
+
+def _stages(network: Network) -> tuple[Stage, ...]:
+    """With what a subclass or `--abstain` has added, which the parent's stages do not name."""
+    stages = list(network.layers())
+    named = {name for stage in stages for name in stage.maps}
+    added = (spec for spec in network.maps() if spec.name not in named)
+    stages[-1:-1] = [Stage(spec.title, spec.description, (spec.name,)) for spec in added]
+    if stages and network.config.abstain:
+        more = "A no-answer head then checks which question words are found near that span."
+        stages[-1] = stages[-1]._replace(description=f"{stages[-1].description} {more}")
+    return tuple(stages)
 
 
 def allow_cudnn_gradients(network: nn.Module) -> None:
