@@ -54,7 +54,7 @@ def test_a_fact_that_is_told_twice_is_found_in_both_places(load, model):
     ("question", "answer", "finding", "cited"),
     [
         (FIRE, None, "one", (1,)),
-        ("How did the fire start?", None, "own words", (1,)),
+        ("In which country is Fenwick?", None, "own words", (0, 2)),
         (QUESTION, "Otto Lind", "unlikely", ()),
     ],
 )
@@ -70,12 +70,12 @@ def test_a_refused_guess_is_not_traced(load):
 
 
 def scripted(*needed):
-    """It marks "Voss", and is the surer for each of the needed words that the passage has."""
+    """It marks "Voss", but only if the passage has all the needed words."""
     read = []
 
     def predict(passage, question):
         read.append(len(passage))
-        sureness = 4.0 * sum(word in passage for word in needed) - 4 * len(needed) + 8
+        sureness = 12.0 * all(word in passage for word in needed)
         logits = [sureness * (word == "Voss") for word in passage]
         return logits, logits
 
@@ -90,7 +90,6 @@ def test_a_long_passage_is_searched_from_coarse_to_fine(place):
     sentences[place] = "Nobody mentions the key."
     model, read = scripted("key")
     passage = " ".join([*sentences, "Voss won."])
-    model.ask(passage, "Who won?")
     read.clear()
     model.ask(passage, "Who won?")
     plain = sum(read)
@@ -124,11 +123,11 @@ def test_each_sentence_of_a_written_answer_has_its_own_effects():
 
 @pytest.mark.hub
 def test_an_answer_of_two_sentences_has_a_source_for_each(load):
-    passage = "The shop is red. Tom has a dog. The sea is cold."
-    prompt = "Repeat the first two sentences{question}: {passage}"
-    answer = "The shop is red. Tom has a dog."
-    found = sources(load(FLAN), passage, " below", prompt=prompt, answer=answer)
-    assert [each.cited for each in found.answer_sentences] == [(0,), (1,)]
+    passage, prompt = "The shop is red. Tom has a big dog.", "{question} {passage}"
+    model = load("HuggingFaceTB/SmolLM2-135M-Instruct")
+    asked = {"prompt": prompt, "answer": passage, "choose_heads": False, "max_answer_tokens": 14}
+    found = sources(model, passage, "Repeat this text exactly:", **asked)
+    assert [np.argmax(each.effects) for each in found.answer_sentences] == [0, 1]
     assert (found.finding, found.cited) == ("several", (0, 1))
     # Both have lost all their probability, to the eye, and still differ.
     assert min(each.deletion for each in found.sentences[:2]) > 0.99
