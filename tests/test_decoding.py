@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from qa_models.engines.decoding import SpanSearch, best_spans, uncapped_length
+from qa_models.engines.decoding import SpanSearch, best_spans
 from qa_models.networks.spans import LONGEST_ANSWER
 
 
@@ -28,17 +28,21 @@ def test_the_end_never_comes_before_the_start():
 
 
 @given(st.integers(1, 30), st.integers(1, 35), st.booleans(), st.integers(0, 1000))
-def test_any_cap_and_distinct_spans_equal_brute_force(length, longest, distinct, seed):
-    start, end = np.random.default_rng(seed).normal(scale=3, size=(2, length))
+def test_any_cap_documents_and_distinct_spans_equal_brute_force(length, longest, distinct, seed):
+    random = np.random.default_rng(seed)
+    start, end = random.normal(scale=3, size=(2, length))
+    cuts = tuple(sorted(random.integers(0, length + 1, seed % 4).tolist()))
+    search = SpanSearch(6, 1.0, longest, distinct, cuts)
     every = [(first, last) for first in range(length) for last in range(first, length)]
+    every = [(first, last) for first, last in every if not any(first < c <= last for c in cuts)]
     every.sort(key=lambda span: -start[span[0]] - end[span[1]])
-    assert uncapped_length(start, end) == every[0][1] - every[0][0] + 1
+    assert search.uncapped_length(start, end) == every[0][1] - every[0][0] + 1
     valid = [(first, last) for first, last in every if last - first < longest]
     expected = []
     for first, last in valid:
         if not distinct or all(last < low or high < first for low, high in expected):
             expected.append((first, last))
-    spans = SpanSearch(6, 1.0, longest, distinct).best(start, end)
+    spans = search.best(start, end)
     assert [span[:2] for span in spans] == expected[:6]
     weights = [np.exp(start[first] + end[last]) for first, last in valid]
     assert spans[0].probability == pytest.approx(weights[0] / sum(weights))

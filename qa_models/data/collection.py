@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, overload
 from ..errors import DataError
 from ..support import limits
 from ..support.progress import Progress
+from ..support.wording import listed
 from .contents import check_row_count, check_unpacked_size
 from .formats.base import FileFormat, Layout, Problem, Source
 from .formats.json_text import NOT_JSON
@@ -50,8 +51,7 @@ class QuestionFile(Sequence[Question]):
             parts.insert(0, f"documents from {self.roles['passage']!r}")
         if "response" in self.roles and any(each.response for each in self.questions):
             parts.append(f"another system's responses from {self.roles['response']!r}")
-        listed = " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
-        return f"Read as {self.format}, with {listed}." if self.format else ""
+        return f"Read as {self.format}, with {listed(parts)}." if self.format else ""
 
     @property
     def answered(self) -> list[Question]:

@@ -1,5 +1,6 @@
 """From start and end scores to the likeliest spans and their calibrated probabilities."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -17,25 +18,48 @@ class SpanSearch(NamedTuple):
     temperature: float = 1.0
     longest: int = LONGEST_ANSWER
     distinct: bool = False
+    cuts: tuple[int, ...] = ()
+    """The first token of each later document. No span runs from one document into the next."""
 
     def best(self, start: _Scores, end: _Scores) -> list[TokenSpan]:
         """The best spans, with each one's share of the probability of all valid spans."""
-        start, end, width, total = self._tempered(start, end)
+        start, end, total = self._tempered(start, end)
         find = _apart if self.distinct else _top
-        return [_share(start, end, *ends, total) for ends in find(start, end, width, self.most)]
+        found = [
+            (at + first, at + last)
+            for at, starts, ends in self._documents(start, end)
+            for first, last in find(starts, ends, min(self.longest, len(ends)), self.most)
+        ]
+        found.sort(key=lambda span: -start[span[0]] - end[span[1]])
+        return [_share(start, end, *ends, total) for ends in found[: self.most]]
 
     def measure(self, start: _Scores, end: _Scores, first: int, last: int) -> TokenSpan:
         """Any one span. If it is past the cap, the cap is raised to let it in."""
         roomy = self._replace(longest=max(self.longest, last - first + 1))
-        start, end, _, total = roomy._tempered(start, end)
+        start, end, total = roomy._tempered(start, end)
         return _share(start, end, first, last, total)
 
-    def _tempered(self, start: _Scores, end: _Scores) -> tuple[_Scores, _Scores, int, float]:
-        """Both scores, the widest span, and the log of the sum over all valid spans."""
+    def uncapped_length(self, start: _Scores, end: _Scores) -> int:
+        """How many tokens the best span has if it may have any number."""
+        best = []
+        for _, starts, ends in self._documents(start.astype(np.float64), end):
+            by_start = starts + np.maximum.accumulate(ends[::-1])[::-1]
+            first = int(by_start.argmax())
+            best.append((by_start[first], int(ends[first:].argmax()) + 1))
+        return max(best)[1]
+
+    def _tempered(self, start: _Scores, end: _Scores) -> tuple[_Scores, _Scores, float]:
+        """Both scores, and the log of the sum over all valid spans."""
         start, end = (scores.astype(np.float64) / self.temperature for scores in (start, end))
-        width = min(self.longest, len(end))
-        total = np.logaddexp.reduce(start + _over_windows(np.logaddexp, end, width))
-        return start, end, width, total
+        by_start = [
+            starts + _over_windows(np.logaddexp, ends, min(self.longest, len(ends)))
+            for _, starts, ends in self._documents(start, end)
+        ]
+        return start, end, np.logaddexp.reduce(np.concatenate(by_start))
+
+    def _documents(self, start: _Scores, end: _Scores) -> list[tuple[int, _Scores, _Scores]]:
+        edges = pairwise([0, *self.cuts, len(start)])
+        return [(low, start[low:high], end[low:high]) for low, high in edges if low < high]
 
 
 def _share(start: _Scores, end: _Scores, first: int, last: int, total: float) -> TokenSpan:
@@ -46,12 +70,6 @@ def best_spans(
     start: _Scores, end: _Scores, count: int, temperature: float = 1.0
 ) -> list[TokenSpan]:
     return SpanSearch(count, temperature).best(start, end)
-
-
-def uncapped_length(start: _Scores, end: _Scores) -> int:
-    """How many tokens the best span has if it may have any number."""
-    first = int(np.argmax(start.astype(np.float64) + np.maximum.accumulate(end[::-1])[::-1]))
-    return int(np.argmax(end[first:])) + 1
 
 
 def _top(start: _Scores, end: _Scores, width: int, count: int) -> list[tuple[int, int]]:

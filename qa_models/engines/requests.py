@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..attention.maps import Side
 from ..attention.trace import Trace
 from ..text.checks import TokenPair, tokenize_pair
-from ..text.passage import SEPARATOR, Document, Passage, PassageLike
+from ..text.passage import SEPARATOR, Document, Passage, PassageLike, Words
 from ..text.tokens import Text, Token, tokenize
 
 TRIAL = "The old mill by the river was built in 1887.", "When was it built?"
@@ -54,7 +54,8 @@ class TokenizedPair(NamedTuple):
     @property
     def words(self) -> tuple[list[str], list[str]]:
         passage, question = self.tokens
-        return [token.text for token in passage], [token.text for token in question]
+        words = Words([token.text for token in passage], self.passage.cuts(passage))
+        return words, [token.text for token in question]
 
 
 def without(request: TokenizedPair, side: Side, positions: Collection[int]) -> TokenizedPair:

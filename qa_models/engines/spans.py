@@ -25,8 +25,8 @@ from ..networks.spans import TokenSpan
 from ..reading import Round
 from ..support.wording import percent
 from ..text.places import occurrences, place_of
-from ..text.tokens import Span, Text, tokens_within
-from .decoding import SpanSearch, uncapped_length
+from ..text.tokens import Span, tokens_within
+from .decoding import SpanSearch
 from .derived import derive
 from .protocol import Decoded, Embedded, Engine, as_array, as_arrays
 from .requests import TokenizedPair
@@ -105,12 +105,15 @@ class SpanEngine(Engine[_Embedded, Scores]):
         return traces
 
     def answers(self, trace: Trace, options: Options) -> Decoded:
-        search, threshold = self.search(options), options.no_answer_threshold
+        search, threshold = self.search(trace, options), options.no_answer_threshold
         no_answer = self._no_answer_probability(trace, options)
         abstains = (no_answer or 0) > (0.5 if threshold is None else threshold)
         spans = self.decode(trace.start, trace.end, search)
         notices = []
-        if not abstains and (wanted := uncapped_length(trace.start, trace.end)) > search.longest:
+        if (
+            not abstains
+            and (wanted := search.uncapped_length(trace.start, trace.end)) > search.longest
+        ):
             notices.append(
                 f"The cap of {search.longest} on an answer's tokens changed this answer: the "
                 f"model's best span has {wanted:,}. max_answer_tokens sets the cap."
@@ -126,10 +129,10 @@ class SpanEngine(Engine[_Embedded, Scores]):
     def target(
         self, trace: Trace, options: Options, answer: AnswerToExplain | None
     ) -> "SpanTarget":
-        search = self.search(options)._replace(most=1)
+        search = self.search(trace, options)._replace(most=1)
         [found] = self.decode(trace.start, trace.end, search)[:1]
         if answer is not None:
-            words = _likeliest(trace.start, trace.end, _places(trace.texts["passage"], answer))
+            words = _likeliest(trace.start, trace.end, _places(trace, answer))
             if found[:2] != (words[0], words[-1]):
                 found = search.measure(trace.start, trace.end, words[0], words[-1])
         return SpanTarget(
@@ -145,9 +148,12 @@ class SpanEngine(Engine[_Embedded, Scores]):
     def outputs(self, trace: Trace, options: Options, best: Span) -> dict[str, Sequence[Any]]:
         return {"rounds": [self._round(trace, options, guess) for guess in trace.attempts]}
 
-    def search(self, options: Options) -> SpanSearch:
+    def search(self, trace: Trace, options: Options) -> SpanSearch:
         longest = int(options.max_answer_tokens or self.longest_answer)
-        return SpanSearch(options.top_k, self.calibration.temperature, longest, options.distinct)
+        cuts = trace.passage.cuts(trace.texts["passage"].tokens)
+        return SpanSearch(
+            options.top_k, self.calibration.temperature, longest, options.distinct, cuts
+        )
 
     def _no_answer_probability(self, trace: Trace, options: Options) -> float | None:
         if trace.no_answer is None or not self.may_abstain(options):
@@ -164,7 +170,7 @@ class SpanEngine(Engine[_Embedded, Scores]):
         return Span(passage[start:end], start, end, scale * span.probability)
 
     def _round(self, trace: Trace, options: Options, guess: Guess) -> Round:
-        search = self.search(options)._replace(most=1)
+        search = self.search(trace, options)._replace(most=1)
         [best] = search.best(as_array(guess.start), as_array(guess.end))
         span, tokens = self._in_text(trace, options, best), trace.texts["passage"].tokens
         masked = [] if guess.masked is None else guess.masked.nonzero()[:, 0].tolist()
@@ -204,7 +210,10 @@ class SpanTarget(Target[Scores]):
 
     def log_odds(self, output: Scores) -> Each:
         """Of the probability that a reading gives it, so calibration and abstaining count."""
-        calibration, longest = self.engine.calibration, self.engine.search(self.options).longest
+        calibration, longest = (
+            self.engine.calibration,
+            self.engine.search(self.trace, self.options).longest,
+        )
         start, end = (scores / calibration.temperature for scores in (output.start, output.end))
         documents = self.request.passage.document_tokens(self.request.tokens.passage)
         odds = odds_among_spans(start, end, self.words, max(longest, len(self.words)), documents)
@@ -213,7 +222,7 @@ class SpanTarget(Target[Scores]):
         return odds_of_both(odds, torch.full_like(odds, calibration.ceiling).logit())
 
     def is_best(self, output: Scores) -> list[bool]:
-        search = self.engine.search(self.options)._replace(most=1)
+        search = self.engine.search(self.trace, self.options)._replace(most=1)
         rows = zip(as_array(output.start), as_array(output.end), strict=True)
         ends = self.words[0], self.words[-1]
         return [self.engine.decode(start, end, search)[0][:2] == ends for start, end in rows]
@@ -244,7 +253,8 @@ def _on_cpu(guess: Guess) -> Guess:
     )
 
 
-def _places(passage: Text, answer: AnswerToExplain) -> list[range]:
+def _places(trace: Trace, answer: AnswerToExplain) -> list[range]:
+    passage = trace.texts["passage"]
     place = place_of(passage.text, answer)
     if isinstance(place, str):
         places = occurrences(passage, place)
@@ -255,6 +265,8 @@ def _places(passage: Text, answer: AnswerToExplain) -> list[range]:
         raise InputError(
             f"“{text[:80]}” is not in the passage, and this model can answer only with its words."
         )
+    if not (places := trace.passage.in_one_document(places, passage.tokens)):
+        raise InputError("That answer runs from one document into the next, and none may.")
     return places
 
 

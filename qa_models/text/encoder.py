@@ -3,10 +3,11 @@
 import hashlib
 import importlib.util
 import threading
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple, Self, cast
 
@@ -22,6 +23,7 @@ from ..support.jobs import report_piece
 from ..support.progress import Progress
 from ..support.storage import sha256_of
 from .packing import pack_linear_layers
+from .passage import Words
 from .piece_states import PieceStates, read_end_to_end, read_padded
 from .windows import Window, cut_windows
 
@@ -46,6 +48,8 @@ class Pieces(NamedTuple):
     ids: tuple[int, ...]
     owners: tuple[int, ...]
     word_count: int
+    cuts: tuple[int, ...] = ()
+    """The first piece of each later document. No window reaches across one."""
 
 
 WindowReader = Callable[[Pieces, Window], PieceStates]
@@ -115,8 +119,15 @@ class Encoder:
         self._cache_lock = threading.Lock()
 
     def states(self, texts: Sequence[Sequence[str]]) -> list[States]:
-        """On the encoder's device. Equal texts get the same tensor, and new ones share batches."""
-        keys = list(map(tuple, texts))
+        """On the encoder's device. Equal texts get the same tensor, and new ones share batches.
+
+        A passage's documents are encoded apart, so each is encoded once wherever it stands.
+        """
+        documents = [
+            tuple(tuple(words[low:high]) for low, high in pairwise([0, *_cuts(words), len(words)]))
+            for words in texts
+        ]
+        keys = [*chain(*documents)]
         with self._cache_lock:
             known = {key: self._cache[key] for key in keys if key in self._cache}
         new = [key for key in dict.fromkeys(keys) if key not in known]
@@ -125,7 +136,11 @@ class Encoder:
             known.update(zip(new, self.encode(list(map(self.spell, new))), strict=True))
         with self._cache_lock:
             self._cache.update({k: known[k] for k in new if _bytes_held(known[k]) <= _CACHE_BYTES})
-        return [known[key] for key in keys]
+        whole = {
+            own: torch.cat([known[key] for key in own]) if len(own) > 1 else known[own[0]]
+            for own in set(documents)
+        }
+        return [whole[own] for own in documents]
 
     def forget(self) -> None:
         with self._cache_lock:
@@ -135,10 +150,12 @@ class Encoder:
         spelled = self.tokenizer.encode(list(words), is_pretokenized=True, add_special_tokens=False)
         # Only special tokens belong to no word.
         owners = cast(list[int], spelled.word_ids)
-        return Pieces(tuple(spelled.ids), tuple(owners), len(words))
+        cuts = tuple(bisect_left(owners, word) for word in _cuts(words))
+        return Pieces(tuple(spelled.ids), tuple(owners), len(words), cuts)
 
     def windows(self, text: Pieces) -> list[Window]:
-        return cut_windows(len(text.ids), self._room)
+        edges = pairwise([0, *text.cuts, len(text.ids)])
+        return [w.moved(low) for low, high in edges for w in cut_windows(high - low, self._room)]
 
     def marked(self, ids: Sequence[int]) -> list[int]:
         return [self._opening, *ids, self._closing]
@@ -278,6 +295,10 @@ def _sha256_as_of(folder: Path, changed: int) -> str:
         raise ModelError(f"Cannot load the encoder in {folder}: {_first_line(error)}") from error
     pieces = sorted(vocabulary, key=vocabulary.__getitem__)
     return hashlib.sha256("\n".join(weights + pieces).encode()).hexdigest()
+
+
+def _cuts(words: Sequence[str]) -> tuple[int, ...]:
+    return words.cuts if isinstance(words, Words) else ()
 
 
 def _bytes_held(states: States) -> int:

@@ -1,7 +1,7 @@
 """A passage: one or more named documents, read as one text, and its sentences."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, chain, count, pairwise
@@ -99,6 +99,15 @@ class Passage:
     def document_tokens(self, tokens: Sequence[Token]) -> list[range]:
         return _runs(tokens, self.starts)
 
+    def cuts(self, tokens: Sequence[Token]) -> tuple[int, ...]:
+        """The position of the first token of each document but the first."""
+        return tuple(run.start for run in self.document_tokens(tokens)[1:])
+
+    def in_one_document(self, places: Sequence[range], tokens: Sequence[Token]) -> list[range]:
+        """Those runs of tokens that do not cross from one document into the next."""
+        cuts = self.cuts(tokens)
+        return [at for at in places if bisect_right(cuts, at[0]) == bisect_right(cuts, at[-1])]
+
     def name_and_page(self, offset: int) -> tuple[str | None, int | None]:
         """Of the document that holds this offset. Pages count from 1."""
         number = self.document_at(offset)
@@ -120,6 +129,14 @@ class Passage:
 
 
 PassageLike = str | Document | Sequence[str | Document] | Passage
+
+
+class Words(list[str]):
+    """A passage's words and its `cuts`, for an encoder that reads each document alone."""
+
+    def __init__(self, words: Iterable[str], cuts: tuple[int, ...]) -> None:
+        super().__init__(words)
+        self.cuts = cuts
 
 
 def totals(

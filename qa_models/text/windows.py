@@ -13,6 +13,9 @@ class Window(NamedTuple):
     def owned_within(self) -> slice:
         return slice(self.owned.start - self.read.start, self.owned.stop - self.read.start)
 
+    def moved(self, by: int) -> "Window":
+        return Window(*(slice(part.start + by, part.stop + by) for part in self))
+
 
 def cut_windows(piece_count: int, room: int) -> list[Window]:
     margin = room // 5

@@ -257,7 +257,8 @@ class TransformerEngine(HuggingFaceEngine[_Pieces, Scores], SpanEngine[_Pieces])
             pooled = (embedded.texts[0].alignments[side].mean(each[0]) for side, each in sides)
             tap.show(self.own_layers[0].name, *(torch.from_numpy(each[None]) for each in pooled))
         logits_by_token = [each.text.alignments["passage"].best(each.logits) for each in results]
-        scores = map(self._scores, results, logits_by_token, as_arrays(logits_by_token))
+        cuts = (each.passage.cuts(each.tokens.passage) for each in embedded.requests)
+        scores = map(self._scores, results, logits_by_token, as_arrays(logits_by_token), cuts)
         starts, ends, doubts = zip(*scores, strict=True)
         return Scores(
             pad_stack(starts, -torch.inf), pad_stack(ends, -torch.inf), torch.stack(doubts)
@@ -355,10 +356,14 @@ class TransformerEngine(HuggingFaceEngine[_Pieces, Scores], SpanEngine[_Pieces])
         return head_working(recorder, n, spec, rows, names)
 
     def _scores(
-        self, result: _Stitched, logits: Float[Tensor, "2 tokens"], on_cpu: np.ndarray
+        self,
+        result: _Stitched,
+        logits: Float[Tensor, "2 tokens"],
+        on_cpu: np.ndarray,
+        cuts: tuple[int, ...],
     ) -> tuple[Tensor, Tensor, Tensor]:
         start, end = logits
-        [best] = SpanSearch(longest=self.longest_answer).best(*on_cpu)
+        [best] = SpanSearch(longest=self.longest_answer, cuts=cuts).best(*on_cpu)
         no_answer = result.nulls.min() - start[best.first] - end[best.last]
         return start.log_softmax(dim=0), end.log_softmax(dim=0), no_answer
 

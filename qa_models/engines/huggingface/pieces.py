@@ -51,14 +51,15 @@ class Links(NamedTuple):
 class Alignment:
     """Which pieces overlap which tokens. A piece may span tokens, and a token may have none.
 
-    A piece of white space counts with the next token, so that an edit misses no attention.
+    A piece of white space counts with the next token, so that an edit misses no attention. One
+    at a negative offset, as a document's name is, belongs to no token.
     """
 
     def __init__(self, offsets: Sequence[tuple[int, int]], tokens: Sequence[Token]) -> None:
         starts, ends = np.array(offsets)[:, 0], np.array(offsets)[:, 1]
         firsts = np.array([token.end for token in tokens]).searchsorted(starts, side="right")
         overlaps = np.searchsorted([token.start for token in tokens], ends, side="left") - firsts
-        sharers = np.maximum(overlaps, 1)
+        sharers = np.maximum(overlaps, 1) * (ends >= 0)
         self.piece_count, self.token_count = len(offsets), len(tokens)
         self.pieces = np.repeat(np.arange(len(offsets)), sharers)
         within = np.arange(len(self.pieces)) - (sharers.cumsum() - sharers)[self.pieces]

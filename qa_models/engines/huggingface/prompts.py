@@ -1,11 +1,17 @@
 """A passage and a question inside a prompt, as the pieces that a language model reads."""
 
 import re
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from operator import attrgetter
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from ...attention.maps import Side
 from ...errors import InputError
+from ...support.wording import listed
+from ...text.passage import SEPARATOR, totals
 from ..requests import TokenizedPair
 from .pieces import Alignment, offsets_of
 
@@ -17,6 +23,9 @@ FOR_PLAIN_DECODER = (
     "Passage: {passage}\nQuestion: {question}\nAnswer:"
 )
 FOR_CHAT = f"Answer in a few words from the passage.\n\n{FOR_PLAIN_DECODER}"
+
+BEFORE_A_DOCUMENT = "Document [{name}]: "
+"""Where a passage has several."""
 
 _SLOT = re.compile(r"\{(passage|question)\}")
 _CONTROL = re.compile(r"\s*[<\[].+[>\]]\s*")
@@ -35,6 +44,15 @@ class Region(NamedTuple):
 
     at: slice
     alignment: Alignment
+
+
+class _Stretch(NamedTuple):
+    """A user's text in the prompt. It began at `offset` of its side's, unless it is a name."""
+
+    side: Side
+    start: int
+    stop: int
+    offset: int | None
 
 
 class Prompted(NamedTuple):
@@ -57,21 +75,24 @@ class Prompter:
         }
 
     def encode(self, request: TokenizedPair) -> Prompted:
-        text, places = self._filled(request)
+        text, stretches = self._filled(request)
         encoded = self.tokenizer(
             text, add_special_tokens=not self.is_chat, return_offsets_mapping=True, verbose=False
         )
         pieces: list[int] = []
-        owned: dict[Side, list[tuple[int, int, int]]] = {side: [] for side in places}
+        owned: dict[Side, list[tuple[int, int, int]]] = {each.side: [] for each in stretches}
         for piece, (start, end) in zip(encoded.input_ids, offsets_of(encoded), strict=True):
-            inside = (side for side, at in places.items() if start < at.stop and end > at.start)
-            side = next(inside, None)
-            if side is None:
+            # A piece that begins with the space after a name is the document's.
+            within = stretches[bisect_left(stretches, end, key=attrgetter("start")) - 1]
+            if not (start < within.stop and end > within.start):
                 pieces.append(piece)
                 continue
-            shift = places[side].start
             for part, first, last in self._as_text(piece, text, start, end):
-                owned[side].append((len(pieces), first - shift, last - shift))
+                if within.offset is not None:
+                    shift = within.start - within.offset
+                    owned[within.side].append((len(pieces), first - shift, last - shift))
+                elif owned["passage"]:
+                    owned["passage"].append((len(pieces), -1, -1))
                 pieces.append(part)
         if not all(owned.values()):
             raise InputError("This model's tokenizer finds nothing to read in the input.")
@@ -128,18 +149,19 @@ class Prompter:
             )
         )
 
-    def _filled(self, request: TokenizedPair) -> tuple[str, dict[Side, slice]]:
+    def _filled(self, request: TokenizedPair) -> tuple[str, list[_Stretch]]:
         """The user's texts go in last, so that nothing in them is taken for a slot."""
         prompt = request.prompt or self.default
         text, *rest = _SLOT.split(self._in_template(prompt) if self.is_chat else prompt)
         if sorted(rest[::2]) != ["passage", "question"]:
             raise InputError("The prompt must hold {passage} and {question}, once each.")
-        places: dict[Any, slice] = {}
+        stretches = []
         for side, after in zip(rest[::2], rest[1::2], strict=True):
-            own = request.texts[side].text
-            places[side] = slice(len(text), len(text) + len(own))
-            text += own + after
-        return text, places
+            for own, offset in _parts(request, side):
+                stretches.append(_Stretch(side, len(text), len(text) + len(own), offset))
+                text += own
+            text += after
+        return text, stretches
 
     def _as_text(self, piece: int, text: str, start: int, end: int) -> list[tuple[int, int, int]]:
         """A control piece in the passage or question, such as <|im_end|>, is spelt out."""
@@ -151,3 +173,33 @@ class Prompter:
             for position in range(start, end)
             for part in self.tokenizer(text[position], add_special_tokens=False).input_ids
         ]
+
+
+def _parts(request: TokenizedPair, side: Side) -> Iterator[tuple[str, int | None]]:
+    """Each with its offset in that side's text. Several documents are set apart by name."""
+    passage = request.passage
+    if side != "passage" or len(passage.documents) == 1:
+        yield request.texts[side].text, 0
+        return
+    for document, start in zip(passage.documents, passage.starts, strict=True):
+        yield BEFORE_A_DOCUMENT.format(name=document.name), None
+        yield document.text + SEPARATOR * (start < passage.starts[-1]), start
+
+
+def what_to_switch_off(request: TokenizedPair, prompted: Prompted, excess: int) -> str:
+    """As few documents as will save that many pieces."""
+    passage, tokens = request.passage, request.tokens.passage
+    if len(passage.documents) == 1 or not prompted.regions:
+        return ""
+    alignment = prompted.regions["passage"].alignment
+    by_token = alignment.total(np.ones((alignment.piece_count, 1), np.float32))[:, 0]
+    counts = totals(by_token, passage.document_tokens(tokens)).round().astype(int).tolist()
+    left = sorted(zip(counts, (document.name for document in passage.documents), strict=True))
+    off = []
+    while excess > 0 and left:
+        count, name = left.pop(min(bisect_left(left, (excess, "")), len(left) - 1))
+        off.append(f"“{name}” ({count:,} pieces)")
+        excess -= count
+    if not left:
+        return f" Even “{name}” is too long alone: keep one document, and shorten it."
+    return f" Switch off or leave out {listed(off)}."

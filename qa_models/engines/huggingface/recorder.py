@@ -154,8 +154,12 @@ class Recorder:
         rewrite = Rewrite(source.argsort(dim=-1).argsort(dim=-1), kept, bias)
         place = np.s_[heads, first : last + 1, at]
         block, edited = scores[place], scores.clone()
+        # The documents' names stand among the passage's pieces, and are left as they are.
+        is_text = torch.zeros(block.shape[1:], dtype=torch.bool, device=block.device)
+        is_text[pieces[:, None], self._columns[n, spec.looked_at][0]] = True
+        block = block.masked_fill(~is_text, -torch.inf)
         shares = rewritten_shares(block[:, pieces], rewrite, self._columns[n, spec.looked_at])
         shares = torch.zeros_like(block).index_add(1, pieces, shares * parts[:, None])
         total = block.clamp(min=torch.finfo(block.dtype).min).logsumexp(dim=-1, keepdim=True)
-        edited[place] = total + log_of_weights(shares)
+        edited[place] = (total + log_of_weights(shares)).where(is_text, scores[place])
         return edited

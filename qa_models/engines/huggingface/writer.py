@@ -36,7 +36,7 @@ from .base import CROSS, DECODER, ENCODER, INPUT, OUTPUT, SELF, UNTAPPED, Huggin
 from .head_working import head_working
 from .language_model import Context, LanguageModel
 from .pieces import piece_axis, piece_names
-from .prompts import Prompted, Prompter
+from .prompts import Prompted, Prompter, what_to_switch_off
 from .recorder import Placement, Recorder
 from .spelling import as_seen, places_as_seen, unreadable_characters
 from .written import Steps, Transcript, Written, WrittenTarget
@@ -271,6 +271,7 @@ class WriterEngine(HuggingFaceEngine[_Prompts, Steps]):
                 f"The passage is too long for this model: with the question and prompt it has "
                 f"{len(prompted.pieces):,} word pieces, and the answer may take {answer_pieces:,}. "
                 f"The limit is {self.most_pieces:,}."
+                + what_to_switch_off(request, prompted, len(prompted.pieces) - room)
             )
         return prompted
 
@@ -384,7 +385,7 @@ class WriterEngine(HuggingFaceEngine[_Prompts, Steps]):
         kinds[: len(prompted.pieces)] = Shares._fields.index("prompt")
         kinds[0] = Shares._fields.index("prompt" if self.runner.has_encoder else "first_token")
         for side, region in prompted.regions.items():
-            kinds[region.at] = Shares._fields.index(side)
+            kinds[region.at.start + region.alignment.pieces] = Shares._fields.index(side)
         tap.keep("prompt_pieces", lambda: torch.tensor([len(prompted.pieces)]))
         shares = rows @ np.eye(len(Shares._fields))[kinds]
         tap.keep("shares", lambda: torch.from_numpy(shares[None]))
@@ -412,6 +413,7 @@ class WriterEngine(HuggingFaceEngine[_Prompts, Steps]):
         passage, text = trace.texts["passage"], trace.texts["answer"].text
         looks = trace.tensors.get("overall", np.zeros(len(passage.tokens)))
         places = whole_occurrences(passage, text) or places_as_seen(self.tokenizer, passage, text)
+        places = trace.passage.in_one_document(places, passage.tokens)
         words = max(places, key=lambda words: looks[words].sum(), default=None)
         start, end = (
             (passage.tokens[words[0]].start, passage.tokens[words[-1]].end)
