@@ -12,8 +12,10 @@ from .support import limits
 _COUNT = "a whole number, 1 or more"
 
 
-def _option(description: str, must_be: str) -> Meta:
-    return Meta(description=description, extra={"must_be": must_be})
+def _option(description: str, must_be: str, label: str | None = None, unit: str = "") -> Meta:
+    """With a `label`, the page has a box for it under Options, and `unit` follows the box."""
+    extra = {"must_be": must_be}
+    return Meta(title=label, description=description, extra=extra, extra_json_schema={"unit": unit})
 
 
 class AskOptions(Struct, frozen=True, kw_only=True):
@@ -25,11 +27,17 @@ class AskOptions(Struct, frozen=True, kw_only=True):
     ] = 5
     distinct: Annotated[bool, _option("No candidates that overlap.", "True or False")] = False
     max_answer_tokens: Annotated[
-        Annotated[int, Meta(ge=1)] | None, _option("The longest answer allowed.", _COUNT)
+        Annotated[int, Meta(ge=1)] | None,
+        _option("The longest answer allowed.", _COUNT, "Longest answer", "words and marks"),
     ] = None
     no_answer_threshold: Annotated[
         Annotated[float, Meta(ge=0, le=1)] | None,
-        _option("Abstain above this no-answer probability.", "a probability, from 0 to 1"),
+        _option(
+            "Abstain above this no-answer probability.",
+            "a probability, from 0 to 1",
+            "No-answer threshold",
+            "%: above this chance of there being no answer, the model gives none",
+        ),
     ] = None
     layer: Annotated[int | None, _option("Show a transformer's layer, from 1.", _COUNT)] = None
     head: Annotated[int | None, _option("Show a transformer's head, from 1.", _COUNT)] = None

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from qa_models.errors import InputError
 from qa_models.explain import Block, Boost, Shuffle
 from qa_models.figures.standalone import MODULES
+from qa_models.options import AskOptions
 from qa_models.viewer.lessons.fields import step_of
 from qa_models.viewer.lessons.lesson import parse_lesson, read_lesson
 from qa_models.viewer.lessons.readers import check_steps
@@ -106,10 +107,11 @@ EDITS = st.one_of(
         State,
         passage=TEXTS,
         question=TEXTS,
-        model=st.just("bidaf"),
+        model=st.just("a/b"),
+        options=st.builds(AskOptions, no_answer_threshold=st.none() | st.floats(0, 1)),
         expected=st.none() | st.builds(Expected, st.none() | TEXTS, POSITIONS),
         edits=st.lists(EDITS.map(lambda edit: edit.to_dict()), max_size=2).map(tuple),
-        heads=st.dictionaries(st.just("a/b"), st.tuples(POSITIONS, st.none() | POSITIONS)),
+        heads=st.dictionaries(st.just("a/b"), st.tuples(st.integers(1, 9), st.none())),
         challenge=st.none() | st.just(Finding("reduce", "Short.", (("Who?", "did", 0.5),), "Who?")),
         tool=st.sampled_from([None, "Edit", "How it works"]),
     )
@@ -120,13 +122,13 @@ def test_a_copied_step_gives_its_state_back(state):
 
 def test_a_copied_step_is_readable_and_holds_only_what_is_on_show():
     edits = (Block(C2Q, 0).to_dict(),)
-    state = State(passage="P", question="Q", edits=edits, compared=("a",), lesson=("a.md", 1))
+    unseen = {"compared": ("a",), "lesson": ("a.md", 1), "heads": {"b": (None, None), "c": (1, 1)}}
+    maps = {"b": (None, "lower")}
+    state = State(passage="P", question="Q", model="b", maps=maps, edits=edits, **unseen)
     block = step_of(state).partition("```toml\n")[2]
-    assert (
-        block.split()
-        == (
-            f'passage = "P" question = "Q" [[edits]] kind = "block" target = "{C2Q}" word = 0 ```'
-        ).split()
+    assert " ".join(block.split()) == (
+        'passage = "P" question = "Q" model = "b" [maps] b = ["", "lower"] '
+        f'[[edits]] kind = "block" target = "{C2Q}" word = 0 ```'
     )
 
 

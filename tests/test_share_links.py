@@ -5,13 +5,20 @@ from contextlib import suppress
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec import inspect
 
 from qa_models import SpanScopeError
 from qa_models.attention.edits import edit_from_dict
 from qa_models.explain import Block, Boost, Flatten, Shuffle
-from qa_models.viewer.state import Expected, Finding, State
+from qa_models.figures.field_rules import EVERY_TAB, VIEWER
+from qa_models.options import AskOptions
+from qa_models.support.progress import no_progress
+from qa_models.viewer.links import fields_in, link_of
+from qa_models.viewer.models import Models
+from qa_models.viewer.services import services
+from qa_models.viewer.state import BLANK, RULES, SHARED_OPTIONS, Expected, Finding, State
 
-from .support import FIXTURES
+from .support import FIXTURES, PASSAGE, QUESTION
 
 POSITIONS = st.integers(0, 10**6)
 EDITS = st.one_of(
@@ -27,7 +34,10 @@ STATES = st.builds(
     model=st.text(),
     expected=st.none() | st.builds(Expected, st.none() | st.text(), POSITIONS),
     edits=st.lists(EDITS.map(lambda edit: edit.to_dict()), max_size=3).map(tuple),
-    heads=st.dictionaries(st.text(), st.tuples(POSITIONS, st.none()), max_size=2),
+    options=st.builds(AskOptions, max_answer_tokens=st.none() | st.integers(1, 99)),
+    tab=st.sampled_from(EVERY_TAB),
+    compared=st.just(("a", "b")),
+    heads=st.dictionaries(st.sampled_from("abc"), st.tuples(POSITIONS, st.none())),
     pair=st.none() | st.tuples(st.text(), st.text()),
 )
 
@@ -37,8 +47,9 @@ def packed(prefix, content):
 
 
 @given(STATES)
-def test_a_link_restores_everything(state):
-    assert State.from_link(state.to_link()) == state == State.from_dict(state.to_dict())
+def test_a_link_restores_all_that_is_on_show(state):
+    assert State.from_link(state.to_link()) == state.shown()
+    assert State.from_link(link_of(state.fields())) == state == State.from_dict(state.to_dict())
 
 
 @given(STATES, st.integers(4, 60), st.text(max_size=2))
@@ -46,7 +57,7 @@ def test_a_damaged_link_is_refused_and_never_misread(state, place, noise):
     link = state.to_link()
     for damaged in (link[: 3 - place], link[:place] + noise + link[place + 1 :]):
         with suppress(SpanScopeError):
-            assert State.from_link(damaged) == state
+            assert State.from_link(damaged) == state.shown()
 
 
 @pytest.mark.parametrize("prefix", ["#v1.", "#v2."])
@@ -103,3 +114,67 @@ def test_a_format_2_link_opens():
         centre=3,
         tool="Share",
     )
+
+
+def test_a_stored_link_keeps_its_options_and_opens_a_renamed_tool():
+    old = b'{"passage": "p", "question": "q", "max_answer_tokens": 2, "tool": "Verify"}'
+    state = State.from_link(packed("#v2.", old))
+    assert (state.options.max_answer_tokens, state.tool) == (2, "Test attention")
+    assert RULES.keys().isdisjoint(SHARED_OPTIONS), "A link has them side by side."
+
+
+SECRET, SECRET_NUMBER = "Zqxjv", 73737373
+
+
+def marked(kind):
+    """A value of this type with the marker wherever it can go."""
+    match kind:
+        case inspect.Metadata():
+            return marked(kind.type)
+        case inspect.StructType() | inspect.DataclassType():
+            return {each.encode_name: marked(each.type) for each in kind.fields}
+        case inspect.UnionType():
+            return marked(kind.types[0])
+        case inspect.TupleType():
+            return [*map(marked, kind.item_types)]
+        case inspect.NamedTupleType():
+            return [marked(each.type) for each in kind.fields]
+        case inspect.CollectionType():
+            return [marked(kind.item_type)]
+        case inspect.DictType():
+            return {SECRET: marked(kind.value_type)}
+        case inspect.LiteralType():
+            return kind.values[-1]
+        case inspect.IntType() | inspect.FloatType():
+            return kind.le or SECRET_NUMBER
+        case inspect.BoolType():
+            return True
+    return SECRET
+
+
+def all_shared(state, models):
+    def serve(name, **fields):
+        return services()[name](state.to_dict() | fields, models, no_progress)
+
+    shared = {"link": str(fields_in(state.to_link())), "step": serve("lesson_step").text}
+    for kind in ("html", "json", "svg") if state.tab in VIEWER else ():
+        shared[kind] = serve("export", kind=kind).content.decode()
+    return shared
+
+
+@pytest.mark.parametrize("tab", EVERY_TAB)
+def test_nothing_that_is_shared_holds_a_field_that_is_off_show(load, tab):
+    marks = marked(inspect.type_info(State))
+    hidden = {
+        name: marks[name]
+        for name, rule in RULES.items()
+        if tab not in rule.tabs or rule.tool or rule.by_model
+    }
+    assert {"prompts", "second_passage" if tab == "read" else "challenge"} <= hidden.keys()
+    assert ("dataset" in hidden) == (tab != "dataset")
+    base = State(tab=tab, passage=PASSAGE, question=QUESTION, model="bidaf", compared=("bidaf",))
+    state = State.from_dict(base.to_dict() | hidden)
+    assert all(getattr(state, name) != getattr(BLANK, name) for name in hidden)
+    for kind, content in all_shared(state, Models(load)).items():
+        assert SECRET not in content and f"{SECRET_NUMBER}" not in content, kind
+        assert ("Clara" in content) == (tab in VIEWER), kind

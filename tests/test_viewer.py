@@ -184,8 +184,8 @@ def test_every_service_answers_a_sound_request_and_names_a_mistake(name):
     assert isinstance(serve(name, state, models, **sound), services()[name].reply)
     # The heads that track sources depend on the model alone, and a lesson's step asks no model.
     is_asked = name not in ("source_heads", "lesson_step")
-    unread = {"question": " ", "max_answer_tokens": 0} if is_asked else {}
-    for field, value in {"passage": 7, **unread}.items():
+    unread = {"question": " "} if is_asked else {}
+    for field, value in {"passage": 7, "options": {"max_answer_tokens": 0}, **unread}.items():
         with pytest.raises(SpanScopeError, match=field):
             serve(name, state, models, **sound, **{field: value})
 

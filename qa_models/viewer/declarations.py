@@ -1,17 +1,21 @@
 """Writes JavaScript's types and constants from Python's. Run it after changing a message."""
 
 import json
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+import msgspec
 from msgspec import inspect
 
+from ..figures.field_rules import Rule
 from ..figures.picture import PALETTES, PLACES, WINDOW
 from ..figures.standalone import MODULES
+from ..options import OPTIONS
 from ..support import limits
 from .lessons.lesson import Lesson
 from .services import services
-from .state import State
+from .state import BLANK, RULES, SHARED_OPTIONS, State
 
 _HEADER = "// Written by `python -m qa_models.viewer.declarations`; do not edit.\n"
 # Bytes and arrays of floats travel as base64.
@@ -27,6 +31,29 @@ _PLAIN: dict[type[inspect.Type], str] = {
 }
 
 
+@dataclass
+class OptionBox:
+    """The page's box for an option that has a label. `kind` is its type in JSON."""
+
+    name: str
+    label: str
+    unit: str
+    kind: str
+    least: float | None
+    most: float | None
+
+
+def _option_boxes() -> list[OptionBox]:
+    boxes = []
+    for name in SHARED_OPTIONS:
+        schema = msgspec.json.schema(OPTIONS[name].type)
+        if "title" in schema:
+            value = schema.get("anyOf", [schema])[0]
+            bounds = value.get("minimum"), value.get("maximum")
+            boxes.append(OptionBox(name, schema["title"], schema["unit"], value["type"], *bounds))
+    return boxes
+
+
 def generated_files() -> dict[Path, str]:
     interfaces: dict[str, list[str]] = {}
 
@@ -38,6 +65,8 @@ def generated_files() -> dict[Path, str]:
             case inspect.StructType() | inspect.DataclassType():
                 interfaces[kind.cls.__name__] = [field(each) for each in kind.fields]
                 return kind.cls.__name__
+            case inspect.Metadata():
+                return written(kind.type)
             case inspect.NamedTupleType():
                 return f"[{', '.join(map(field, kind.fields))}]"
             case inspect.TupleType():
@@ -53,7 +82,8 @@ def generated_files() -> dict[Path, str]:
         return _PLAIN[type(kind)]
 
     written(inspect.type_info(State))
-    written(inspect.type_info(Lesson))
+    for other in (Lesson, Rule, OptionBox):
+        written(inspect.type_info(other))
     interfaces["Services"] = []
     for name, service in sorted(services().items()):
         fields: Any = inspect.type_info(service.fields)
@@ -65,14 +95,19 @@ def generated_files() -> dict[Path, str]:
         for name, lines in sorted(interfaces.items())
     ]
     constants = {
-        "BLANK": ('import("./messages.js").State', State(passage="", question="").to_dict()),
+        "BLANK": ('import("./messages.js").State', BLANK.to_dict()),
         "MOST_EDITS": ("number", limits.EDITS),
+        "OPTION_BOXES": ('import("./messages.js").OptionBox[]', _option_boxes()),
         "PALETTES": ("Record<string, Record<string, string[]>>", PALETTES),
         "PLACES": ("string[]", PLACES),
+        "RULES": (
+            'Record<keyof import("./messages.js").State, import("./messages.js").Rule>',
+            RULES,
+        ),
         "WINDOW": ("number", WINDOW),
     }
     values = [
-        f"/** @type {{{kind}}} */\nexport const {name} = {json.dumps(value)};\n"
+        f"/** @type {{{kind}}} */\nexport const {name} = {json.dumps(value, default=asdict)};\n"
         for name, (kind, value) in constants.items()
     ]
     return {

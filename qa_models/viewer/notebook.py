@@ -40,7 +40,7 @@ class NotebookViewer:
 
     @property
     def verdicts(self) -> list[Verdict]:
-        """Those that Verify shows. Empty until it has been asked for them."""
+        """Those that Test attention shows. Empty until it has been asked for them."""
         return judged(self._state, self._models, no_progress)[1] if self._state.verified else []
 
     @property

@@ -1,34 +1,40 @@
 """The one value from which the screen, a share link and every export are made.
 
-The browser holds it and sends it with each request; `js/state.js` says how it changes.
+The browser holds it, and `js/state.js` changes it by the rule of each field. After changing a
+field, run `python -m qa_models.viewer.declarations`.
 """
 
-import base64
-import re
-import zlib
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_type_hints
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import Struct
 
 from ..errors import InputError
+from ..figures.field_rules import COMPARE, EVERY_TAB, READ, READING, TEXTS, VIEWER, Rule
 from ..figures.pane import place_or_text
 from ..figures.picture import Choices, Position
+from ..options import OPTIONS, AskOptions
 from ..reader import Reader
 from ..reading import Reading
 from .calls import converted, plain
+from .links import DAMAGED_LINK, fields_in, link_of
 
-_LINK_PREFIX, _FIRST_LINK_PREFIX = "#v2.", "#v1."
-# Chromium refuses addresses over 2 MB; the longest passage, twice, as JSON, is under 8 MB.
-_LONGEST_LINK, _LARGEST_CONTENT = 2_000_000, 8_000_000
-_NEWER_LINK = "This share link is from a newer SpanScope; upgrade to open it."
-_DAMAGED_LINK = "This share link is damaged or cut short; ask for it again."
+TEST_ATTENTION, _HOW_IT_WORKS = "Test attention", "How it works"
+FORMER_TOOLS = {"Layers": _HOW_IT_WORKS, "Verify": TEST_ATTENTION}
+"""As stored links and lessons name them."""
+_OPTIONS_BY_MODEL = "layer", "head", "heads", "prompt"
+SHARED_OPTIONS = [name for name in OPTIONS if name not in _OPTIONS_BY_MODEL]
+
+_ASKED = Rule(VIEWER, sent="always", is_step=True)
+_HEAD_CHOICE = Rule(VIEWER, by_model=True, sent="always")
+_COMPARED = Rule(COMPARE, sent="for the view", is_step=True)
+_WORKED = Rule(READ, _HOW_IT_WORKS, cleared_by=("model",))
 
 
 class Expected(Struct, frozen=True):
     """`text` is None if the passage has no answer; `note` says who says so."""
 
-    text: str | None
+    text: str | None = None
     start: Position = 0
     note: str = ""
 
@@ -54,48 +60,74 @@ class Finding(Struct, frozen=True):
 
 
 class State(Choices, frozen=True, kw_only=True):
-    """A new field needs a default, so that earlier links still open."""
+    """Each field needs a default, so that earlier links still open, and a `Rule`."""
 
-    passage: str
-    question: str
-    expected: Expected | None = None
-    model: str = ""
-    edits: tuple[dict[str, Any], ...] = ()
-    heads: dict[str, tuple[Position | None, Position | None]] = {}
+    passage: Annotated[str, _ASKED] = ""
+    question: Annotated[str, _ASKED] = ""
+    expected: Annotated[Expected | None, Rule(VIEWER, cleared_by=TEXTS, sent="for the view")] = None
+    model: Annotated[str, Rule(READ, sent="always", is_step=True)] = ""
+    options: Annotated[AskOptions, Rule(VIEWER, sent="always")] = AskOptions()
+    """For every model. Each has its own layer, heads and prompt, in the fields below."""
+    heads: Annotated[dict[str, tuple[Position | None, Position | None]], _HEAD_CHOICE] = {}
     """Each model's layer and head."""
-    head_sets: dict[str, tuple[tuple[Position, Position], ...]] = {}
+    head_sets: Annotated[dict[str, tuple[tuple[Position, Position], ...]], _HEAD_CHOICE] = {}
     """Several heads of a model, whose mean is shown where no layer or head is chosen."""
-    prompts: dict[str, str] = {}
-    """By model, where it is not the default."""
-    head_direction: str | None = None
+    prompts: Annotated[
+        dict[str, str], Rule(VIEWER, by_model=True, sent="always", is_step=True)
+    ] = {}
+    """Where it is not the default."""
+    edits: Annotated[
+        tuple[dict[str, Any], ...], Rule(READ, cleared_by=READING, sent="always", is_step=True)
+    ] = ()
+    head_direction: Annotated[str | None, Rule(READ, "Heads")] = None
     """The direction in which the Heads tool measures and cuts the chosen head."""
-    max_answer_tokens: int | None = None
-    no_answer_threshold: float | None = None
-    challenge: Finding | None = None
-    verified: bool = False
-    trial_edits: Position = 0
-    """How many of the last edits Verify made to show a trial. Its verdicts leave them out."""
-    compared: tuple[str, ...] = ()
-    second_question: str = ""
-    second_passage: str = ""
-    tool: str | None = None
-    stage: str = ""
-    worked_map: str = ""
-    worked_row: Position | None = None
+    challenge: Annotated[
+        Finding | None,
+        Rule(
+            READ,
+            cleared_by=(*READING, "options", "prompts", "edits", "answer"),
+            sent="for the view",
+            is_step=True,
+        ),
+    ] = None
+    verified: Annotated[bool, Rule(READ, cleared_by=(*READING, "prompts"))] = False
+    trial_edits: Annotated[Position, Rule(READ, cleared_by=(*READING, "edits"))] = 0
+    """How many of the last edits show a verdict's trial. The verdicts leave them out."""
+    compared: Annotated[tuple[str, ...], _COMPARED] = ()
+    second_question: Annotated[str, _COMPARED] = ""
+    second_passage: Annotated[str, _COMPARED] = ""
+    tool: Annotated[str | None, Rule(VIEWER)] = None
+    stage: Annotated[str, _WORKED] = ""
+    worked_map: Annotated[str, _WORKED] = ""
+    worked_row: Annotated[Position | None, Rule(READ, _HOW_IT_WORKS, cleared_by=READING)] = None
     """The stage that How it works has open, and the map and the row that it works out."""
-    lesson: tuple[str, Position] | None = None
+    lesson: Annotated[tuple[str, Position] | None, Rule(EVERY_TAB, is_step=True)] = None
     """The open lesson's name, and its step, from 0."""
-    dataset: dict[str, Any] = {}
-    training: dict[str, Any] = {}
+    dataset: Annotated[dict[str, Any], Rule(("dataset",))] = {}
+    training: Annotated[dict[str, Any], Rule(("training",))] = {}
 
     def __post_init__(self) -> None:
-        if self.tool == "Layers":  # As earlier links name it.
-            msgspec.structs.force_setattr(self, "tool", "How it works")
+        if self.tool in FORMER_TOOLS:
+            msgspec.structs.force_setattr(self, "tool", FORMER_TOOLS[self.tool])
 
     @classmethod
     def from_dict(cls, sent: Any) -> "State":
         """Checks the form of what a browser sent; the reader checks the content."""
         return converted(sent, cls)
+
+    @classmethod
+    def from_fields(cls, fields: dict[str, Any]) -> "State":
+        """The reverse of `fields`."""
+        options = {name: fields[name] for name in SHARED_OPTIONS if name in fields}
+        return cls.from_dict(fields | {"options": options})
+
+    @classmethod
+    def from_link(cls, fragment: str) -> "State":
+        fields = fields_in(fragment)
+        try:
+            return cls.from_fields(fields)
+        except InputError as error:
+            raise InputError(DAMAGED_LINK) from error
 
     @classmethod
     def of(cls, reading: Reading) -> "State":
@@ -106,19 +138,22 @@ class State(Choices, frozen=True, kw_only=True):
             passage=reading.passage,
             question=reading.question,
             model=reading.model,
-            edits=tuple(edit.to_dict() for edit in reading.edits),
+            options=AskOptions(**{name: getattr(options, name) for name in SHARED_OPTIONS}),
             heads={reading.model: (options.layer, options.head)} if is_narrowed else {},
             head_sets={reading.model: options.heads} if options.heads else {},
             prompts={reading.model: reading.prompt} if reading.prompt else {},
-            max_answer_tokens=options.max_answer_tokens,
-            no_answer_threshold=options.no_answer_threshold,
+            edits=tuple(edit.to_dict() for edit in reading.edits),
             answer=place_or_text(reading.chosen) if reading.chosen else None,
         )
+
+    @property
+    def models(self) -> tuple[str, ...]:
+        return self.compared if self.is_comparison else (self.model,)
 
     def arguments(self, reader: Reader) -> dict[str, Any]:
         """What `ask` and every tool take, so that they all speak of the same answer."""
         layer, head = self.heads.get(self.model, (None, None)) if reader.can.heads else (None, None)
-        return {
+        return self.options.to_dict() | {
             "passage": self.passage,
             "question": self.question,
             "edits": self.edits,
@@ -126,10 +161,21 @@ class State(Choices, frozen=True, kw_only=True):
             "head": head,
             "heads": None if layer or head else self.head_sets.get(self.model) or None,
             "prompt": self.prompts.get(self.model),
-            "max_answer_tokens": self.max_answer_tokens,
-            "no_answer_threshold": self.no_answer_threshold,
             "answer": self.answer,
         }
+
+    def on_tab(self) -> "State":
+        """Without what belongs to other tabs and other models."""
+        kept = {name: getattr(self, name) for name, rule in RULES.items() if self.tab in rule.tabs}
+        for name, value in kept.items():
+            if RULES[name].by_model:
+                kept[name] = {model: value[model] for model in self.models if model in value}
+        return State(**kept)
+
+    def shown(self) -> "State":
+        """All that may be shared. `shownState` in js/state.js is the same."""
+        closed = [name for name, rule in RULES.items() if rule.tool not in (None, self.tool)]
+        return self.on_tab().changed(**{name: getattr(BLANK, name) for name in closed})
 
     def before_trial(self) -> "State":
         own = max(0, len(self.edits) - self.trial_edits)
@@ -141,51 +187,25 @@ class State(Choices, frozen=True, kw_only=True):
     def to_dict(self) -> dict[str, Any]:
         return msgspec.to_builtins(self, enc_hook=plain)
 
-    @classmethod
-    def from_link(cls, fragment: str) -> "State":
-        if not fragment.startswith((_LINK_PREFIX, _FIRST_LINK_PREFIX)):
-            raise InputError(_NEWER_LINK if re.match(r"#v\d+\.", fragment) else _DAMAGED_LINK)
-        if len(fragment) > _LONGEST_LINK:
-            raise InputError(f"A share link may have {_LONGEST_LINK:,} characters at most.")
-        try:
-            packed = base64.urlsafe_b64decode(fragment[len(_LINK_PREFIX) :] + "==")
-            inflater = zlib.decompressobj()
-            content = inflater.decompress(packed, _LARGEST_CONTENT)
-            if not inflater.eof:
-                raise InputError(_DAMAGED_LINK)
-            if fragment.startswith(_FIRST_LINK_PREFIX):
-                return msgspec.json.decode(content, type=_FirstLink).state()
-            return msgspec.json.decode(content, type=cls)
-        except (ValueError, msgspec.DecodeError, zlib.error, RecursionError) as error:
-            raise InputError(_DAMAGED_LINK) from error
+    def fields(self) -> dict[str, Any]:
+        """As a link or a lesson holds it: no defaults, and the options among the other fields."""
+        fields = _differences(self.to_dict(), BLANK.to_dict())
+        options: dict[str, Any] = fields.pop("options", {})
+        return fields | options
 
     def to_link(self) -> str:
-        """A URL fragment. Browsers send none in a GET, so it stays out of servers' logs."""
-        packed = zlib.compress(msgspec.json.encode(self))
-        return _LINK_PREFIX + base64.urlsafe_b64encode(packed).decode().rstrip("=")
+        """A URL fragment."""
+        return link_of(self.shown().fields())
 
 
-class _FirstLink(Struct):
-    """What a `#v1.` link holds."""
+BLANK = State()
+FIELD_TYPES = get_type_hints(State, include_extras=True)
+RULES: dict[str, Rule] = {name: kind.__metadata__[-1] for name, kind in FIELD_TYPES.items()}
 
-    passage: str
-    question: str
-    models: Annotated[tuple[str, ...], Meta(min_length=1)]
-    tab: str = "read"
-    second_question: str = ""
-    edits: tuple[dict[str, Any], ...] = ()
-    layer: Position | None = None
-    head: Position | None = None
 
-    def state(self) -> State:
-        model, is_comparison = self.models[0], self.tab == "compare"
-        return State(
-            tab="compare" if is_comparison else "read",
-            passage=self.passage,
-            question=self.question,
-            model=model,
-            edits=self.edits,
-            compared=self.models if is_comparison else (),
-            second_question=self.second_question,
-            heads={model: (self.layer, self.head)} if self.layer or self.head else {},
-        )
+def _differences(these: dict[str, Any], usual: dict[str, Any]) -> dict[str, Any]:
+    return {
+        key: _differences(value, usual[key]) if isinstance(usual.get(key), dict) else value
+        for key, value in these.items()
+        if value != usual.get(key)
+    }

@@ -4,6 +4,7 @@ from typing import NamedTuple
 import numpy as np
 from playwright.sync_api import expect
 
+from qa_models.viewer.links import link_of
 from qa_models.viewer.state import State
 
 from ..support import PASSAGE, QUESTION
@@ -69,7 +70,9 @@ def ask(page, passage=PASSAGE, question=QUESTION, model="bidaf"):
 
 
 def link(passage=PASSAGE, question=QUESTION, model="bidaf", **state):
-    return State(passage=passage, question=question, model=model, **state).to_link()
+    """As an earlier release's, it also holds what is off show."""
+    fields = {"passage": passage, "question": question, "model": model, **state}
+    return link_of(fields)
 
 
 def choose_file(page, button, path):
@@ -125,11 +128,12 @@ def cell(page, heatmap, row, column):
 
 
 def address_state(page):
-    """The state in the address bar, once that has caught up with the page."""
+    """The whole state, once the address bar holds what is on show of it, and no more."""
     for _ in range(200):
         fragment, kept = page.evaluate("[location.hash, sessionStorage.state]")
-        if fragment and kept and State.from_link(fragment) == State.from_dict(json.loads(kept)):
-            return State.from_link(fragment)
+        state = kept and State.from_dict(json.loads(kept))
+        if fragment and state and State.from_link(fragment) == state.shown():
+            return state
         page.wait_for_timeout(50)
     raise AssertionError("The address never took the page's state.")
 

@@ -56,7 +56,7 @@ def test_each_kind_has_a_direction_cut_and_gets_a_verdict(visit, address, load):
             pytest.approx(best.probability, abs=1e-3),
         )
         expect(view.locator("mark")).to_have_text(best.text)
-        press(open_tool(page, "Verify"), "Test this attention")
+        press(open_tool(page, "Test attention"), "Test this attention")
         asked = reader, SHORT, QUESTION
         expect_findings(view, [verdict(*asked, d, edits=[Cut(C2Q)]) for d in reader.can.verdict])
 

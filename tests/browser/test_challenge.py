@@ -103,7 +103,7 @@ def test_results_are_taken_into_the_page_one_after_another_with_the_edits(visit,
     expect(page.locator(".ss-passage")).to_contain_text("Bees")
     press(tool, "Take it into the page")
     expect(box(page, "Passage")).to_have_value(f"{PASSAGE} Bees like flowers.")
-    press(open_tool(page, "Verify"), "Test this attention")
+    press(open_tool(page, "Test attention"), "Test this attention")
     expect(viewer(page).locator("[data-points]")).to_have_count(2)
     assert [edit["kind"] for edit in address_state(page).edits] == ["boost", "assign"]
 

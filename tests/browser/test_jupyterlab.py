@@ -94,7 +94,7 @@ def test_two_viewers_work_apart_and_leave_pictures_behind(lab, browser, load, tm
         command(page, "notebook:run-cell")
         expect(page.get_by_text("edits on show: 1")).to_be_visible(**PATIENCE)
         press(first, "Reset")
-        press(first, "Verify")
+        press(first, "Test attention")
         press(first, "Test this attention")
         verdicts = [verdict(load("bidaf"), PASSAGE, QUESTION, name) for name in (C2Q, Q2C)]
         expect_findings(first, verdicts, **PATIENCE)

@@ -83,7 +83,7 @@ def test_a_notice_names_the_control_that_mends_it(visit, server):
     box(page, "Longest answer").fill("")
     box(page, "Longest answer").press("Enter")
     expect(viewer(page).locator("mark")).to_have_text(ANSWER)
-    assert address_state(page).max_answer_tokens is None
+    assert address_state(page).options.max_answer_tokens is None
 
 
 def test_a_dropped_connection_is_said_and_made_good(page):

@@ -116,7 +116,7 @@ def test_a_teacher_copies_steps_from_the_page_and_serves_them(visit, server, tmp
     step = box(page, "Lesson step").input_value()
     [state] = (each.state for each in parse_lesson("a.md", step).steps)
     edits = (Block(C2Q, 0).to_dict(),)
-    assert state == address_state(page).changed(tool="Edit", edits=edits, compared=())
+    assert state == address_state(page).shown().changed(tool="Edit", edits=edits)
 
     text = f"# {HOSTILE}\n{step}{HOSTILE}\n\n## <i>Two</i>\n{server.address}{link()}\n"
     (tmp_path / "mine.md").write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))

@@ -83,9 +83,9 @@ def test_every_edit_verdict_and_row_is_that_of_a_real_pass(open_file, file, load
     word(viewer(page), "passage", 1).click()
     expect(tool.get_by_role("button", name="Block")).to_have_count(0)
     tools = viewer(page).locator(".ss-toolbar button")
-    expect(tools).to_have_text(["Edit", "Sources", "Verify", "How it works"])
+    expect(tools).to_have_text(["Edit", "Sources", "Test attention", "How it works"])
 
-    press(open_tool(page, "Verify"), "Test without the edit")
+    press(open_tool(page, "Test attention"), "Test without the edit")
     expect_findings(page, [verdict(reader, *ASKED, direction) for direction in (C2Q, Q2C)])
     page.locator(".ss-trials button").nth(1).click()
     expect(viewer(page).locator(".ss-before")).to_contain_text("Shuffle")

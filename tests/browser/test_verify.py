@@ -22,7 +22,7 @@ from .actions import (
 
 def test_verdicts_are_the_librarys_and_outlast_a_reload(page, load):
     view = ask(page)
-    press(open_tool(page, "Verify"), "Test this attention")
+    press(open_tool(page, "Test attention"), "Test this attention")
     expected = [verdict(load("bidaf"), PASSAGE, QUESTION, name) for name in (C2Q, Q2C)]
     expect_findings(view, expected)
     assert [each.cells.shape for each in drawn(page, ".ss-evidence")] == [(3, 8), (3, 36)]
@@ -41,7 +41,7 @@ def test_a_trial_is_one_click_and_the_verdict_stays_in_every_export(visit, serve
     block = Block(Q2C, 6)
     page = visit(server.address + link(edits=(block.to_dict(),), verified=True))
     expected = [verdict(load("bidaf"), PASSAGE, QUESTION, d, edits=[block]) for d in (C2Q, Q2C)]
-    tool = open_tool(page, "Verify")
+    tool = open_tool(page, "Test attention")
     expect_findings(tool, expected)
     tool.get_by_text("Details").first.click()
     for trial in ("flattened", "cut", "cut", "flattened"):

@@ -40,7 +40,7 @@ def test_a_waiting_visitor_sees_their_place_and_can_still_ask(visit, address, re
         return reply
 
     *running, waiting = map(classmate, range(jobs.AT_ONCE[1] + 1))
-    tool = open_tool(page, "Verify")
+    tool = open_tool(page, "Test attention")
     press(tool, "Test this attention")
     expect(tool.get_by_role("status")).to_have_text("Waiting: you are number 2 in the queue")
     waiting.close()
@@ -60,7 +60,7 @@ def test_a_waiting_visitor_sees_their_place_and_can_still_ask(visit, address, re
     expect(ask(page, f"{PASSAGE} It is open.", QUESTION).locator("mark")).to_have_text(ANSWER)
     expect(busy).to_be_hidden()
 
-    press(tool := open_tool(page, "Verify"), "Test this attention")
+    press(tool := open_tool(page, "Test attention"), "Test this attention")
     expect(tool.get_by_role("status")).to_contain_text("number 1 in the queue")
     running[0].close()
     expect(tool.locator("[data-points]")).to_have_count(2)

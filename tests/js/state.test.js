@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { BLANK } from "#viewer/generated/constants.js";
-import { asking, changed, createStore, inquiry, paneNames } from "#viewer/state.js";
+import { asking, changed, createStore, inquiry, linkFields, paneNames } from "#viewer/state.js";
 
 const flatten = { kind: "flatten", target: "context_to_question" };
 const busy = {
@@ -89,11 +89,26 @@ test("only what the readings depend on is asked of Python", () => {
 });
 
 test("tools are sent the chosen answer, which outlasts an edit and not its question", () => {
-  const chosen = changed(busy, { answer: [12, 16], max_answer_tokens: 1 });
-  const { answer, edits, max_answer_tokens } = asking(chosen);
-  assert.deepEqual([answer, edits, max_answer_tokens], [[12, 16], [flatten], 1]);
+  const chosen = changed(busy, { answer: [12, 16], options: { max_answer_tokens: 1 } });
+  const { answer, edits, options } = asking(chosen);
+  assert.deepEqual([answer, edits, options.max_answer_tokens], [[12, 16], [flatten], 1]);
   assert.deepEqual(changed(chosen, { edits: [] }).answer, [12, 16]);
   assert.equal(changed(chosen, { question: "When?" }).answer, null);
+});
+
+test("a link holds what is on show, and nothing that is at its default", () => {
+  const options = { ...BLANK.options, max_answer_tokens: 2 };
+  const hidden = { second_passage: "Ann Lee left.", prompts: { c: "Mine" }, stage: "Output" };
+  const state = { ...busy, ...hidden, options, dataset: { ...BLANK.dataset, search: "Lee" } };
+  const { passage, question, expected, edits, compared, pair, maps } = busy;
+  const both = { passage, question, expected, centre: 3, max_answer_tokens: 2 };
+  const ofRead = { model: "a", edits, version: "change", verified: true };
+  assert.deepEqual(linkFields(state), { ...both, ...ofRead });
+  const { stage, ...ofCompare } = { ...hidden, compared, pair, maps, tab: "compare" };
+  assert.deepEqual(linkFields({ ...state, tab: "compare" }), { ...both, ...ofCompare });
+  assert.equal(linkFields({ ...state, tool: "How it works" }).stage, stage);
+  const ofDataset = { passage: "", question: "", tab: "dataset", dataset: { search: "Lee" } };
+  assert.deepEqual(linkFields({ ...state, tab: "dataset" }), ofDataset);
 });
 
 test("the store tells steps from adjustments, and is silent when nothing changes", () => {

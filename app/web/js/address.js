@@ -1,27 +1,30 @@
-// Keeps the state in the address and the history, so that reloading, Back and Forward restore it.
+// Keeps what is on show in the address. The history and the tab's storage hold the whole state, so
+// that reloading, Back and Forward lose nothing.
 
 /** @import {State, Store} from "#viewer/state.js" */
+import { linkFields } from "#viewer/state.js";
 
 /** Also one that has been cut short, so that Python can say so. */
 export const SHARE_LINK = /^#v\d*(\.|$)/;
 // Safari refuses a page that touches its history 100 times in 10 seconds, as a slider would.
 const REST_MS = 250;
+// Firefox opens no longer address.
+const LONGEST_LINK = 1_000_000;
+
+const plainAddress = () => location.origin + location.pathname + location.search;
 
 /**
- * The fragment that Python's `State.from_link` reads.
+ * The address that Python's `State.from_link` reads, or null if it would be too long.
  * @param {State} state
  */
-export async function fragmentOf(state) {
-  const packed = new Blob([JSON.stringify(state)]).stream();
+export async function linkOf(state) {
+  const packed = new Blob([JSON.stringify(linkFields(state))]).stream();
   const stream = packed.pipeThrough(new CompressionStream("deflate"));
   const bytes = new Uint8Array(await new Response(stream).arrayBuffer());
   const base64 = btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
-  return `#v2.${base64.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "")}`;
+  const safe = base64.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
+  return safe.length < LONGEST_LINK ? `${plainAddress()}#v2.${safe}` : null;
 }
-
-/** @param {State} state */
-export const linkOf = async (state) =>
-  location.origin + location.pathname + location.search + (await fragmentOf(state));
 
 /**
  * Storage for this browser tab, which a frame may be refused and a long text may overfill.
@@ -38,9 +41,11 @@ export const kept = (name) => ({
   /** @param {unknown} value */
   write(value) {
     try {
+      // First, so that an older value never stands in for one that does not fit.
+      sessionStorage.removeItem(name);
       sessionStorage[name] = JSON.stringify(value);
     } catch {
-      // The address still holds the state.
+      // The history still holds the state.
     }
   },
 });
@@ -124,7 +129,7 @@ export class Address {
     this.#isWriting = true;
     while (this.#isBehind) {
       this.#isBehind = false;
-      const address = await linkOf(this.#state);
+      const address = (await linkOf(this.#state)) ?? plainAddress();
       if (this.#isBehind) continue;
       this.#isBehind = !record("replaceState", this.#place(), address);
       await new Promise((resolve) => setTimeout(resolve, REST_MS));

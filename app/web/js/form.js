@@ -29,8 +29,8 @@ export class Form {
     second_passage: textBox("textarea", "Changed passage", "The passage, changed."),
     second_question: textBox("input", "Second question", "A second question, if you like"),
   };
-  /** What the state last put in each box, and how that read there: boxes rewrite line ends. */
-  given = Object.fromEntries(FIELDS.map((field) => [field, { text: "", reads: "" }]));
+  /** What the state last put in each box. */
+  given = Object.fromEntries(FIELDS.map((field) => [field, ""]));
   menu = new ModelMenu((model) => this.commit({ model }));
   ticks = new ModelTicks("Models", (compared) => this.commit({ compared }), false);
   examples = h("div.ss-row.ss-examples");
@@ -85,7 +85,7 @@ export class Form {
     page.store.subscribe((state, cause) => {
       if (cause !== "adjustment") fill(this.status);
       // What was typed over other texts has stayed behind with them, in the history.
-      if (cause === "restoration" && FIELDS.some((each) => state[each] !== this.given[each].text)) {
+      if (cause === "restoration" && FIELDS.some((each) => state[each] !== this.given[each])) {
         for (const field of FIELDS) this.give(field, state[field]);
       }
       this.draw();
@@ -97,13 +97,13 @@ export class Form {
   }
 
   get drafted() {
-    return FIELDS.filter((field) => this.boxes[field].value !== this.given[field].reads);
+    return FIELDS.filter((field) => this.boxes[field].value !== this.boxes[field].defaultValue);
   }
 
   keepDrafts(fields = this.drafted) {
     const entries = fields.map((field) => [
       field,
-      { over: this.given[field].text, draft: this.boxes[field].value },
+      { over: this.given[field], draft: this.boxes[field].value },
     ]);
     keepDraftsAt(this.address.entry, Object.fromEntries(entries));
   }
@@ -112,7 +112,7 @@ export class Form {
     const saved = draftsAt(this.address.entry);
     for (const field of FIELDS) {
       const { over, draft } = saved[field] ?? {};
-      if (over === this.given[field].text) this.boxes[field].value = draft;
+      if (over === this.given[field]) this.boxes[field].value = draft;
     }
     this.keepDrafts();
     this.draw();
@@ -149,8 +149,10 @@ export class Form {
 
   /** @type {(field: Field, text: string) => void} */
   give(field, text) {
-    this.boxes[field].value = text;
-    this.given[field] = { text, reads: this.boxes[field].value };
+    const box = this.boxes[field];
+    [this.given[field], box.value] = [text, text];
+    // As it reads there: boxes rewrite line ends.
+    box.defaultValue = box.value;
   }
 
   /** @param {File} file */
@@ -184,7 +186,7 @@ export class Form {
     const { store, catalog } = this.page;
     const state = store.get();
     for (const field of FIELDS) {
-      if (state[field] !== this.given[field].text) this.give(field, state[field]);
+      if (state[field] !== this.given[field]) this.give(field, state[field]);
     }
     const isComparing = state.tab === "compare";
     const isVaried = isComparing && Boolean(this.boxes.second_passage.value);

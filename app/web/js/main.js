@@ -66,12 +66,7 @@ export default async function start(el, component) {
   const bench = h("div.ss-bench", { role: "tabpanel" }, form.element);
   const [{ toggle, guide }, tabs] = [lessonsOf(store, catalog.lessons), h("div", {}, bench)];
   fill(el, masthead(page, toggle), h("div.ss-guided", {}, guide, tabs));
-  const viewer = render({
-    el: bench,
-    store,
-    call,
-    link: () => linkOf(store.get()),
-  });
+  const viewer = render({ el: bench, store, call, link: linkOf });
   if (opened.mistake) form.complain(opened.mistake);
   const onArrival = () => {
     form.draw();

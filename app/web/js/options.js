@@ -1,27 +1,37 @@
-// The options of asking that few visitors need, folded away.
+// The options of asking that few visitors need, folded away. `options.py` declares them.
 
+/** @import {OptionBox} from "#viewer/generated/messages.js" */
 /** @import {State, Store} from "#viewer/state.js" */
 import { fill, h, OPTION_NAMES } from "#viewer/dom.js";
+import { BLANK, OPTION_BOXES } from "#viewer/generated/constants.js";
 
-/** `scale` is how many of the box's units make one of the state's. */
-const OPTIONS = /** @type {const} */ ([
-  {
-    field: "max_answer_tokens",
-    label: "Longest answer",
-    unit: "words and marks",
-    scale: 1,
-    range: { min: 1, max: 100_000, step: 1 },
-  },
-  {
-    field: "no_answer_threshold",
-    label: "No-answer threshold",
-    unit: "%: above this chance of there being no answer, the model gives none",
-    scale: 100,
-    range: { min: 0, max: 100, step: "any" },
-  },
-]);
+/** @type {Record<string, unknown>} */
+const USUAL = { ...BLANK.options };
 
-for (const { field, label } of OPTIONS) OPTION_NAMES.set(field, `“${label}” (under Options)`);
+for (const { name, label } of OPTION_BOXES) OPTION_NAMES.set(name, `“${label}” (under Options)`);
+
+/** @type {(option: OptionBox, store: Store) => {field: HTMLElement, show(value: any): void}} */
+function boxFor({ name, label, unit, kind, least, most }, store) {
+  const type = { boolean: "checkbox", string: "search" }[kind] ?? "number";
+  const scale = unit.startsWith("%") ? 100 : 1;
+  const [min, max] = [least, most ?? 100_000].map((bound) => bound && bound * scale);
+  const range = type === "number" && { min, max, step: kind === "integer" ? 1 : "any" };
+  const box = /** @type {HTMLInputElement} */ (
+    h("input", { type, placeholder: "usual", "aria-label": label, ...range })
+  );
+  box.addEventListener("change", () => {
+    const typed = range ? box.valueAsNumber / scale : box.value;
+    const value = type === "checkbox" ? box.checked : box.value ? typed : USUAL[name];
+    if (box.reportValidity()) store.set({ options: { ...store.get().options, [name]: value } });
+  });
+  return {
+    field: h("label.ss-field", {}, label, box, unit),
+    show(value) {
+      box.checked = value === true;
+      box.value = `${range && value ? Number((value * scale).toPrecision(10)) : (value ?? "")}`;
+    },
+  };
+}
 
 /**
  * A button that unfolds the boxes. It says how many of them are set.
@@ -29,18 +39,8 @@ for (const { field, label } of OPTIONS) OPTION_NAMES.set(field, `“${label}” 
  */
 export function askingOptions(store) {
   const toggle = h("button.ss-text-button", { type: "button", "aria-expanded": "false" });
-  const boxes = OPTIONS.map(({ field, label, scale, range }) => {
-    const look = { type: "number", placeholder: "usual", "aria-label": label, ...range };
-    const box = /** @type {HTMLInputElement} */ (h("input", look));
-    box.addEventListener("change", () => {
-      if (box.reportValidity())
-        store.set({ [field]: box.value ? box.valueAsNumber / scale : null });
-    });
-    return box;
-  });
-  const fields = OPTIONS.map(({ label, unit }, at) =>
-    h("label.ss-field", {}, label, boxes[at], unit),
-  );
+  const boxes = OPTION_BOXES.map((option) => ({ ...option, ...boxFor(option, store) }));
+  const fields = boxes.map(({ field }) => field);
   const element = h("div.ss-row.ss-options", { hidden: true }, fields);
   toggle.addEventListener("click", () => {
     element.hidden = !element.hidden;
@@ -49,11 +49,10 @@ export function askingOptions(store) {
 
   /** @param {State} state */
   function draw(state) {
-    for (const [at, { field, scale }] of OPTIONS.entries()) {
-      const value = state[field];
-      boxes[at].value = value === null ? "" : String(Number((value * scale).toPrecision(10)));
-    }
-    const count = OPTIONS.filter(({ field }) => state[field] !== null).length;
+    /** @type {Record<string, unknown>} */
+    const options = { ...state.options };
+    for (const { name, show } of boxes) show(options[name]);
+    const count = boxes.filter(({ name }) => options[name] !== USUAL[name]).length;
     fill(toggle, count ? `Options (${count} set)` : "Options");
   }
   store.subscribe(draw);

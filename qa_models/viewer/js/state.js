@@ -1,50 +1,22 @@
 // How the one value changes from which the screen, the address and every export are made.
-// `state.py` declares it. Nothing here touches the DOM.
+// `state.py` declares it, with a rule for each field. Nothing here touches the DOM.
 
-import { BLANK } from "./generated/constants.js";
+import { BLANK, RULES } from "./generated/constants.js";
 
 /**
  * @typedef {import("./generated/messages.js").State} State
+ * @typedef {import("./generated/messages.js").Rule} Rule
  * @typedef {"step" | "adjustment" | "restoration"} Cause A step is what Back undoes.
  * @typedef {ReturnType<typeof createStore>} Store
  */
 
-/** @type {(keyof State)[]} */
-const OF_A_READING = ["edits", "challenge", "verified", "trial_edits", "centre", "round"];
+/** @type {(test: (rule: Rule, field: keyof State) => unknown) => (keyof State)[]} */
+export const fieldsWhere = (test) =>
+  /** @type {(keyof State)[]} */ (Object.keys(RULES)).filter((field) => test(RULES[field], field));
 
-/**
- * When a field changes, these lose their meaning and go back to blank.
- * @type {Partial<Record<keyof State, (keyof State)[]>>}
- */
-const DEPENDENTS = {
-  passage: [...OF_A_READING, "expected", "answer", "worked_row"],
-  question: [...OF_A_READING, "expected", "answer", "worked_row"],
-  model: [...OF_A_READING, "stage", "worked_map", "worked_row"],
-  prompts: ["challenge", "verified"],
-  answer: ["challenge", "centre", "round"],
-  edits: ["challenge", "trial_edits", "round"],
-  max_answer_tokens: ["challenge", "round"],
-  no_answer_threshold: ["challenge"],
-  challenge: ["centre"],
-  round: ["centre"],
-  tab: ["centre"],
-};
-
-/** @type {(keyof State)[]} */
-const STEPS = [
-  "tab",
-  "passage",
-  "question",
-  "model",
-  "edits",
-  "answer",
-  "prompts",
-  "challenge",
-  "compared",
-  "second_question",
-  "second_passage",
-  "lesson",
-];
+/** @type {(state: State, fields: (keyof State)[]) => Partial<State>} */
+export const pick = (state, fields) =>
+  Object.fromEntries(fields.map((field) => [field, state[field]]));
 
 /** @type {(first: unknown, second: unknown) => boolean} */
 export const same = (first, second) =>
@@ -77,15 +49,13 @@ const keepsVariant = (state, passage) =>
  * @returns {State}
  */
 export function changed(state, changes) {
-  const fields = /** @type {(keyof State)[]} */ (Object.keys(changes));
-  const stale = fields
-    .filter((field) => !same(state[field], changes[field]))
-    .flatMap((field) => DEPENDENTS[field] ?? []);
+  /** @type {string[]} */
+  const moved = fieldsWhere((_, field) => field in changes && !same(state[field], changes[field]));
+  const stale = fieldsWhere(({ cleared_by }) => cleared_by.some((field) => moved.includes(field)));
   if (!keepsVariant(state, changes.passage ?? state.passage)) {
     stale.push("second_question", "second_passage");
   }
-  const cleared = Object.fromEntries(stale.map((field) => [field, BLANK[field]]));
-  const next = { ...state, ...cleared, ...changes };
+  const next = { ...state, ...pick(BLANK, stale), ...changes };
   if (!next.edits.length) next.version = "after";
   if (next.pair?.some((name) => !paneNames(next).includes(name))) next.pair = null;
   return next;
@@ -101,32 +71,57 @@ export function paneNames({ compared, second_question, second_passage }) {
 }
 
 /**
- * What a tool sends so that it explains the answer on show: all that `State.arguments` reads.
- * @param {State} state
- * @param {string[]} models Those whose chosen heads matter.
- * @returns {Partial<State>}
+ * All that may be shared: whatever is off show is blank. It is `State.shown` in Python.
+ * @type {(state: State) => State}
  */
-export function asking(state, models = [state.model]) {
-  const { passage, question, model, edits, answer, max_answer_tokens, no_answer_threshold } = state;
-  /** @type {<T>(byModel: Record<string, T>) => Record<string, T>} */
-  const own = (byModel) =>
-    Object.fromEntries(Object.entries(byModel).filter(([name]) => models.includes(name)));
-  const views = { heads: own(state.heads), head_sets: own(state.head_sets) };
-  const options = { ...views, prompts: state.prompts, max_answer_tokens, no_answer_threshold };
-  return { passage, question, model, edits, answer, ...options };
+export function shownState(state) {
+  const models = state.tab === "compare" ? state.compared : [state.model];
+  const shown = fieldsWhere(
+    ({ tabs, tool }) => tabs.includes(state.tab) && (!tool || tool === state.tool),
+  ).map((field) => {
+    if (!RULES[field].by_model) return [field, state[field]];
+    const own = Object.entries(state[field] ?? {}).filter(([model]) => models.includes(model));
+    return [field, Object.fromEntries(own)];
+  });
+  return { ...BLANK, ...Object.fromEntries(shown) };
+}
+
+/** @type {(these: Record<string, any>, usual: Record<string, any>) => Record<string, any>} */
+function differences(these, usual) {
+  const unusual = Object.keys(these).filter((key) => !same(these[key], usual[key]));
+  /** @param {string} key */
+  const within = (key) =>
+    usual[key]?.constructor === Object ? differences(these[key], usual[key]) : these[key];
+  return Object.fromEntries(unusual.map((key) => [key, within(key)]));
+}
+
+/**
+ * What a link holds, as `State.to_link` in Python.
+ * @param {State} state
+ */
+export function linkFields(state) {
+  const { options, ...fields } = differences(shownState(state), BLANK);
+  return { passage: "", question: "", ...fields, ...options };
+}
+
+/**
+ * What a tool sends so that it explains Read's answer: all that `State.arguments` reads.
+ * @param {State} state
+ */
+export function asking(state) {
+  const fields = fieldsWhere(({ sent }) => sent === "always");
+  return pick(shownState({ ...state, tab: "read" }), fields);
 }
 
 /**
  * The part of the state that a view depends on. The rest is drawn without Python.
  * @param {State} state
- * @returns {Partial<State>}
  */
 export function inquiry(state) {
-  const { tab, expected, challenge, compared, pair, second_question, second_passage } = state;
-  const scores = state.scores ? { scores: true } : {};
-  if (tab !== "compare") return { ...asking(state), tab, expected, challenge, ...scores };
-  const shared = asking({ ...state, model: "", edits: [], answer: null }, compared);
-  return { ...shared, tab, expected, compared, pair, second_question, second_passage };
+  const shown = shownState(state);
+  // Left unsaid, so that a recorded view with scores also answers a request for none.
+  const fields = fieldsWhere(({ sent }, field) => sent && (field !== "scores" || shown.scores));
+  return pick(shown, fields);
 }
 
 /**
@@ -158,7 +153,9 @@ export function createStore(first = {}) {
      */
     set(changes, cause) {
       const next = changed(state, changes);
-      const isStep = STEPS.some((field) => !same(state[field], next[field]));
+      const isStep = fieldsWhere((rule) => rule.is_step).some(
+        (field) => !same(state[field], next[field]),
+      );
       become(next, cause ?? (isStep ? "step" : "adjustment"));
     },
 

@@ -71,13 +71,15 @@ export interface Point {
 
 /** What every part of the viewer is given. */
 export interface Context {
+  /** It holds the viewer, and the host's boxes. */
+  el: HTMLElement;
   store: Store;
   pointer: Pointer;
   /** Absent where there is no Python to ask, as in an exported file. */
   call?: Call;
   recording?: Recording;
-  /** The address that restores the state, on a host that has one. */
-  link?(): Promise<string>;
+  /** The address that restores a state, on a host that has one. Null if it would be too long. */
+  link?(state: Sent.State): Promise<string | null>;
   /** Those that an exported file holds. */
   verdicts?: Sent.Verdicts | null;
   /** New edits reach every head, whichever is in view. */

@@ -54,6 +54,7 @@ class Viewer {
     const isSettled = () => !this.job.status.progress && !this.job.status.note;
     /** @type {Context} */
     const context = {
+      el,
       store,
       call,
       recording,

@@ -4,7 +4,7 @@ import re
 import tomllib
 from contextlib import suppress
 from difflib import get_close_matches
-from typing import Any, get_args, get_type_hints
+from typing import Any, get_args
 
 import msgspec
 import tomlkit
@@ -12,33 +12,35 @@ from tomlkit.exceptions import ConvertError
 
 from ...attention.edits import edit_from_dict
 from ...errors import InputError
+from ...figures.field_rules import EVERY_TAB, TEXTS, VIEWER
+from ...figures.picture import Version
 from ...model_folders.files import bundled_names
-from ..state import State
+from ...options import OPTIONS
+from ..links import link_of
+from ..state import FIELD_TYPES, FORMER_TOOLS, SHARED_OPTIONS, TEST_ATTENTION, State
 
 FORMAT = 1
 """A block may say `format = 1`. A later format must say its number, so that this one refuses it."""
-_TYPES = get_type_hints(State, include_extras=True)
-del _TYPES["lesson"]
+CARRIED_OVER = *TEXTS, "model"
+_TYPES = {name: kind for name, kind in FIELD_TYPES.items() if name not in ("lesson", "options")}
+_TYPES |= {name: OPTIONS[name].type for name in SHARED_OPTIONS}
 _CHOICES = {
     "tool": (
         "Edit",
         "Heads",
         "Sources",
-        "Verify",
+        TEST_ATTENTION,
         "Challenge",
         "How it works",
         "Share",
         "Likeness",
     ),
-    "tab": get_args(_TYPES["tab"]),
-    "version": get_args(_TYPES["version"]),
+    "tab": EVERY_TAB,
+    "version": get_args(Version),
     "model": bundled_names(),
 }
-_OF_ONE_TAB = {
-    "compare": ("compared", "pair", "opened", "own_scales", "second_question", "second_passage"),
-    "dataset": ("dataset",),
-    "training": ("training",),
-}
+# TOML has no null, so in a list these stand for the usual map, and for every layer or head.
+_FOR_NULL = {"maps": "", "heads": 0}
 _CURLY_VALUE = re.compile(r"= *[“”‘„]")
 _PLACE_IN_MESSAGE = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)")
 
@@ -51,9 +53,14 @@ class FieldError(InputError):
 
 def fields_of_link(fragment: str, line: int) -> dict[str, Any]:
     try:
-        return _telling_fields(State.from_link(fragment))
+        state = State.from_link(fragment)
     except InputError as error:
         raise FieldError(line, error) from error
+    if state.tool == "Share":  # It was only open so that the link could be copied.
+        used = {"Challenge": state.challenge, TEST_ATTENTION: state.verified, "Edit": state.edits}
+        state = state.changed(tool=next((tool for tool in used if used[tool]), None))
+    carried = {key: getattr(state, key) for key in CARRIED_OVER}
+    return _told(state.on_tab().changed(**carried))
 
 
 def fields_of_toml(source: str, line: int) -> dict[str, Any]:
@@ -75,33 +82,31 @@ def fields_of_toml(source: str, line: int) -> dict[str, Any]:
 
 
 def step_of(state: State) -> str:
-    """A step to paste into a lesson. It has a link if TOML, which has no null, cannot hold it."""
-    fields = _telling_fields(state)
-    told = State(**fields)
-    setting = told.to_link()
+    """A step to paste into a lesson. It has a link if its texts would break a block of TOML."""
+    fields = _told(state.shown())
+    setting = link_of(fields)
     with suppress(ConvertError, FieldError):
-        whole = _without_nulls(told.to_dict())
-        block = tomlkit.dumps({key: whole[key] for key in fields})
+        table = {key: _without_nulls(each, _FOR_NULL.get(key)) for key, each in fields.items()}
+        block = tomlkit.dumps({key: each for key, each in table.items() if each != {}})
         fields_of_toml(block, 0)
         setting = f"```toml\n{block}```"
     return f"## A title for this step\n\nWhat to notice here.\n\n{setting}\n"
 
 
-def _without_nulls(value: Any) -> Any:
+def _told(state: State) -> dict[str, Any]:
+    """Texts on show are told even if they are empty, or an earlier step's would carry over."""
+    texts = {key: getattr(state, key) for key in TEXTS if state.tab in VIEWER}
+    return texts | state.changed(lesson=None).fields()
+
+
+def _without_nulls(value: Any, in_lists: object) -> Any:
+    """A choice that has been undone, as in `heads = {}`, goes too."""
     if isinstance(value, dict):
-        return {key: _without_nulls(each) for key, each in value.items() if each is not None}
-    return [_without_nulls(each) for each in value] if isinstance(value, list | tuple) else value
-
-
-def _telling_fields(state: State) -> dict[str, Any]:
-    """The texts, and whatever else differs from a new page and bears on the tab on show."""
-    if state.tool == "Share":  # It was only open so that the link could be copied.
-        used = {"Challenge": state.challenge, "Verify": state.verified, "Edit": state.edits}
-        state = state.changed(tool=next((tool for tool in used if used[tool]), None))
-    blank = State(passage="", question="")
-    unseen = [key for tab, keys in _OF_ONE_TAB.items() if tab != state.tab for key in keys]
-    keys = [key for key in _TYPES if getattr(state, key) != getattr(blank, key)]
-    return {key: getattr(state, key) for key in ("passage", "question", *keys) if key not in unseen}
+        chosen = {key: each for key, each in value.items() if each not in (None, (), (None, None))}
+        return {key: _without_nulls(each, in_lists) for key, each in chosen.items()}
+    if isinstance(value, list | tuple):
+        return [_without_nulls(each, in_lists) for each in value]
+    return in_lists if value is None else value
 
 
 def _checked(key: str, value: Any) -> dict[str, Any]:
@@ -114,7 +119,8 @@ def _checked(key: str, value: Any) -> dict[str, Any]:
         advice = f"Is it {close[0]}?" if close else f"The fields are {', '.join(_TYPES)}."
         raise InputError(f"A step has no field {key!r}. {advice}")
     if isinstance(value, str) and key in _CHOICES:
-        named = [choice for choice in _CHOICES[key] if choice.lower() == value.lower()]
+        choices = (*_CHOICES[key], *(FORMER_TOOLS if key == "tool" else ()))
+        named = [choice for choice in choices if choice.lower() == value.lower()]
         if not named and key != "model":
             raise InputError(f"The {key} must be one of {', '.join(_CHOICES[key])}.")
         value = named[0] if named else value
@@ -125,6 +131,8 @@ def _checked(key: str, value: Any) -> dict[str, Any]:
     if key == "edits":
         edits = (edit | {"kind": str(edit.get("kind")).lower()} for edit in value)
         value = tuple(edit_from_dict(edit).to_dict() for edit in edits)
+    if key == "heads":
+        value = {model: (layer or None, head or None) for model, (layer, head) in value.items()}
     return {key: value}
 
 

@@ -13,14 +13,14 @@ from msgspec import Struct
 
 from ...data.files import read_text
 from ...errors import InputError, SpanScopeError
+from ...figures.field_rules import TEXTS, VIEWER
 from ...support.defaults import DEFAULT_MODEL
 from ...support.storage import ASSETS
 from ..state import State
-from .fields import FieldError, fields_of_link, fields_of_toml
+from .fields import CARRIED_OVER, FieldError, fields_of_link, fields_of_toml
 
 BUNDLED = "finding-an-answer", "is-attention-explanation", "language-models"
 _MOST_BYTES, _MOST_STEPS = 2_000_000, 100
-_CARRIED_OVER = "passage", "question", "model"
 # With no images, a lesson asks nothing of the network. Markdown then makes a link of each.
 _MARKDOWN = MarkdownIt("js-default", {"html": False}).disable("image")
 # A digit after the dot would be another site's anchor, such as a changelog's #v2.1.
@@ -104,12 +104,13 @@ class _Parser:
         steps: list[Step] = []
         for start, stop in zip(starts, [*starts[1:], len(self.lines)], strict=True):
             own, line = self._fields(range(start, stop))
-            fields = {key: fields[key] for key in _CARRIED_OVER if key in fields} | own
-            if absent := [key for key in ("passage", "question") if key not in fields]:
-                cause = f"The first step needs a {' and a '.join(absent)}"
+            fields = {key: fields[key] for key in CARRIED_OVER if key in fields} | own
+            state, absent = State.from_fields(fields), [key for key in TEXTS if key not in fields]
+            if absent and state.tab in VIEWER:
+                cause = f"This step needs a {' and a '.join(absent)}"
                 raise _mistake(self.name, line, f"{cause}, from a share link or a toml block.")
             html = self._html(self.lines[start if steps else 0 : stop])
-            steps.append(Step(titles[start], html, State(**fields), line))
+            steps.append(Step(titles[start], html, state, line))
         return Lesson(self.name, next(iter(names.values()), Path(self.name).stem), steps)
 
     def _headings(self, markup: str) -> dict[int, str]:

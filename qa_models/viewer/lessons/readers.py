@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 
 from ...errors import InputError
+from ...figures.field_rules import VIEWER
 from ...reader import Reader
 from ...reading import Reading
 from ...support.user_code import split_reference
@@ -11,17 +12,11 @@ from ..panes import panes_of
 from ..state import State
 from .lesson import Lesson
 
-VIEWER_TABS = "read", "compare"
-
-
-def models_of(state: State) -> tuple[str, ...]:
-    return state.compared if state.is_comparison else (state.model,)
-
 
 def check_steps(lesson: Lesson, models: Models, unready: Collection[str] = ()) -> None:
     """Only a model can tell that an edit names no map of its own, or a word past the end."""
     for step in lesson.steps:
-        if step.state.tab in VIEWER_TABS and {*models_of(step.state)}.isdisjoint(unready):
+        if step.state.tab in VIEWER and {*step.state.models}.isdisjoint(unready):
             with lesson.blaming(step):
                 reading = panes_of(step.state, models)[0].reading
                 if not step.state.is_comparison:
@@ -52,7 +47,7 @@ def outside_readers(lesson: Lesson, given: Collection[str], device: str) -> Iter
     """Those that it names by a hub id or a folder's path, unless they are already `given`."""
     known = set(given)
     for step in lesson.steps:
-        for name in models_of(step.state):
+        for name in step.state.models:
             if ("/" in name or split_reference(name)) and name not in known:
                 known.add(name)
                 with lesson.blaming(step):

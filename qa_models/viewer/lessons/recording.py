@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from ...attention.edits import Block, Cut, Edit, Flatten, Shuffle
 from ...errors import InputError
+from ...figures.field_rules import VIEWER
 from ...figures.pane import place_of
 from ...figures.picture import PLACES
 from ...reading import Reading
@@ -17,17 +18,13 @@ from ...support.progress import Progress, no_progress
 from ..calls import Data, line
 from ..models import Models
 from ..services import services
-from ..state import State
+from ..state import RULES, TEST_ATTENTION, State
 from ..tools.arithmetic import arithmetic_of
 from .lesson import Lesson, Step
-from .readers import VIEWER_TABS, check_steps, models_of
+from .readers import check_steps
 
 MOST_TOKENS = 400
 _LIVE_TOOLS = "Heads", "Challenge", "Share"
-_DRAWN_WITHOUT_PYTHON = (
-    *("maps", "version", "contrast", "centre", "round", "scores"),
-    *("tool", "verified", "trial_edits", "stage", "worked_map", "worked_row"),
-)
 
 
 class RecordedCall(NamedTuple):
@@ -39,7 +36,7 @@ class RecordedCall(NamedTuple):
 
 
 def record(lesson: Lesson, models: Models, progress: Progress) -> list[RecordedCall]:
-    shown = [step for step in lesson.steps if step.state.tab in VIEWER_TABS]
+    shown = [step for step in lesson.steps if step.state.tab in VIEWER]
     for step in shown:
         with lesson.blaming(step):
             _check_length(step.state, models)
@@ -55,7 +52,7 @@ def record(lesson: Lesson, models: Models, progress: Progress) -> list[RecordedC
 def gap_in(step: Step) -> str:
     """What a step opens that no recording can stand in for, if anything."""
     state = step.state
-    if state.tab not in VIEWER_TABS:
+    if state.tab not in VIEWER:
         return f"This step shows the {state.tab.title()} tab, which needs SpanScope itself."
     # A challenge's finding is shown without its tool.
     if state.tool in _LIVE_TOOLS and not (state.tool == "Challenge" and state.challenge):
@@ -94,7 +91,7 @@ class _Recorder:
                 self._add_readings(unedited.changed(edits=(edit.to_dict(),)))
         if self.models.reader(state.model).can.verdict:
             self._add_verdicts(unedited)
-            if step.verified or step.tool == "Verify":
+            if step.verified or step.tool == TEST_ATTENTION:
                 self._add_verdicts(state.changed(edits=step.before_trial().edits))
 
     def _add_view(self, state: State) -> None:
@@ -138,14 +135,8 @@ class _Recorder:
 
 def _inquiry_of(state: State) -> State:
     """As `inquiry` in js/state.js: steps that differ in nothing else share their replies."""
-    blank = State(passage="", question="")
-    state = state.changed(**{name: getattr(blank, name) for name in _DRAWN_WITHOUT_PYTHON})
-    for name in ("heads", "head_sets"):
-        chosen = getattr(state, name)
-        state = state.changed(**{name: {m: chosen[m] for m in models_of(state) if m in chosen}})
-    if state.is_comparison:
-        return state.changed(model="", edits=(), answer=None, challenge=None)
-    return state.changed(compared=())
+    shown = state.on_tab().changed(scores=False)
+    return State(**{name: getattr(shown, name) for name, rule in RULES.items() if rule.sent})
 
 
 def _single_edits(reading: Reading) -> Iterator[Edit]:

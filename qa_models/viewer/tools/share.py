@@ -16,7 +16,7 @@ from ..lessons.fields import step_of
 from ..models import Models
 from ..panes import panes_of
 from ..services import service
-from ..state import State
+from ..state import TEST_ATTENTION, State
 from ..view import view_of
 from .challenge import finding_lines
 from .verify import ExportedVerdicts, exported_verdicts
@@ -35,6 +35,7 @@ def lesson_step(state: State, models: Models, progress: Progress) -> StepText:
 
 @service
 def export(state: State, models: Models, progress: Progress, *, kind: str) -> Download:
+    state = state.shown()
     panes, verdicts = panes_of(state, models), None
     is_lone = len(panes) == 1 and not state.is_comparison
     if state.verified and is_lone and models.reader(state.model).can.verdict:
@@ -48,7 +49,7 @@ def export_bytes(
 ) -> bytes:
     if kind not in EXPORT_FORMATS:
         raise InputError(f"An export must end in .{', .'.join(EXPORT_FORMATS)}.")
-    challenge = None if state.is_comparison else state.challenge
+    challenge = state.challenge
     if kind == "json":
         found: Data = {"challenge": challenge} if challenge else {}
         found |= {"verdicts": verdicts.records} if verdicts else {}
@@ -57,9 +58,8 @@ def export_bytes(
         lines = finding_lines(challenge) if challenge else []
         lines += verdicts.lines if verdicts else []
         return printed(printout_of(panes, state, lines), kind)
-    unseen = {} if state.is_comparison else {"second_question": "", "second_passage": ""}
-    state = state.changed(dataset={}, training={}, verified=bool(verdicts), **unseen)
-    state = state.changed(tool="Verify") if verdicts else state
+    tool = TEST_ATTENTION if verdicts else state.tool
+    state = state.changed(tool=tool, verified=bool(verdicts), lesson=None)
     held = {"state": state, "view": view_of(state, panes), "verdicts": verdicts and verdicts.shown}
     data = msgspec.to_builtins(held, enc_hook=plain)
     models = ", ".join(dict.fromkeys(pane.reading.model for pane in panes))

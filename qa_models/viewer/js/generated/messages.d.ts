@@ -19,6 +19,16 @@ export interface Arithmetic {
   edited: Array<string>;
   next_pieces: Array<NextPieces>;
 }
+export interface AskOptions {
+  top_k: number;
+  distinct: boolean;
+  max_answer_tokens: number | null;
+  no_answer_threshold: number | null;
+  layer: number | null;
+  head: number | null;
+  heads: Array<[number, number]> | null;
+  prompt: string | null;
+}
 export interface Comparison {
   agreement: string;
   groups: Array<Group>;
@@ -148,6 +158,14 @@ export interface Note {
   kind: string;
   reason: string;
 }
+export interface OptionBox {
+  name: string;
+  label: string;
+  unit: string;
+  kind: string;
+  least: number | null;
+  most: number | null;
+}
 export interface PaneData {
   name: string;
   label: string;
@@ -184,6 +202,14 @@ export interface ReadingData {
   notices: Array<string>;
   edits: Array<string>;
   prompt: string | null;
+}
+export interface Rule {
+  tabs: Array<"compare" | "dataset" | "read" | "training">;
+  tool: string | null;
+  by_model: boolean;
+  cleared_by: Array<string>;
+  sent: "always" | "for the view" | null;
+  is_step: boolean;
 }
 export interface Services {
   arithmetic: { fields: {only?: [string, number] | null}; reply: Arithmetic };
@@ -246,13 +272,12 @@ export interface State {
   question: string;
   expected: Expected | null;
   model: string;
-  edits: Array<Record<string, any>>;
+  options: AskOptions;
   heads: Record<string, [number | null, number | null]>;
   head_sets: Record<string, Array<[number, number]>>;
   prompts: Record<string, string>;
+  edits: Array<Record<string, any>>;
   head_direction: string | null;
-  max_answer_tokens: number | null;
-  no_answer_threshold: number | null;
   challenge: Finding | null;
   verified: boolean;
   trial_edits: number;

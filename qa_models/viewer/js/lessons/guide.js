@@ -3,7 +3,8 @@
 /** @import {Lesson, State, Step} from "../generated/messages.js" */
 /** @import {Store} from "../state.js" */
 import { button, h, refill } from "../dom.js";
-import { changed, same } from "../state.js";
+import { BLANK } from "../generated/constants.js";
+import { changed, fieldsWhere, pick, same } from "../state.js";
 
 export class Guide {
   top = h("div.ss-row.ss-guide-top");
@@ -37,13 +38,10 @@ export class Guide {
   changesFor({ name, steps }, index) {
     const { state } = steps[index];
     // What a student has set up in the other tabs outlasts a step that does not show them.
-    const { compared, dataset, training } = this.store.get();
-    const kept = {
-      ...(state.tab !== "compare" && { compared }),
-      ...(state.tab !== "dataset" && { dataset }),
-      ...(state.tab !== "training" && { training }),
-    };
-    return { ...state, ...kept, lesson: [name, index] };
+    const fields = fieldsWhere(
+      ({ tabs }, field) => tabs.includes(state.tab) || !same(state[field], BLANK[field]),
+    );
+    return { ...pick(state, fields), lesson: [name, index] };
   }
 
   draw() {

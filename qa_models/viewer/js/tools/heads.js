@@ -144,7 +144,7 @@ export function headsTool(context) {
       const { reading } = view.panes[0];
       const isWanted = isOpen && reading.model === model && view.panes.length === 1;
       chosenHeads.draw(state, isWanted);
-      gridJob.want(isWanted ? asking(state, []) : null);
+      gridJob.want(isWanted ? { ...asking(state), heads: {}, head_sets: {} } : null);
       const input = isWanted ? JSON.stringify([passage, question, model]) : "";
       grid = gridJob.result ?? (input === measuredText && !gridJob.status.error ? grid : null);
       measuredText = input;

@@ -2,9 +2,24 @@
 
 /** @import {Context, Tool} from "../types.js" */
 import { button, fill, h, save, statusLine } from "../dom.js";
+import { shownState } from "../state.js";
 
 const KINDS = ["SVG", "PDF", "PNG", "HTML", "JSON"];
 const COPY_STEP = "Copy as a lesson step";
+const UNASKED =
+  "The boxes hold changes that you have not asked yet. A link or a file holds the text as it was " +
+  "last asked, so ask first if you mean to share the changes.";
+const TOO_LARGE = "This is too large for a link. Share the HTML file instead.";
+
+/**
+ * A box's default value is what was last asked.
+ * @param {Element} host
+ */
+const hasUnasked = (host) =>
+  [...host.querySelectorAll("textarea, input[type=text]")].some((element) => {
+    const box = /** @type {HTMLInputElement} */ (element);
+    return !box.readOnly && box.offsetParent && box.value !== box.defaultValue;
+  });
 
 /**
  * Copies a box's text, and says how that went.
@@ -23,13 +38,18 @@ async function copied(box) {
 }
 
 /** @type {(context: Context) => Tool} */
-export function shareTool({ store, call, link }) {
-  const status = h("div");
+export function shareTool({ el, store, call, link }) {
+  const [status, unasked] = [h("div"), h("p.ss-notice", { role: "status" }, UNASKED)];
+  const warn = () => (unasked.hidden = !hasUnasked(el));
+  el.addEventListener("input", warn);
   const box = /** @type {HTMLInputElement} */ (
     h("input.ss-link", { type: "text", readonly: true, "aria-label": "Share link" })
   );
   /** @type {unknown} */
   let linked = null;
+  /** @type {string | null} What a link or a step opens: the tool that was open before this one. */
+  let tool = null;
+  const shared = () => shownState({ ...store.get(), tool });
 
   /** @param {string} kind */
   async function download(kind) {
@@ -42,7 +62,7 @@ export function shareTool({ store, call, link }) {
     for (const earlier of status.querySelectorAll("[role=alert]")) earlier.remove();
     status.append(line);
     try {
-      const request = { ...store.get(), kind: kind.toLowerCase() };
+      const request = { ...shownState(store.get()), kind: kind.toLowerCase() };
       save(await call?.("export", request, { onProgress, signal: stop.signal }));
     } catch (error) {
       const { message } = /** @type {Error} */ (error);
@@ -51,18 +71,25 @@ export function shareTool({ store, call, link }) {
     line.remove();
   }
 
+  const aboutLink = h("p.ss-caption");
+  async function showLink() {
+    const state = store.get();
+    const address = await link?.(shared());
+    if (state !== store.get()) return;
+    box.value = address ?? "";
+    copy.toggleAttribute("disabled", !address);
+    fill(aboutLink, address ? "The link itself holds what is on show, and no more." : TOO_LARGE);
+  }
   const copy = button("Copy link", async () => {
-    box.value = (await link?.()) ?? "";
+    await showLink();
     fill(copy, await copied(box));
   });
   const step = /** @type {HTMLTextAreaElement} */ (
     h("textarea.ss-step", { readonly: true, hidden: true, rows: 6, "aria-label": "Lesson step" })
   );
-  /** @type {string | null} What a step should open: the tool that was open before this one. */
-  let tool = null;
   const copyStep = button(COPY_STEP, async () => {
     try {
-      step.value = (await call?.("lesson_step", { ...store.get(), tool }))?.text;
+      step.value = (await call?.("lesson_step", shared()))?.text;
       step.hidden = false;
       fill(copyStep, await copied(step));
     } catch (error) {
@@ -73,13 +100,11 @@ export function shareTool({ store, call, link }) {
   const side = h(
     "div",
     {},
+    unasked,
     h("div.ss-row", {}, downloads),
     h("p.ss-caption", {}, "Each holds the maps as they are shown. The HTML works offline."),
     status,
-    link && [
-      h("div.ss-row", {}, copy, box),
-      h("p.ss-caption", {}, "The link itself holds the text and every choice."),
-    ],
+    link && [h("div.ss-row", {}, copy, box), aboutLink],
     h("div.ss-row", {}, copyStep),
     step,
   );
@@ -91,14 +116,14 @@ export function shareTool({ store, call, link }) {
     offered: () => Boolean(call),
     draw(state, _, isOpen) {
       if (!isOpen) tool = state.tool;
+      else warn();
       if (!isOpen || state === linked) return;
       linked = state;
       fill(copy, "Copy link");
       fill(copyStep, COPY_STEP);
       step.hidden = true;
-      link?.().then((address) => {
-        if (state === linked) box.value = address;
-      });
+      showLink();
     },
+    dispose: () => el.removeEventListener("input", warn),
   };
 }

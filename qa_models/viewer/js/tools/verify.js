@@ -1,4 +1,4 @@
-// The Verify tool: two questions about each map, and attention beside what the answer depends on.
+// The Test attention tool: two questions about each map, and attention beside what the answer depends on.
 
 /** @import {Need, State, VerdictData, Verdicts} from "../generated/messages.js" */
 /** @import {Cells, Context, Panel, Reading, Shadings, Text, Tool, View} from "../types.js" */
@@ -114,7 +114,7 @@ export function verifyTool(context) {
   }
 
   return {
-    name: "Verify",
+    name: "Test attention",
     order: 30,
     side: h("div", {}, findings, status, actions),
     main,

@@ -126,7 +126,7 @@ const sentences = ([first, ...rest]) => [
 /** @type {(state: State, pane: Pane, window: [number, number]) => HTMLElement} */
 export function spanStep(state, pane, window) {
   const symbols = new Symbols(SPAN_MEANINGS);
-  const longest = state.max_answer_tokens ?? pane.can?.longest_answer ?? Infinity;
+  const longest = state.options.max_answer_tokens ?? pane.can?.longest_answer ?? Infinity;
   return h(
     "section.ss-last-step",
     {},
