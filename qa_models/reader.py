@@ -11,6 +11,7 @@ import torch
 
 from .attention.rewrites import targets
 from .attention.trace import Trace
+from .checking.checker import Checker, usual_checker
 from .engines.function import FunctionEngine, Offsets, Predict
 from .engines.loading import load_engine
 from .engines.protocol import Abilities, Engine
@@ -37,6 +38,7 @@ class Reader:
         self.name = name
         self.engine = engine
         self.folder = folder
+        self.checker: Checker | None = None
 
     @classmethod
     def load(
@@ -46,20 +48,23 @@ class Reader:
         *,
         code: str | Path | Sequence[str | Path] | None = None,
         dtype: str | torch.dtype = "auto",
+        check: bool | Checker = False,
     ) -> "Reader":
         """Load a bundled model by name, a model folder, or a Hugging Face model by id or folder.
 
         `code` names the Python file that defines a folder's own network class, and the model
         `mine.py:reader` is a `Reader` that such a file makes. Either runs the file.
         `dtype` is a language model's precision; every other model runs in float32.
+        `check` is as in `with_check`.
         """
         place, precision = choose_device(device), choose_dtype(dtype)
         if split_reference(model):
-            return _reader_in_file(str(model))
+            reader = _reader_in_file(str(model))
+            return reader.with_check(check) if check else reader
         files = [code] if isinstance(code, str | Path) else code or ()
         with using(place):
             name, engine = load_engine(model, place, code=[*map(Path, files)], dtype=precision)
-        return cls(name, engine, folder=find_folder(model))
+        return cls(name, engine, folder=find_folder(model)).with_check(check)
 
     @classmethod
     def wrap(
@@ -76,6 +81,15 @@ class Reader:
         A first call on `example` shows which maps it passes through `tap.attend`.
         """
         return cls(name, FunctionEngine(predict, tokenize, example))
+
+    def with_check(self, check: bool | Checker = True) -> "Reader":
+        """The same model, which abstains where a checker finds that the passage does not say."""
+        reader = copy.copy(self)
+        reader.checker = usual_checker(str(self.device)) if check is True else check or None
+        if reader.checker:
+            # Scores must never be taken for checked ones when no checker could be had.
+            reader.checker.load(reader.checker.answers)
+        return reader
 
     @property
     def device(self) -> torch.device:
@@ -117,7 +131,8 @@ class Reader:
         options = options.changed(top_k=top_k, prompt=prompt)
         for requests in self._chunks(pairs):
             for trace in self.engine.run(requests, options):
-                yield self._reading(trace, options, answer)
+                reading = self._reading(trace, options, answer)
+                yield self.checker.applied(reading) if self.checker else reading
 
     def target(self, reading: Reading, answer: AnswerToExplain | None = None) -> Target[Any]:
         """The reading's explained answer, or another, in the form that tools measure."""

@@ -24,6 +24,7 @@ from .attention.maps import (
 )
 from .attention.trace import Trace
 from .errors import InputError
+from .findings import Check
 from .inquiry import Inquiry, Options
 from .text.parser import Arc
 from .text.tokens import Span, Token
@@ -98,6 +99,8 @@ class Reading:
     edited: tuple[MapSpec, ...] = ()
     """For each edit, the first map that it reaches."""
     trace: Trace | None = None
+    check: Check | None = None
+    """Of the model's own answer, if it was checked."""
 
     @property
     def reader(self) -> Any:
@@ -221,6 +224,7 @@ class Reading:
             "notices": list(self.notices),
             **(self._written() if self.outcome.is_written else {}),
             **({"explained": self.chosen.to_dict()} if self.chosen else {}),
+            **({"check": self.check.to_dict()} if self.check else {}),
             **({"lacking": dict(self.lacking)} if self.lacking else {}),
             **self.outputs,
         }

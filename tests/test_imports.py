@@ -11,8 +11,8 @@ import qa_models
 PACKAGE = Path(qa_models.__file__).parent
 # A part may import only those before it.
 ORDER = (
-    "errors support options text data attention networks model_folders inquiry reading engines "
-    "reader figures evaluation explain viewer train"
+    "errors support options text data attention networks model_folders inquiry findings reading "
+    "engines checking reader figures evaluation explain viewer train"
 ).split()
 
 

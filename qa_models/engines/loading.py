@@ -25,7 +25,7 @@ def load_engine(
     code: Sequence[Path] = (),
     dtype: torch.dtype | None = None,
 ) -> tuple[str, Engine[Any, Any]]:
-    if _is_hub_id(model):
+    if is_hub_id(model):
         return str(model), load_transformer(str(model), device, dtype)
     folder = require_folder(model)
     name = folder.resolve().name
@@ -48,7 +48,7 @@ def _config_in(folder: Path) -> Path:
     raise ModelError(f"{folder} has no {CONFIG_FILE}. Name the folder that the model was saved to.")
 
 
-def _is_hub_id(model: str | Path) -> bool:
+def is_hub_id(model: str | Path) -> bool:
     if not isinstance(model, str) or not _HUB_ID.fullmatch(model) or Path(model).exists():
         return False
     # Beside other runs, `runs/typo` is a missing folder, and its name is no business of the hub's.

@@ -16,6 +16,8 @@ MAP_CELLS = 16_000_000
 PROMPT_PIECES, UNPLACED_PIECES = 16_384, 6_000
 WRITTEN_PIECES = 512
 CANDIDATES = 100
+# The sentences of one answer that are checked.
+CLAIMS = 30
 EDITS = 100
 # The estimated cost, as in `jobs.py`, that the viewer accepts on a CPU: of a tool, and of a file.
 TOOL_COST, FILE_COST = 6_000_000, 60_000_000

@@ -40,12 +40,12 @@ def _check_text(field: str, text: object, most_characters: int) -> None:
 
 def check_pair(passage: str, question: str) -> None:
     """Raise what `tokenize_pair` would, tokenizing only texts long enough to pass a limit."""
-    _check_texts(passage, question)
+    check_texts(passage, question)
     if len(question) > limits.QUESTION_TOKENS or len(passage) > _ALWAYS_SHORT_ENOUGH:
         tokenize_pair(passage, question)
 
 
-def _check_texts(passage: object, question: object) -> None:
+def check_texts(passage: object, question: object) -> None:
     _check_text("passage", passage, limits.PASSAGE_CHARACTERS)
     _check_text("question", question, limits.QUESTION_CHARACTERS)
 
@@ -53,7 +53,7 @@ def _check_texts(passage: object, question: object) -> None:
 def tokenize_pair(
     passage: str, question: str, *, split: Callable[[str], list[Token]] = tokenize
 ) -> TokenPair:
-    _check_texts(passage, question)
+    check_texts(passage, question)
     pair = TokenPair(split(passage), split(question))
     for field, tokens, limit in (
         ("passage", pair.passage, limits.PASSAGE_TOKENS),

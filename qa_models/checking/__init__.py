@@ -1,0 +1,1 @@
+"""Asking a second model whether the passage says what an answer says."""

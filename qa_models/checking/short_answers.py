@@ -1,0 +1,85 @@
+"""A short answer is set against the one that the checker finds for itself."""
+
+import re
+
+from msgspec.structs import replace
+
+from ..findings import Evidence, Support
+from ..text.tokens import Span
+from .excerpts import Excerpt, joined
+from .models import EntailmentModel, Found
+from .wording import NOT, content_words, lacks_the_number, names_in, numbers_in
+
+# The checker abstains too readily on a question in other words than the passage's. So where its
+# guess is the very answer under check, it must be surer that there is none.
+_NO_ANSWER, _NO_ANSWER_THOUGH_AGREED = 0.5, 0.95
+# Of the probability of the checker's best answer, what another of its answers needs to count.
+_RIVAL_SHARE = 0.1
+
+
+def compare(answer: str | None, question: str, excerpt: Excerpt, found: Found) -> Evidence:
+    """It can't tell where the two answers differ in words that may mean the same."""
+
+    def evidence(finding: Support, span: Span) -> Evidence:
+        quotes = excerpt.quotes_over(span.start or 0, span.end or 0)
+        return Evidence(finding, excerpt.document, quotes, span.text)
+
+    best, places = found.candidates[0], places_of(answer or "", excerpt.text)
+    if (
+        answer
+        and found.no_answer <= _NO_ANSWER_THOUGH_AGREED
+        and not lacks_the_number(question, answer)
+    ):
+        for span in found.candidates:
+            agreed = evidence("supported", span)
+            is_likely = span.probability >= _RIVAL_SHARE * best.probability
+            if is_likely and _agrees(answer, places, span, question, joined(agreed.quotes)):
+                return agreed
+    if found.no_answer > _NO_ANSWER or lacks_the_number(question, best.text):
+        return Evidence("not said", excerpt.document, excerpt.quotes)
+    is_other = not answer or places or _clashes(answer, best.text)
+    return evidence("disputed" if is_other else "can't tell", best)
+
+
+def compare_meanings(answer: str, unsure: Evidence, model: EntailmentModel) -> Evidence:
+    """Whether the sentence still holds with the answer in place of the checker's own."""
+    sentence, own = joined(unsure.quotes), unsure.says or ""
+    claim = sentence.replace(own, answer.rstrip("."), 1)
+    [(entailment, contradiction)] = model.judge((sentence,), claim)
+    if entailment > 0.5:
+        return replace(unsure, finding="supported")
+    only_adds = contradiction < 0.5 and content_words(own) <= content_words(answer)
+    return replace(unsure, finding="not said" if only_adds else "disputed")
+
+
+def places_of(answer: str, text: str) -> list[tuple[int, int]]:
+    pattern = r"\s+".join(map(re.escape, answer.rstrip(".").split()))
+    matches = re.finditer(rf"(?i)(?<!\w)(?<!\d[.,]){pattern}(?!\w|[.,]\d)", text)
+    return [match.span() for match in matches if pattern]
+
+
+def _agrees(
+    answer: str, places: list[tuple[int, int]], span: Span, question: str, around: str
+) -> bool:
+    """The answer may be longer or shorter than the span, if the passage has all that it adds."""
+    given, own, asked = map(content_words, (answer, span.text, question))
+    if not own:
+        return answer.casefold() == span.text.casefold()
+    # "Days" is no answer to "How many days?".
+    if given.isdisjoint(own - asked or own) or NOT in own - given:
+        return False
+    if any(start < (span.end or 0) and (span.start or 0) < end for start, end in places):
+        return True
+    added = given - own
+    if NOT in added or (numbers_in(added) and numbers_in(own)):
+        return False
+    return not added or (own - asked <= given and added <= content_words(around) | asked)
+
+
+def _clashes(answer: str, own: str) -> bool:
+    """Each has a number, or a name, that the other lacks."""
+    numbers = numbers_in(content_words(answer)), numbers_in(content_words(own))
+    return any(
+        these - those and those - these
+        for these, those in (numbers, (names_in(answer), names_in(own)))
+    )
