@@ -54,10 +54,15 @@ class Check(Struct, frozen=True, kw_only=True):
     """The checker is not at hand, so nothing was checked."""
 
     @property
-    def cited(self) -> list[int]:
-        """The positions of the sentences that support or dispute the answer, from 0."""
+    def quotes(self) -> list[Quote]:
+        """The sentences that support or dispute the answer."""
         deciding = (claim.evidence[0] for claim in self.claims if claim.finding != "not said")
-        return sorted({quote.sentence for each in deciding for quote in each.quotes})
+        return sorted({quote for each in deciding for quote in each.quotes})
+
+    @property
+    def cited(self) -> list[int]:
+        """Their positions, from 0."""
+        return sorted({quote.sentence for quote in self.quotes})
 
     @property
     def summary(self) -> str:

@@ -133,6 +133,11 @@ class Reading:
         return None if self.outcome.refusal else self.outcome.span
 
     @property
+    def is_overruled(self) -> bool:
+        """The model gave an answer, and the check took it away."""
+        return self.check is not None and self.outcome.refusal == self.check.remark
+
+    @property
     def chosen(self) -> Span | None:
         """The answer that `ask` was told to explain."""
         return self.inquiry.answer if isinstance(self.inquiry.answer, Span) else None

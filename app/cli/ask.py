@@ -8,9 +8,25 @@ from typer import Option
 
 from qa_models.errors import InputError
 from qa_models.options import OPTIONS
-from qa_models.support.defaults import DEFAULT_MODEL
+from qa_models.support.defaults import (
+    ANSWER_CHECKER,
+    DEFAULT_MODEL,
+    STATEMENT_CHECKER,
+    checks_by_default,
+)
 
-from .terminal import AsJson, Code, Device, Dtype, Model, refuse_overwriting, takes_options, tell
+from .terminal import (
+    AnswerChecker,
+    AsJson,
+    Code,
+    Device,
+    Dtype,
+    Model,
+    StatementChecker,
+    refuse_overwriting,
+    takes_options,
+    tell,
+)
 
 _EDIT_FORM = (
     "An edit is a kind (flatten, shuffle, block, boost, cut, assign), a target and any fields: "
@@ -46,6 +62,15 @@ def ask(
     answer: Annotated[
         str | None, Option(help="Explain this answer in place of the model's best.")
     ] = None,
+    check: Annotated[
+        bool | None,
+        Option(
+            help="A second model says whether the passage says so. With --check, the first "
+            "abstains where it does not.",
+        ),
+    ] = None,
+    checker: AnswerChecker = ANSWER_CHECKER,
+    statement_checker: StatementChecker = STATEMENT_CHECKER,
     verdict: Annotated[bool, Option("--verdict", help="Test both maps on this example.")] = False,
     heads: Annotated[bool, Option("--heads", help="Measure a transformer's heads.")] = False,
     sources: Annotated[
@@ -65,15 +90,18 @@ def ask(
     edits = [each for typed in edit or () for each in _read_edits(typed)]
     from qa_models import Reader
     from qa_models.attention.edits import edit_from_dict
+    from qa_models.checking.checker import Checker
 
     from .ask_results import print_results
 
-    reader = Reader.load(model, device, code=code, dtype=dtype)
+    second = Checker(checker, statement_checker, device=device)
+    reader = Reader.load(model, device, code=code, dtype=dtype, check=bool(check) and second)
     edits = [*map(edit_from_dict, edits)]
     reading = reader.ask(documents, question, edits=edits, answer=answer, **options)
     print_results(
         reader,
         reading,
+        checker=second if check or (check is None and checks_by_default()) else None,
         verdict=verdict,
         heads=heads,
         sources=sources,

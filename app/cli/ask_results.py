@@ -10,8 +10,10 @@ import typer
 
 from qa_models import Reader, Reading, explain
 from qa_models.attention.maps import in_words
+from qa_models.checking.checker import Checker
 from qa_models.errors import InputError
 from qa_models.explain.arithmetic import WorkedRow
+from qa_models.findings import Check
 from qa_models.support.progress import Progress, shown
 
 from .terminal import print_json, print_table, tell
@@ -23,6 +25,7 @@ def print_results(
     reader: Reader,
     reading: Reading,
     *,
+    checker: Checker | None,
     verdict: bool,
     heads: bool,
     sources: bool,
@@ -41,13 +44,19 @@ def print_results(
         )
         tests = _test_maps(reader, reading, progress) if verdict else {}
     worked = None if work_out is None else _work_out(reader, reading, work_out)
+    if checker and export:
+        reading = checker.applied(reading, abstain=False)
     for path in export:
         reading.export(path)
     if as_json:
-        more = {"heads": grid, "sources": found, "worked_row": worked}
+        checked = checker and checker.check_reading(reading)
+        more = {"check": checked, "heads": grid, "sources": found, "worked_row": worked}
         print_json(reading.to_dict() | tests | {k: v.to_dict() for k, v in more.items() if v})
         return
     _print_answer(reading)
+    if checker:
+        # After the answer, which need not wait for the checker's download.
+        _print_check(checker.check_reading(reading))
     for judged in tests.get("verdicts", ()):
         typer.echo("\n  ".join([f"\n{in_words(judged['map'])}:", *judged["sentences"]]))
     if found:
@@ -85,8 +94,8 @@ def _print_answer(reading: Reading) -> None:
         *(f"Edited: {each}" for each in reading.describe_edits()),
     ):
         tell(line)
-    doubt = f"{reading.no_answer_probability or 0:.0%} likely that the passage has none"
-    typer.echo(f"{reading.answer.text}\n" if reading.answer else f"No answer found ({doubt}).\n")
+    refusal = reading.outcome.refusal
+    typer.echo(f"No answer found. {refusal}\n" if refusal else f"{reading.outcome.span.text}\n")
     if chosen := reading.chosen:
         typer.echo(f"Explaining “{chosen.text}”, which it gives {chosen.probability:.1%}.\n")
     print_table(
@@ -96,6 +105,15 @@ def _print_answer(reading: Reading) -> None:
             for s in reading.candidates
         ),
     )
+
+
+def _print_check(found: Check) -> None:
+    if found.missing:
+        tell(f"{found} --no-check skips the check.")
+        return
+    typer.echo(f"\n{found}")
+    for quote in found.quotes:
+        typer.echo(f"  {quote.sentence + 1}. {quote.text}")
 
 
 def _print_heads(grid: explain.Heads) -> None:

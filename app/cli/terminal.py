@@ -32,6 +32,11 @@ Device = Annotated[str, typer.Option(help="auto, cpu, cuda or mps.")]
 Dtype = Annotated[
     str, typer.Option(help="A language model's precision: auto, float32, bfloat16 or float16.")
 ]
+Check = Annotated[
+    bool, typer.Option("--check", help="Abstain where a second model finds the answer not said.")
+]
+AnswerChecker = Annotated[str, typer.Option("--checker", help="The model that checks an answer.")]
+StatementChecker = Annotated[str, typer.Option(help="The model that checks a statement.")]
 Data = Annotated[Path, typer.Argument(help="Questions as JSON, CSV, .xlsx or Parquet.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 _Command = TypeVar("_Command", bound=Callable[..., None])

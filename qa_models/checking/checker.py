@@ -35,8 +35,14 @@ _OFF_THE_QUESTION = " But the passage may not answer the question."
 
 class _CannotTell(Exception):
     def __init__(self, checker: str, reason: str, *, missing: bool = False) -> None:
-        said = f"This answer is unchecked. {reason}" if missing else f"Can’t tell: {reason}"
-        self.check = Check(finding="can't tell", remark=said, checker=checker, missing=missing)
+        said = "This answer is unchecked." if missing else f"Can’t tell: {reason}"
+        self.check = Check(
+            finding="can't tell",
+            remark=said,
+            credit=reason * missing,
+            checker=checker,
+            missing=missing,
+        )
 
 
 class Checker:
@@ -62,6 +68,8 @@ class Checker:
 
     def load(self, name: str, progress: Progress | None = None) -> None:
         """Makes one of its two models ready, or raises. Only this tries a failed download again."""
+        if name in self._models:
+            return
         try:
             if find_spec("transformers") is None:
                 raise ModelError("The check needs the transformers extra.")
