@@ -5,11 +5,12 @@ import pickle
 
 import pytest
 
-from qa_models import Checker, Document, Reader
+from qa_models import Document, Reader
 from qa_models.checking import wording
+from qa_models.checking.checker import Checker
 from qa_models.checking.excerpts import excerpts
 from qa_models.errors import ModelError
-from qa_models.explain import check
+from qa_models.explain.checks import check
 from qa_models.text.passage import Passage
 
 from .support import DISTILBERT, ROBERTA
@@ -160,3 +161,14 @@ def test_an_answers_kind_is_told_from_its_words():
     assert wording.asked_statement("Is the kiln hot?") == "The kiln is hot."
     assert not any(map(wording.is_polar, ("Is it red or blue?", "Can you tell me who came?")))
     assert wording.yes_or_no("No", "How many were hurt?") == (None, "No")
+
+
+@pytest.mark.hub
+def test_ask_prints_the_finding_and_abstains_only_when_told(spanscope, monkeypatch):
+    monkeypatch.delenv("SPANSCOPE_CHECK", raising=False)
+    asking = "ask", "-p", KILN, "-q", UNANSWERED
+    own = spanscope(*asking, "--no-check").out
+    assert "Checked" not in own
+    assert spanscope(*asking).out == f"{own}\nThe passage does not say. Checked by {ROBERTA}.\n"
+    checked = spanscope(*asking, "--check", "--json").json
+    assert (checked["answer"], checked["check"]["finding"]) == (None, "not said")

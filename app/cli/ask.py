@@ -98,10 +98,12 @@ def ask(
     reader = Reader.load(model, device, code=code, dtype=dtype, check=bool(check) and second)
     edits = [*map(edit_from_dict, edits)]
     reading = reader.ask(documents, question, edits=edits, answer=answer, **options)
+    # A program that reads the JSON gets the model's own reading, unless it asks for more.
+    shows_check = check or (check is None and not as_json and checks_by_default())
     print_results(
         reader,
         reading,
-        checker=second if check or (check is None and checks_by_default()) else None,
+        checker=second if shows_check else None,
         verdict=verdict,
         heads=heads,
         sources=sources,
