@@ -91,12 +91,13 @@ def _remark(leader: Reading, leaders: Sequence[Reading]) -> str:
     if answer.start is None:
         return "Written, and not in the passage."
     if sum(_words(each.answer) == _words(answer) for each in leaders) == 1:
-        return ""
+        return answer.place and f"In {answer.place}."
     positions = positions_of(leader, answer)
     first, stop = max(0, positions.start - _WORDS_AROUND), positions.stop + _WORDS_AROUND
     around = leader.passage_tokens[first:stop]
     before, after = "…" * (first > 0), "…" * (stop < len(leader.passage_tokens))
-    return f"At “{before}{leader.passage[around[0].start : around[-1].end]}{after}”"
+    where = answer.place and f" in {answer.place}"
+    return f"At “{before}{leader.passage[around[0].start : around[-1].end]}{after}”{where}"
 
 
 def _agreement(readings: Sequence[Reading]) -> str:

@@ -52,7 +52,10 @@ def text_of(reading: Reading, side: Side) -> Text:
     starts = [0, *(token.end for token in tokens)]
     ends = [*(token.start for token in tokens), len(text)]
     gaps = (text[start:end] for start, end in zip(starts, ends, strict=True))
-    return Text(side, text, tuple(token.text for token in tokens), tuple(gaps))
+    passage = reading.inquiry.passage
+    named = zip(passage.document_tokens(tokens), passage.documents, strict=True)
+    names = ((at.start, each.name) for at, each in named if side == "passage" and at and each.name)
+    return Text(side, text, tuple(token.text for token in tokens), tuple(gaps), tuple(names))
 
 
 class _Composer:

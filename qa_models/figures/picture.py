@@ -89,6 +89,8 @@ class Text(Struct, frozen=True):
     text: str
     words: tuple[str, ...]
     gaps: tuple[str, ...]
+    documents: tuple[tuple[int, str], ...] = ()
+    """The first word and the name of each of a passage's documents, if they have names."""
 
 
 class Part(Struct, frozen=True, kw_only=True):

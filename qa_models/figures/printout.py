@@ -45,6 +45,8 @@ class Panel:
     axis: str = "Passage"
     arcs: tuple[tuple[int, int], ...] = ()
     start: int = 0
+    documents: Mapping[int, str] = field(default_factory=dict)
+    """The name of the document that runs from each of these positions."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +110,8 @@ def printout_of(
         cells = [_cells(picture, each, window) for each in heatmaps if each.along == along]
         words = text.words[window.start : window.stop]
         axis = text.side.capitalize()
-        panels.append(Panel(words, tuple(cells), marked, axis, start=window.start))
+        names = {max(at - window.start, 0): name for at, name in text.documents if at < window.stop}
+        panels.append(Panel(words, tuple(cells), marked, axis, start=window.start, documents=names))
     tables = comparison.likeness if comparison else ()
     panels += [_likeness(panes, table) for table in tables if len(table.panes) > 2]
     return Printout(tuple(heading), tuple(panels), choices.contrast, comparison)
@@ -201,7 +204,7 @@ def _says(who: str, reading: Reading) -> str:
 
 
 def _quoted(span: Span) -> str:
-    return f"“{span.text}” (p = {span.probability:.2f})"
+    return f"“{span.text}” (p = {span.probability:.2f})" + f" in {span.place}" * bool(span.place)
 
 
 def _rounds(reading: Reading, chosen: Span) -> Iterator[str]:

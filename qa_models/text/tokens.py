@@ -64,6 +64,11 @@ class Span:
     document: str | None = field(default=None, kw_only=True, compare=False, repr=False)
     page: int | None = field(default=None, kw_only=True, compare=False, repr=False)
 
+    @property
+    def place(self) -> str:
+        """As in “policy.pdf, page 2”; empty if its document has neither name nor pages."""
+        return ", ".join(filter(None, [self.document, self.page and f"page {self.page}"]))
+
     def to_dict(self) -> dict[str, Any]:
         where = ("document", "page") if self.document or self.page else ()
         names = ("text", "start", "end", "probability", *where)

@@ -9,7 +9,7 @@ import { barLevels } from "#viewer/words.js";
 
 const textOf = (side, text) => {
   const words = text.split(" ");
-  return { side, text, words, gaps: ["", ...words.slice(1).map(() => " "), ""] };
+  return { side, text, words, gaps: ["", ...words.slice(1).map(() => " "), ""], documents: [] };
 };
 
 test("every word gets a column that holds it, and a point in a cell finds that cell", () => {

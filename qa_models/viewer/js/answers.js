@@ -9,6 +9,14 @@ const LONG_ANSWER = 40;
 /** @type {(span: Span | null, place: (number | null)[] | string | null) => boolean} */
 export const isAt = (span, place) => Boolean(span && `${[span.start, span.end]}` === `${place}`);
 
+/** @param {{document?: string | null, page?: number | null}} span */
+const placeOf = ({ document, page }) =>
+  [document, page && `page ${page}`].filter(Boolean).join(", ");
+
+/** @param {Span} span */
+const placeLine = (span) =>
+  placeOf(span) && h("span.ss-caption.ss-place", {}, `in ${placeOf(span)}`);
+
 /**
  * Under a written answer, whose words are shown so that they can be clicked.
  * @param {Reading} reading
@@ -19,6 +27,7 @@ export function writtenLine({ candidates: [best] }) {
     "div.ss-answer",
     {},
     h("span.ss-probability", { title }, percent(best.probability)),
+    placeLine(best),
     h("span.ss-caption", {}, "uncalibrated. Click a word to follow it."),
   );
 }
@@ -37,6 +46,7 @@ export function answerLine({ candidates: [best], abstained, no_answer_probabilit
     h("strong", {}, best.text || "(nothing)"),
     h("span.ss-probability", { title }, percent(best.probability)),
     best.probability < LOW_CONFIDENCE && h("span.ss-badge.ss-warning", {}, "low confidence"),
+    placeLine(best),
   );
 }
 

@@ -124,7 +124,8 @@ export class Words {
     const staysPut = text === this.text && start === this.start && text.words.length > stop - start;
     const { scrollTop } = this.element;
     [this.text, this.drawn, this.start] = [text, drawn, start];
-    const { side, words, gaps } = text;
+    const { side, words } = text;
+    const [names, gaps] = [new Map(text.documents), [...text.gaps]];
     // A written answer that the passage lacks covers no word.
     const main = marks.find(
       ({ kind, first, last }) => (kind === "answer" || kind === "guess") && first <= last,
@@ -137,9 +138,14 @@ export class Words {
     const isFar = (position) => position < start || position >= stop;
     this.spans.clear();
     for (let position = 0; position < words.length; position++) {
+      if (names.has(position)) {
+        content.append(h("span.ss-document-name", { "data-name": names.get(position) }));
+        gaps[position] = "";
+      }
       if (isFar(position) && !isMarked(position)) {
         const first = position;
-        const end = Math.min(words.length, first + WORDS_IN_STRETCH);
+        const next = text.documents.find(([at]) => at > first)?.[0] ?? words.length;
+        const end = Math.min(next, first + WORDS_IN_STRETCH);
         let stretch = "";
         for (; position < end && isFar(position) && !isMarked(position); position++) {
           stretch += gaps[position] + words[position];

@@ -318,6 +318,7 @@ export interface Text {
   text: string;
   words: Array<string>;
   gaps: Array<string>;
+  documents: Array<[number, string]>;
 }
 export interface TrialData {
   name: string;

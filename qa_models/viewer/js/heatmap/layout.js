@@ -23,6 +23,7 @@ import { rowWindow } from "./picture.js";
  * @property {number} bottom
  * @property {number} wordsTop
  * @property {Band[]} bands
+ * @property {string} [name] Of the document that begins here, or in which the panel does.
  *
  * @typedef {ReturnType<typeof layOut>} Layout
  */
@@ -103,7 +104,11 @@ export function layOut(panel, width, measure, contrast = 1) {
     strips * lineCount > MOST_STRIPS || words.length < FEWEST_WORDS * (lineCount - 1);
   const isTurned = isSquare || (strips > 0 && isCramped);
   const widths = isTurned ? words.map(() => SHORTEST_ROW) : upright;
-  const starts = breakLines(widths, room);
+  const names = new Map(text.documents.map(([at, name]) => [Math.max(at - start, 0), name]));
+  const firsts = [...new Set([0, ...names.keys()])].filter((first) => first < words.length);
+  const starts = firsts.flatMap((first, at) =>
+    breakLines(widths.slice(first, firsts[at + 1]), room).map((each) => first + each),
+  );
 
   const bars = barLevels(marks).length;
   const wordsHeight =
@@ -150,11 +155,13 @@ export function layOut(panel, width, measure, contrast = 1) {
       edges.push(Math.round(x));
     }
     if (index) y += isStacked ? 2 * LINE_GAP : LINE_GAP;
+    const name = names.get(first);
+    if (name) y += TITLE_HEIGHT;
     const [top, above] = [y, stack("above", index)];
     const wordsTop = y;
     y += wordsHeight;
     const bands = [...above, ...stack("below", index)];
-    return { start: start + first, edges, top, bottom: y, wordsTop, bands };
+    return { start: start + first, edges, top, bottom: y, wordsTop, bands, name };
   });
   return { lines, gutter, height: y, wordsHeight, isTurned, isStacked };
 }

@@ -151,7 +151,9 @@ export class PanelView {
         isFolded ? h("span.ss-folded", strip, "next to nothing on this line") : rows,
       ];
     });
-    return [words, heatmaps];
+    const style = `${box(0, line.top - TITLE_HEIGHT, 0, TITLE_HEIGHT - 1)};width:100%`;
+    const name = line.name && h("span.ss-document-name", { style, "data-name": line.name });
+    return [name, words, heatmaps];
   }
 
   /**
