@@ -74,6 +74,12 @@ def test_the_worst_sentence_is_kept_and_a_users_own_is_judged(load):
 
     fooled = distract(Reader.wrap(gullible), PASSAGE, QUESTION, answers=ANSWER)
     assert fooled.found and fooled.reading.answer.text == lure
+
+    def greedy(passage, question):
+        return [9.0 * (word == "Bo") for word in passage], [*range(len(passage))]
+
+    ran_on = distract(Reader.wrap(greedy), "Ann met Bo.", "Who?", sentence="Cy too", answers="Bo")
+    assert "“Bo. Cy too”, runs on from the old text" in ran_on.summary
     harmless = distract(load("bidaf"), PASSAGE, QUESTION, sentence="It rained.")
     assert not harmless.found and "did not fool" in harmless.summary
     unfair = distract(load("bidaf"), PASSAGE, QUESTION, sentence=f"{ANSWER} designed it.")

@@ -17,6 +17,7 @@ from qa_models.figures.likeness import correlations, on_words
 from qa_models.figures.pane import Pane
 from qa_models.figures.paper import printout_figure
 from qa_models.figures.printout import printout_of
+from qa_models.text.tokens import telling_words
 from qa_models.viewer.models import Models
 from qa_models.viewer.panes import panes_of
 from qa_models.viewer.state import State
@@ -177,3 +178,18 @@ def test_weights_move_to_other_tokens_letter_by_letter(cuts, other_cuts):
     letters = np.repeat(weights[0] / lengths, lengths)
     expected = [letters[word.start : word.end].sum() for word in words]
     np.testing.assert_allclose(on_words(weights, tokens, words)[0], expected, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "are_same"),
+    [
+        ("$50", "€50", False),
+        ("C++", "C#", False),
+        ("-5 degrees", "5 degrees", False),
+        (".5%", "5%", False),
+        ("“Well-made Paris.”", "well made paris", True),
+        ("−5, Ann’s", "-5 Ann's", True),
+    ],
+)
+def test_a_symbol_tells_answers_apart_and_a_writers_punctuation_does_not(first, second, are_same):
+    assert (telling_words(first) == telling_words(second)) == are_same

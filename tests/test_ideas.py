@@ -220,3 +220,9 @@ def test_a_decoder_starts_from_its_parents_weights(tiny_run, tmp_path):
     torch.testing.assert_close({name: child[name] for name in parent}, parent)
     with pytest.raises(SpanScopeError, match="cannot start a bidaf-parse"):
         train_tiny(tmp_path / "parse", "bidaf-parse", **options)
+
+
+def test_rounds_show_the_guesses_that_were_judged_whatever_the_longest_answer(load):
+    asked = "The kiln was run by Ada van der Meer until it closed.", "Who ran the kiln?"
+    usual, capped = (load("match-lstm-eval").ask(*asked, max_answer_tokens=n) for n in (None, 1))
+    assert capped.rounds == usual.rounds and capped.answer.text != usual.rounds[-1].text

@@ -59,6 +59,12 @@ def test_an_unlikely_answer_is_told_in_factors():
     found = necessity(pooler(answer=9), PASSAGE, QUESTION, Q2C, answer="Voss")
     assert found.before.probability < 0.001 and found.needed is False
     assert "“Voss” has <0.1%, which is multiplied by >99 flattened" in found.reason
+    assert "works against this answer" in str(found)
+
+
+def test_a_finding_of_cannot_tell_says_why():
+    found = necessity(pooler(floor=9), PASSAGE, QUESTION, Q2C)
+    assert found.needed is None and "Only the cut map halves it" in str(found)
 
 
 def test_abstaining_is_told_but_does_not_make_a_map_needed():

@@ -171,6 +171,9 @@ class SpanEngine(Engine[_Embedded, Scores]):
 
     def _round(self, trace: Trace, options: Options, guess: Guess) -> Round:
         search = self.search(trace, options)._replace(most=1)
+        if guess.confidence is not None:
+            # A network judges its guess before any cap of the caller's is applied.
+            search = SpanSearch(temperature=search.temperature)
         [best] = search.best(as_array(guess.start), as_array(guess.end))
         span, tokens = self._in_text(trace, options, best), trace.texts["passage"].tokens
         masked = [] if guess.masked is None else guess.masked.nonzero()[:, 0].tolist()

@@ -92,8 +92,12 @@ def measure_pointing(
     share, even_share = float(weights[leading].sum()), len(leading) / len(tested)
     named = _named([words[i] for i in positions])
     reason = f"{percent(share)} is on {named} (an even map: {percent(even_share)})"
-    is_lucky = not points and share > _NEARLY_EVEN * even_share
-    reason += f", but {percent(luck)} of shuffles match it." if is_lucky else "."
+    if points is None:
+        reason += f". That may be luck, as {percent(luck)} of shuffles match it."
+    elif not points and share > _NEARLY_EVEN * even_share:
+        reason += f", but {percent(luck)} of shuffles match it."
+    else:
+        reason += "."
     if guess_points:
         reason += f" Mere {guess.name} does {'as well' if points else 'better'}."
     return Pointing(points, reason, positions, share, even_share, luck, guess.name, guess_points)

@@ -51,6 +51,23 @@ class Necessity:
     trials: tuple[Trial, ...]
 
     @property
+    def remark(self) -> str:
+        """Why the finding is what it is, where the figures alone would not say."""
+        before = self.before.probability
+        if self.trials and not before:
+            return "The answer is too unlikely for a fall to be measured."
+        if self.needed is None:
+            [halving] = (each.name for each in self.trials if _halves(each, self.before))
+            return f"Only the {halving} map halves it, and a yes takes two of the three."
+        helping = [each.name for each in self.trials if _KEPT_SHARE * each.probability >= before]
+        if helping and not self.needed:
+            return (
+                f"The map works against this answer, which gains with it {' or '.join(helping)}. "
+                "To be needed, a map must help."
+            )
+        return ""
+
+    @property
     def details(self) -> tuple[str, ...]:
         if not self.trials:
             return ()
@@ -63,7 +80,7 @@ class Necessity:
         return vars(self) | {"before": self.before.to_dict(), "trials": trials}
 
     def __str__(self) -> str:
-        return f"Is it needed? {yes_or_no(self.needed)}. {self.reason}"
+        return f"Is it needed? {yes_or_no(self.needed)}. {self.reason} {self.remark}".strip()
 
     def _repr_html_(self) -> str:
         return section(paragraph(str(self), f"{self.map}:"))
@@ -101,10 +118,14 @@ def measure_necessity(scorer: AnswerScorer, tested: AttentionMap) -> Necessity:
         scorer.progress("Flattening, shuffling and cutting", len(trials) / len(TRIALS))
         edits = scorer.engine.narrowed(kind(tested.name), scorer.options)
         trials.append(_trial(scorer, name, edits, _read_under(scorer, edits)))
-    halved = sum(trial.probability <= _KEPT_SHARE * before.probability for trial in trials)
+    halved = sum(_halves(trial, before) for trial in trials)
     needed = None if halved == 1 or not before.probability else halved > 1
     reason = _reason(scorer.span.text, before, trials)
     return Necessity(tested.name, needed, reason, before, tuple(trials))
+
+
+def _halves(trial: Trial, before: Trial) -> bool:
+    return trial.probability <= _KEPT_SHARE * before.probability
 
 
 @torch.inference_mode()

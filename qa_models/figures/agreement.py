@@ -1,12 +1,11 @@
 """Compared models, grouped by their answers, and a sentence on whether they agree."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import cycle
 
 from ..reading import Reading
-from ..text.tokens import Span
+from ..text.tokens import Span, telling_words
 from .pane import Pane, positions_of
 from .picture import Group
 
@@ -54,10 +53,7 @@ def agreement_of(panes: Sequence[Pane]) -> str:
 
 
 def _words(answer: Span | None) -> tuple[str, ...] | None:
-    """Without letter case and punctuation, which a writer chooses for itself."""
-    if answer is None:
-        return None
-    return tuple(re.findall(r"\w+", answer.text.casefold())) or (answer.text,)
+    return None if answer is None else telling_words(answer.text)
 
 
 def _is_with(reading: Reading, leader: Reading) -> bool:

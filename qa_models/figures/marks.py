@@ -14,9 +14,10 @@ def span_options(pane: Pane) -> list[str]:
 
 
 def choosable_spans(pane: Pane, version: str) -> dict[str, Span]:
-    """For a pane that has the screen to itself. The usual one is a decoder's last guess."""
+    """For a pane that has the screen to itself. The usual one is the answer, with its masks."""
     reading = pane.at(version)
-    usual = reading.rounds[-1] if reading.rounds else reading.candidates[0]
+    best = reading.candidates[0]
+    usual = next(filter(best.is_same_answer, reading.rounds[-1:]), best)
     answers = [*candidates_of(reading), reading.explained, pane.expected]
     placed = {span_option(place_or_text(span)): span for span in answers if span}
     guesses = {span_option(round=number): each for number, each in enumerate(reading.rounds, 1)}
@@ -31,14 +32,14 @@ def chosen_span(choosable: dict[str, Span], option: str) -> Span:
 def marks_on(
     text: int, panes: Sequence[Pane], when: dict[str, str], chosen: Span | None
 ) -> Iterator[Mark]:
-    """With none `chosen`, each pane's best answer. The window follows a challenge's later pane."""
+    """With none `chosen`, each pane's explained answer. The window follows the last pane."""
 
     def mark(positions: range, **look: Any) -> Mark:
         return Mark(when=when, text=text, first=positions.start, last=positions.stop - 1, **look)
 
     for pane in panes:
         reading = pane.at(when["version"])
-        span = chosen or reading.candidates[0]
+        span = chosen or reading.chosen or reading.candidates[0]
         positions = positions_of(reading, span)
         is_answer = reading.answer and positions == positions_of(reading, reading.answer)
         kind = "guess" if not is_answer else "bar" if len(panes) > 1 else "answer"

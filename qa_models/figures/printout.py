@@ -229,7 +229,7 @@ def _parse(reading: Reading) -> Panel:
     return Panel(
         tuple(f"{relations.get(position, 'root')} · {token.text}" for position, token in sentence),
         cells=(),
-        marked={at - first: _ANSWER_COLOUR for at in positions_of(reading, reading.candidates[0])},
+        marked={at - first: _ANSWER_COLOUR for at in positions_of(reading, reading.explained)},
         axis="Parse of the answer’s sentence",
         arcs=tuple((arc.head - first, arc.dependent - first) for arc in reading.arcs),
     )

@@ -33,6 +33,8 @@ _PLAIN_MARKS = str.maketrans(
     dict.fromkeys("’‘‚ʼ`´′", "'") | dict.fromkeys("“”„«»″", '"') | dict.fromkeys("‐‑‒–—―−", "-")
 )
 _UNPRONOUNCED = regex.compile(r"[\u0300-\u036f\ufe0e\ufe0f\p{Cf}]")
+_QUOTED = regex.compile(r"""^(["'])(.+)\1\.?$""")
+_INCIDENTAL = regex.compile(r"[.,;:!?…](?!\d)|(?<=\p{L})-(?=\p{L})")
 
 
 class Token(NamedTuple):
@@ -96,6 +98,12 @@ def plain_spelling(word: str) -> str:
         return word.lower().replace("`", "'")
     decomposed = unicodedata.normalize("NFKD", word.translate(_PLAIN_MARKS)).casefold()
     return _UNPRONOUNCED.sub("", decomposed) or word
+
+
+def telling_words(answer: str) -> tuple[str, ...]:
+    """What a person would compare: not the case or a closing full stop, but "$", "-" and "++"."""
+    text = _QUOTED.sub(r"\2", answer.strip().casefold().translate(_PLAIN_MARKS))
+    return tuple(regex.findall(r"\w+|\S", _INCIDENTAL.sub(" ", text))) or (answer,)
 
 
 def tokens_within(tokens: Sequence[Token], start: int | None, end: int | None) -> range:

@@ -119,5 +119,6 @@ def expected_of(state: State) -> Expected | None:
         if (example.passage, example.question) == (state.passage, state.question):
             if not example.answers or not example.span:
                 return Expected(None, 0, _EXAMPLE_NOTE)
-            return Expected(example.answers[0].text, example.span[0], _EXAMPLE_NOTE)
+            first, *others = dict.fromkeys(answer.text for answer in example.answers)
+            return Expected(first, example.span[0], _EXAMPLE_NOTE, tuple(others))
     return None

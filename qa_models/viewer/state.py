@@ -37,6 +37,8 @@ class Expected(Struct, frozen=True):
     text: str | None = None
     start: Position = 0
     note: str = ""
+    others: tuple[str, ...] = ()
+    """Further answers that count as right."""
 
 
 class Finding(Struct, frozen=True):

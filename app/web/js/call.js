@@ -2,13 +2,36 @@
 
 /** @import {Call} from "#viewer/types.js" */
 import { callThrough } from "#viewer/calls.js";
+import { statusLine } from "#viewer/dom.js";
 
 const LARGEST_FILE_MB = 100;
+const LOOK_AGAIN_MS = 2000;
+const UNREACHABLE = "The server cannot be reached. Nothing here is lost.";
 
 /** The server could not be reached, so the same call may succeed later. */
 export class Disconnected extends Error {
   name = "Disconnected";
-  message = "The server cannot be reached. Nothing here is lost.";
+  message = UNREACHABLE;
+}
+
+let isWaiting = false;
+
+/** A call that is not tried again leaves an alert, which must not outlast the fault. */
+async function withdrawAlerts() {
+  if (isWaiting) return;
+  isWaiting = true;
+  const status = () =>
+    fetch(".", { method: "HEAD" }).then(
+      ({ status }) => status,
+      () => 503,
+    );
+  do await new Promise((resolve) => setTimeout(resolve, LOOK_AGAIN_MS));
+  while ((await status()) > 501);
+  isWaiting = false;
+  for (const alert of document.querySelectorAll(".ss-alert")) {
+    const note = statusLine({ note: "The server is back. Try that again." });
+    if (note && alert.textContent === UNREACHABLE) alert.replaceWith(note);
+  }
 }
 
 /** Names this browser tab for as long as it is open. `randomUUID` is missing over plain HTTP. */
@@ -32,7 +55,7 @@ export function connect(component) {
   /** @type {string[]} The next call names them, in case a proxy hides that they were given up. */
   const givenUp = [];
 
-  return callThrough(async (asked, hear, { signal, file }) => {
+  const call = callThrough(async (asked, hear, { signal, file }) => {
     signal?.addEventListener("abort", () => givenUp.push(asked.ticket));
     const sender = { visitor, replaces: givenUp.splice(0) };
     const message = JSON.stringify({ ...asked, ...sender, file: file && (await packed(file)) });
@@ -50,6 +73,11 @@ export function connect(component) {
     // A call that has had its result or its error is settled, and ignores this.
     throw new Disconnected();
   });
+  return (...request) =>
+    call(...request).catch((error) => {
+      if (error instanceof Disconnected) withdrawAlerts();
+      throw error;
+    });
 }
 
 /**

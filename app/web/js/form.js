@@ -5,7 +5,7 @@
 /** @import {Page} from "./main.js" */
 /** @import {Card} from "./model_ticks.js" */
 import { button, fill, h, refill, select, statusLine } from "#viewer/dom.js";
-import { draftsAt, keepDraftsAt } from "./drafts.js";
+import { Displaced, draftsAt, keepDraftsAt } from "./drafts.js";
 import { ModelMenu } from "./model_menu.js";
 import { ModelTicks } from "./model_ticks.js";
 import { askingOptions } from "./options.js";
@@ -33,6 +33,14 @@ export class Form {
   given = Object.fromEntries(FIELDS.map((field) => [field, ""]));
   menu = new ModelMenu((model) => this.commit({ model }));
   ticks = new ModelTicks("Models", (compared) => this.commit({ compared }), false);
+  displaced = new Displaced((field, draft) => {
+    this.put(field, draft);
+    this.keepDrafts();
+    this.draw();
+  });
+  captions = [this.boxes.passage, this.boxes.second_passage].map(({ ariaLabel }) =>
+    h("span.ss-caption", { "aria-hidden": "true" }, ariaLabel),
+  );
   examples = h("div.ss-row.ss-examples");
   status = h("div.ss-status");
   notice = h("p.ss-caption.ss-advice");
@@ -74,9 +82,22 @@ export class Form {
     this.element = h(
       "div.ss.ss-form",
       {},
-      h("div.ss-passages", {}, boxes.passage, boxes.second_passage),
+      h(
+        "div.ss-passages",
+        {},
+        this.captions[0],
+        boxes.passage,
+        this.captions[1],
+        boxes.second_passage,
+      ),
       h("div.ss-asking", {}, asking, this.variant, this.menu.element, this.ticks.element),
-      h("div.ss-sources", {}, this.examples, h("div.ss-row", {}, open, options.toggle), chooser),
+      h(
+        "div.ss-sources",
+        {},
+        this.examples,
+        h("div.ss-row", {}, this.displaced.element, open, options.toggle),
+        chooser,
+      ),
       options.element,
       this.notice,
       this.status,
@@ -112,7 +133,7 @@ export class Form {
     const saved = draftsAt(this.address.entry);
     for (const field of FIELDS) {
       const { over, draft } = saved[field] ?? {};
-      if (over === this.given[field]) this.boxes[field].value = draft;
+      if (over === this.given[field]) this.put(field, draft);
     }
     this.keepDrafts();
     this.draw();
@@ -149,10 +170,23 @@ export class Form {
 
   /** @type {(field: Field, text: string) => void} */
   give(field, text) {
-    const box = this.boxes[field];
-    [this.given[field], box.value] = [text, text];
+    this.put(field, text);
+    this.given[field] = text;
     // As it reads there: boxes rewrite line ends.
-    box.defaultValue = box.value;
+    this.boxes[field].defaultValue = this.boxes[field].value;
+  }
+
+  /**
+   * The only way in which text replaces what was typed, so that none is lost.
+   * @type {(field: Field, text: string) => void}
+   */
+  put(field, text) {
+    const box = this.boxes[field];
+    const typed = box.value;
+    const isKnown = [box.defaultValue, this.boxes.passage.defaultValue, text].includes(typed);
+    if (!isKnown && typed.trim()) this.displaced.add(field, typed);
+    this.displaced.forget(field, text);
+    box.value = text;
   }
 
   /** @param {File} file */
@@ -191,7 +225,7 @@ export class Form {
     const isComparing = state.tab === "compare";
     const isVaried = isComparing && Boolean(this.boxes.second_passage.value);
     this.variant.hidden = !isComparing;
-    this.boxes.second_passage.hidden = !isVaried;
+    for (const each of [this.boxes.second_passage, ...this.captions]) each.hidden = !isVaried;
     fill(this.vary, isVaried ? "Drop the change" : "Change the passage");
     fill(this.notice, catalog.notice).hidden = !catalog.notice;
 

@@ -68,12 +68,23 @@ export class ModelTicks {
       this.#isLegend && chosen.length ? chosen.map(keyOf) : h("span", {}, brief),
     ]);
     const all = [...cards, ...missing];
-    refill(this.#list, all, () =>
+    const usable = cards.filter(({ remedy }) => !remedy).map(({ name }) => name);
+    /** @type {(label: string, names: () => string[]) => HTMLElement} */
+    const choose = (label, names) =>
+      h("button.ss-text-button", { type: "button", onclick: () => this.#onChange(names()) }, label);
+    const every = () => [...new Set([...this.#ticked, ...usable])];
+    refill(this.#list, all, () => [
+      h(
+        "div.ss-row",
+        {},
+        choose("All", every),
+        choose("None", () => []),
+      ),
       [...new Set(all.map(({ group }) => group))].map((group) => {
         const lines = all.filter((card) => card.group === group).map((card) => this.#line(card));
         return h("fieldset", {}, h("legend", {}, group), lines);
       }),
-    );
+    ]);
     for (const box of this.#list.querySelectorAll("input")) box.checked = ticked.includes(box.name);
   }
 

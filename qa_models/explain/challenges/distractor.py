@@ -14,6 +14,7 @@ from ...reading import Reading
 from ...support.progress import Progress, no_progress
 from ...support.wording import percent
 from ...text.passage import PassageLike
+from ...text.tokens import telling_words
 from .challenge import Challenge, answer_text, quoted_answer
 from .reading_many import read_many
 from .sentences import Candidate, holds, write_distractors
@@ -127,9 +128,13 @@ def _harm(before: Reading, after: Reading, real: Sequence[str]) -> tuple[float, 
 
 def _judge(before: Reading, after: Reading, real: Sequence[str], tried: int) -> tuple[bool, str]:
     was, now = quoted_answer(before), quoted_answer(after)
-    if after.answer and _is_lured(before, after) and _f1(after, real) < 1:
-        takes = f"it takes {now} from the new sentence, at {percent(after.answer.probability)}"
-        return True, f"The model is fooled: {takes} (before: {was})."
+    answer, is_lured = after.answer, _is_lured(before, after)
+    if answer and is_lured and telling_words(answer.text) not in map(telling_words, real):
+        takes = f"it takes {now} from the new sentence"
+        if (answer.start or 0) < len(before.passage):
+            takes = f"its answer, {now}, runs on from the old text into the new sentence"
+        chance = percent(answer.probability)
+        return True, f"The model is fooled: {takes}, at {chance} (before: {was})."
     if _f1(after, real) < min(_f1(before, real), 0.5):
         return True, f"The answer is lost, though not to the new sentence: {was} becomes {now}."
     subject = f"None of {tried} sentences fooled" if tried > 1 else "The sentence did not fool"

@@ -50,15 +50,29 @@ export function answerLine({ candidates: [best], abstained, no_answer_probabilit
   );
 }
 
+/**
+ * In a challenge to another answer than the model's own.
+ * @param {Reading} reading
+ */
+export function explainedLine(reading) {
+  const { explained, candidates, abstained } = reading;
+  const own = abstained ? "finds no answer" : `answers “${candidates[0].text}”`;
+  return [
+    answerLine({ ...reading, candidates: [explained], abstained: false }),
+    h("p.ss-caption", {}, `That is the answer you chose. The model ${own}.`),
+  ];
+}
+
 /** @param {View} view */
 export function expectedLine({ expected }) {
   if (!expected) return null;
-  const { text, note } = expected;
+  const { text, others, note } = expected;
   return h(
     "p.ss-reference",
     {},
     "Expected answer: ",
     text === null ? "none in the passage" : h("span.ss-in-expected", {}, text),
+    others.map((other) => ` or “${other}”`),
     note && [" ", h("small", {}, `(${note})`)],
   );
 }

@@ -144,6 +144,24 @@ export const choiceBar = (label, share, isChosen, onclick) =>
   );
 
 /**
+ * A box that is offered one text after another. What was typed over one comes back with it.
+ * @param {Record<string, unknown>} attributes
+ */
+export function draftBox(attributes) {
+  const box = /** @type {HTMLTextAreaElement} */ (h("textarea", attributes));
+  /** @type {Map<string, string>} */
+  const drafts = new Map();
+  /** @param {string} text */
+  function offer(text) {
+    if (text === box.defaultValue) return;
+    const isTaken = box.value.trim() === text.trim();
+    drafts.set(box.defaultValue, isTaken ? box.defaultValue : box.value);
+    [box.defaultValue, box.value] = [text, drafts.get(text) ?? text];
+  }
+  return Object.assign(box, { offer });
+}
+
+/**
  * Messages name options as Python does. A host that has controls for them puts their names here.
  * @type {Map<string, string>}
  */

@@ -2,7 +2,7 @@
 
 /** @import {State} from "./state.js" */
 /** @import {Context, Pane, Panel, Shadings, Span, Text, View} from "./types.js" */
-import { answerLine, editLine, expectedLine, isAt, writtenLine } from "./answers.js";
+import { answerLine, editLine, expectedLine, explainedLine, isAt, writtenLine } from "./answers.js";
 import { choiceBar, h, menu, noticeList, percent, refill } from "./dom.js";
 import { WINDOW } from "./generated/constants.js";
 import { answerGroups } from "./groups.js";
@@ -20,6 +20,23 @@ const TOP_ANSWERS =
 
 /** @param {State} state */
 const finding = ({ challenge }) => challenge && h("p.ss-finding", {}, challenge.summary);
+
+/**
+ * What Compare takes over from Read without showing it, and what it leaves there.
+ * @param {State} state
+ */
+function fromRead({ edits, challenge, prompts, compared }) {
+  const left = [edits.length > 0 && "edits", challenge && "challenge"]
+    .filter(Boolean)
+    .join(" and ");
+  const prompted = compared.filter((model) => model in prompts).join(", ");
+  return noticeList(
+    [
+      left && `Compare leaves out the ${left} that you made in Read.`,
+      prompted && `The prompt that you wrote in Read is used for ${prompted}.`,
+    ].filter(Boolean),
+  );
+}
 
 /**
  * A notice that holds for only some of the models names them.
@@ -79,7 +96,7 @@ export class Texts {
         namesEdits,
         state.answer,
         state.challenge?.summary,
-        state.opened,
+        [state.opened, state.edits.length, state.prompts],
         comparison,
       ],
       () =>
@@ -87,7 +104,7 @@ export class Texts {
           ? [
               (pane.reading.prompt && !state.answer ? writtenLine : answerLine)(pane.reading),
               expectedLine(view),
-              this.otherAnswer(state, pane),
+              this.otherAnswer(state, view),
               editLine(pane, namesEdits),
               finding(state),
             ]
@@ -141,9 +158,10 @@ export class Texts {
 
   /**
    * Says that the tools explain another answer than the model's, or offers the expected one.
-   * @type {(state: State, pane: Pane) => unknown}
+   * @type {(state: State, view: View) => unknown}
    */
-  otherAnswer({ answer }, { reading: { candidates, explained }, expected }) {
+  otherAnswer({ answer }, { panes: [{ reading, expected }], expected: golds }) {
+    const { candidates, explained } = reading;
     /** @type {(label: string, span: Span | null) => HTMLElement} */
     const offer = (label, span) =>
       h("button.ss-text-button", { type: "button", onclick: () => this.explain(span) }, label);
@@ -153,7 +171,8 @@ export class Texts {
       const back = !this.context.recording && offer("Back to the model’s answer", null);
       return h("p.ss-notice.ss-explained", {}, says, back);
     }
-    const isMissed = expected && expected.text !== candidates[0].text;
+    const isMissed =
+      expected && ![expected.text, ...(golds?.others ?? [])].includes(candidates[0].text);
     return (
       isMissed && this.context.call && h("p", {}, offer(`Why not “${expected.text}”?`, expected))
     );
@@ -192,10 +211,12 @@ export class Texts {
       const isOwn = ({ pane }) => pane.name === name;
       // A strip may lie along other words than its model's.
       const strips = view.heatmaps.find((heatmap) => heatmap.strips?.some(isOwn));
-      store.set({ centre: middleOf(strips?.strips?.find(isOwn) ?? reading.candidates[0]) });
+      store.set({ centre: middleOf(strips?.strips?.find(isOwn) ?? reading.explained) });
       this.showInMaps(true, strips?.along ?? reading.texts.passage);
     };
-    if (comparison) return [answerGroups(store, view, comparison, goTo), expectedLine(view)];
+    if (comparison) {
+      return [answerGroups(store, view, comparison, goTo), expectedLine(view), fromRead(state)];
+    }
     const rows = view.panes.map((pane) => {
       const isLong = pane.reading.texts.passage.words.length > WINDOW;
       const onclick = () => goTo(pane);
@@ -208,7 +229,7 @@ export class Texts {
           h("h4", {}, key(pane), pane.label),
           isLong && h("button.ss-text-button", { type: "button", onclick }, "Go to its answer"),
         ),
-        answerLine(pane.reading),
+        (state.answer ? explainedLine : answerLine)(pane.reading),
       );
     });
     return [finding(state), rows, expectedLine(view)];

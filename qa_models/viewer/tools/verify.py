@@ -36,6 +36,7 @@ class Need(Struct):
     title: str
     needed: bool | None
     reason: str
+    remark: str
     before: TrialData
     trials: list[TrialData]
     lead: str
@@ -179,4 +180,5 @@ def _need(tested: AttentionMap, found: Necessity) -> Need:
 
     trials = [*map(data, found.trials)]
     said = outcomes(found.before, found.trials)
-    return Need(_title(tested), found.needed, found.reason, data(found.before), trials, *said)
+    finding = found.needed, found.reason, found.remark
+    return Need(_title(tested), *finding, data(found.before), trials, *said)

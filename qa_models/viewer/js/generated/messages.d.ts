@@ -43,6 +43,7 @@ export interface Expected {
   text: string | null;
   start: number;
   note: string;
+  others: Array<string>;
 }
 export interface Finding {
   kind: "distract" | "reduce" | "rival";
@@ -139,6 +140,7 @@ export interface Need {
   title: string;
   needed: boolean | null;
   reason: string;
+  remark: string;
   before: TrialData;
   trials: Array<TrialData>;
   lead: string;

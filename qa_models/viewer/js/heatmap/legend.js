@@ -123,8 +123,14 @@ export class Legend {
       when,
       source?.map.description,
     ]);
+    // From the top down, as the panels lie: a writer's passage comes before its question.
+    const first = heatmaps.filter(({ along }) => along === heatmaps[0].along);
+    const places = new Set([
+      ...PLACES.filter((each) => first.some(({ place }) => place === each)),
+      ...PLACES,
+    ]);
     refill(this.entries, [facts, notes, contrast, isDark()], () =>
-      PLACES.map((place) => {
+      [...places].map((place) => {
         const groups = byScale(heatmaps.filter((heatmap) => heatmap.place === place));
         const absent = notes.filter((note) => note.place === place);
         return [

@@ -2,6 +2,7 @@
 
 /** @import {Pointer} from "../pointer.js" */
 /** @import {Context, Output, Reading} from "../types.js" */
+import { isAt } from "../answers.js";
 import { fill, h, measurer, whenRestyled } from "../dom.js";
 import { breakLines, stretched } from "../heatmap/layout.js";
 import { KINDS } from "../pointer.js";
@@ -138,11 +139,12 @@ class Arcs {
   }
 
   /** @type {(reading: Reading, position: number, arc: Arc | undefined, width: number) => HTMLElement} */
-  word({ texts: { passage }, candidates, abstained }, position, arc, width) {
+  word({ texts: { passage }, candidates, explained, abstained }, position, arc, width) {
     const { pointer } = this;
     const point = { spots: [{ text: passage, position }] };
     const word = h("span.ss-word", {}, passage.words[position]);
-    decorate(word, position, [{ ...candidates[0], kind: abstained ? "guess" : "answer" }]);
+    const isAnswer = !abstained && isAt(candidates[0], [explained.start, explained.end]);
+    decorate(word, position, [{ ...explained, kind: isAnswer ? "answer" : "guess" }]);
     const relation = arc ? `${arc.label} of “${passage.words[arc.head]}”` : "root";
     const [enter, leave] = [point, null].map((each) => () => pointer.set("hovered", each));
     const attributes = {

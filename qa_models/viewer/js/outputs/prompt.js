@@ -1,13 +1,15 @@
 // The prompt that a language model was given, to read and to change.
 
 /** @import {Context, Output} from "../types.js" */
-import { button, fill, h, refill, statusLine } from "../dom.js";
+import { button, draftBox, fill, h, refill, statusLine } from "../dom.js";
 
 const SLOTS = ["{passage}", "{question}"];
 
 /** @type {(context: Context) => Output} */
 export function promptOutput({ store, call }) {
-  const [content, status] = [h("div"), h("div")];
+  const [actions, status] = [h("div.ss-row"), h("div")];
+  const box = draftBox({ "aria-label": "Prompt", rows: 5, maxlength: 2000, readonly: !call });
+  const content = h("div", {}, box, call && actions);
   const side = h("details.ss-prompt", {}, h("summary", {}, "Prompt"), content, status);
 
   /** @type {(model: string, prompt: string | null) => void} */
@@ -27,15 +29,11 @@ export function promptOutput({ store, call }) {
       side.hidden = !reading?.prompt;
       if (!reading?.prompt) return;
       const { model, prompt } = reading;
-      refill(content, [model, prompt, model in prompts], () => {
-        const look = { "aria-label": "Prompt", rows: 5, maxlength: 2000, readonly: !call };
-        const box = /** @type {HTMLTextAreaElement} */ (h("textarea", look, prompt));
-        const actions = [
-          button("Use this prompt", () => use(model, box.value)),
-          model in prompts && button("Restore the default", () => use(model, null)),
-        ];
-        return [box, call && h("div.ss-row", {}, actions)];
-      });
+      box.offer(prompt);
+      refill(actions, [model, model in prompts], () => [
+        button("Use this prompt", () => use(model, box.value)),
+        model in prompts && button("Restore the default", () => use(model, null)),
+      ]);
     },
   };
 }

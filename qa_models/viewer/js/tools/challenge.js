@@ -2,10 +2,25 @@
 
 /** @import {Finding, Services, State} from "../generated/messages.js" */
 /** @import {Context, Tool, View} from "../types.js" */
-import { button, choiceBar, fill, h, percent, refill, statusLine } from "../dom.js";
+import { button, choiceBar, draftBox, fill, h, percent, refill, statusLine } from "../dom.js";
 import { chosenMaps } from "../heatmap/picture.js";
 import { Job } from "../job.js";
 import { asking } from "../state.js";
+
+// A full stop may have been put between the passage and a distractor.
+const JOINT = /^\.?\s*/;
+/** @type {WeakMap<Context["store"], HTMLTextAreaElement>} Each viewer's box for a distractor. */
+const sentenceBoxes = new WeakMap();
+
+/**
+ * The challenge as it reads in the box, where its distractor has been reworded and not tried.
+ * @type {(store: Context["store"]) => Finding | null}
+ */
+function reworded(store) {
+  const [{ challenge }, typed] = [store.get(), sentenceBoxes.get(store)?.value.trim()];
+  if (!challenge?.appended || !typed) return challenge;
+  return { ...challenge, appended: challenge.appended.match(JOINT)?.[0] + typed };
+}
 
 /**
  * What stands on each side of the word whose loss made `shorter`. The word may occur twice.
@@ -31,7 +46,7 @@ export function challengeExits(store, call) {
     if (!call) return;
     const state = store.get();
     try {
-      const request = { ...asking(state), expected: state.expected, challenge: state.challenge };
+      const request = { ...asking(state), expected: state.expected, challenge: reworded(store) };
       const { passage, question, edits, expected, answer } = await call("take_finding", request);
       if (store.get().challenge !== state.challenge) return;
       store.set({ passage, question, edits, expected, answer, challenge: null });
@@ -55,18 +70,14 @@ const hasResult = ({ question, appended, edit }) => Boolean(question || appended
 export function challengeTool(context) {
   const { store, call } = context;
   const [content, status, actions] = [h("div.ss-challenge"), h("div"), h("div.ss-row")];
-  // One box for good, so that neither Stop nor a mistake loses what was typed.
-  const sentence = /** @type {HTMLTextAreaElement} */ (
-    h("textarea", { "aria-label": "Distracting sentence", rows: 2, dir: "auto" })
-  );
+  const sentence = draftBox({ "aria-label": "Distracting sentence", rows: 2, dir: "auto" });
+  sentenceBoxes.set(store, sentence);
   const side = h("div", {}, content, sentence, status, actions);
   const job = new Job(context, "challenge", (challenge) => {
     job.want(null);
     store.set({ challenge });
   });
   let challenged = "";
-  /** @type {string | null | undefined} */
-  let offeredSentence;
 
   /** @param {State} state */
   const inputOf = (state) => JSON.stringify([asking(state), state.tab, state.challenge?.summary]);
@@ -130,6 +141,7 @@ export function challengeTool(context) {
     offered: ({ is_comparison }) => Boolean(call && !is_comparison),
     draw(state, view, isOpen) {
       if (inputOf(state) !== challenged) job.want(null);
+      sentence.offer(state.challenge?.appended?.replace(JOINT, "") ?? "");
       if (!isOpen) return;
       const { challenge, question, maps } = state;
       const { reading } = view.panes[0];
@@ -142,11 +154,6 @@ export function challengeTool(context) {
 
       const isDistracting = challenge?.kind === "distract";
       sentence.hidden = !isDistracting;
-      if (challenge?.appended !== offeredSentence) {
-        offeredSentence = challenge?.appended;
-        // A full stop may have been put between the passage and the sentence.
-        sentence.value = offeredSentence?.replace(/^\.?\s*/, "") ?? "";
-      }
       // Apart from the buttons, which stay in place while the bar moves, so that no click is lost.
       refill(status, job.status, () => statusLine(job.status));
       refill(actions, [isRunning, challenge?.kind, challenge && hasResult(challenge)], () => {

@@ -9,6 +9,7 @@ import { WINDOW } from "../generated/constants.js";
 import { chooseHead, chooseMap } from "../heatmap/legend.js";
 import { Job } from "../job.js";
 import { asking, canShow } from "../state.js";
+import { copyCells } from "../tables.js";
 import { pieceStep, spanStep } from "../working/answer.js";
 import { finding, workOut } from "../working/numbers.js";
 import { rowTable } from "../working/row.js";
@@ -68,7 +69,7 @@ class HowItWorks {
     const close = button("Close", () => context.store.set({ tool: null }));
     this.question = h("span.ss-muted");
     const title = h("div.ss-row.ss-how-title", {}, h("h3", {}, NAME), this.question, close);
-    const attributes = { "aria-label": NAME, hidden: true };
+    const attributes = { "aria-label": NAME, hidden: true, oncopy: copyCells };
     this.wide = h("section.ss-card.ss-how", attributes, title, this.status, this.body);
     lightOnPointing(this.wide);
   }

@@ -91,6 +91,7 @@ export function verifyTool(context) {
       h("h4", {}, need.title),
       answered("Is it needed?", "data-needed", need.needed),
       trialLines(need, span, tried),
+      need.remark && h("p", {}, need.remark),
       answered("Does it point at what matters?", "data-points", verdict?.points),
       verdict && h("p", {}, verdict.reason),
       verdict?.details.length ? detailsOf(need.title, verdict.details) : null,
