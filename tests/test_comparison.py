@@ -17,6 +17,7 @@ from qa_models.figures.likeness import correlations, on_words
 from qa_models.figures.pane import Pane
 from qa_models.figures.paper import printout_figure
 from qa_models.figures.printout import printout_of
+from qa_models.reading import Outcome
 from qa_models.text.tokens import telling_words
 from qa_models.viewer.models import Models
 from qa_models.viewer.panes import panes_of
@@ -42,7 +43,7 @@ def says(load):
         span = Span(text, start, None if start is None else start + len(text), 0.5)
         return replace(
             reading,
-            answer=None if abstains else span,
+            outcome=Outcome(span, writes, "It abstains." if abstains else None),
             candidates=(span,),
             answer_tokens=(Token(text, 0, len(text)),) * writes,
         )
