@@ -1,5 +1,6 @@
 """Timing rivals in turns, so that a change in the machine's speed hits all of them alike."""
 
+import os
 import statistics
 import subprocess
 import sys
@@ -72,8 +73,9 @@ def spanscope(*arguments: object) -> list[str]:
 
 
 def cost_of(command: list[str]) -> tuple[float, float]:
-    """A command's seconds, and its peak memory in MB (on Linux)."""
+    """A command's seconds, and its peak memory in MB (on Linux), with no checker beside it."""
     began = time.perf_counter()
     # A child's peak starts from its parent's size, so a small process must start the command.
-    kilobytes = subprocess.check_output([sys.executable, "-c", _REPORT_PEAK, *command])
+    measuring = [sys.executable, "-c", _REPORT_PEAK, *command]
+    kilobytes = subprocess.check_output(measuring, env=os.environ | {"SPANSCOPE_CHECK": "0"})
     return time.perf_counter() - began, int(kilobytes) / 1024

@@ -10,31 +10,34 @@ from .excerpts import Excerpt, joined
 from .models import EntailmentModel, Found
 from .wording import NOT, content_words, lacks_the_number, names_in, numbers_in
 
-# The checker abstains too readily on a question in other words than the passage's. So where its
-# guess is the very answer under check, it must be surer that there is none.
-_NO_ANSWER, _NO_ANSWER_THOUGH_AGREED = 0.5, 0.95
+# The first is the checker's own. It abstains too readily on a question that shares hardly a word
+# with the sentence, so there it must be surer before it doubts the very answer that it would guess.
+_NO_ANSWER, _NO_ANSWER_IF_REWORDED = 0.5, 0.99
 # Of the probability of the checker's best answer, what another of its answers needs to count.
 _RIVAL_SHARE = 0.1
 
 
-def compare(answer: str | None, question: str, excerpt: Excerpt, found: Found) -> Evidence:
-    """It can't tell where the two answers differ in words that may mean the same."""
+def compare(answer: str, question: str, excerpt: Excerpt, found: Found) -> Evidence:
+    """It can't tell where the two answers differ in words that may mean the same.
+
+    An empty answer stands for "there is none".
+    """
 
     def evidence(finding: Support, span: Span) -> Evidence:
         quotes = excerpt.quotes_over(span.start or 0, span.end or 0)
         return Evidence(finding, excerpt.document, quotes, span.text)
 
-    best, places = found.candidates[0], places_of(answer or "", excerpt.text)
-    if (
-        answer
-        and found.no_answer <= _NO_ANSWER_THOUGH_AGREED
-        and not lacks_the_number(question, answer)
-    ):
-        for span in found.candidates:
-            agreed = evidence("supported", span)
-            is_likely = span.probability >= _RIVAL_SHARE * best.probability
-            if is_likely and _agrees(answer, places, span, question, joined(agreed.quotes)):
-                return agreed
+    best, places = found.candidates[0], places_of(answer, excerpt.text)
+    for span in found.candidates if not lacks_the_number(question, answer) else ():
+        agreed = evidence("supported", span)
+        around = joined(agreed.quotes)
+        is_reworded = len(content_words(question) & content_words(around)) <= 1
+        if (
+            found.no_answer <= (_NO_ANSWER_IF_REWORDED if is_reworded else _NO_ANSWER)
+            and span.probability >= _RIVAL_SHARE * best.probability
+            and _agrees(answer, places, span, question, around)
+        ):
+            return agreed
     if found.no_answer > _NO_ANSWER or lacks_the_number(question, best.text):
         return Evidence("not said", excerpt.document, excerpt.quotes)
     is_other = not answer or places or _clashes(answer, best.text)
