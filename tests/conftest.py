@@ -38,9 +38,15 @@ def load():
     return load
 
 
-@pytest.fixture(scope="session", params=BUNDLED)
+@pytest.fixture(scope="session", params=["bidaf-plus", "match-lstm-cb"])
 def reader(request, load):
-    """Each bundled model in turn."""
+    """A bundled model of each family, for what does not depend on the architecture."""
+    return load(request.param)
+
+
+@pytest.fixture(scope="session", params=BUNDLED)
+def bundled(request, load):
+    """Every bundled model, for a quick check."""
     return load(request.param)
 
 
@@ -92,7 +98,7 @@ def tiny_network(request, preset):
     if PRESETS[preset].architecture != "bidaf-context":
         return {"hidden_size": 4}
     folder = str(request.getfixturevalue("encoder_folder"))
-    return {"hidden_size": 4, "encoder": folder, "encoder_layers": 2, "encoder_size": 8}
+    return {"hidden_size": 4, "encoder": folder, "encoder_layers": 2}
 
 
 @pytest.fixture(scope="session")

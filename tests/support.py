@@ -55,25 +55,32 @@ def marked(names):
 
 
 BUNDLED = marked(bundled_names())
+# Each of the others runs only code that one of these does.
+ARCHITECTURES = [
+    name for name in bundled_names() if name not in ("bidaf", "match-lstm-c", "bidaf-robust")
+]
 
 
 def assert_well_formed(reading):
-    passage, question = len(reading.passage_tokens), len(reading.question_tokens)
+    json.dumps(reading.to_dict(), allow_nan=False)
+    for found in reading.attention:
+        if found.direction in DIRECTIONS or found.looker == "answer":
+            np.testing.assert_allclose(found.weights.sum(axis=1), 1, atol=1e-3)
     for span in (*reading.candidates, *reading.passage_tokens):
-        assert reading.passage[span.start : span.end] == span.text
-    assert len({(span.start, span.end) for span in reading.candidates}) == len(reading.candidates)
+        assert span.start is None or reading.passage[span.start : span.end] == span.text
     probabilities = [span.probability for span in reading.candidates]
     assert probabilities == sorted(probabilities, reverse=True)
     assert 0 <= sum(probabilities) <= 1 + 1e-6
+    if reading.outcome.is_written:
+        return
+    passage, question = len(reading.passage_tokens), len(reading.question_tokens)
+    places = {(span.start, span.end) for span in reading.candidates} - {(None, None)}
+    assert len(places) == len(reading.candidates)
     for side in (reading.start_probabilities, reading.end_probabilities):
         assert side.shape == (passage,)
         assert side.sum() == pytest.approx(1, abs=1e-3)
     assert reading.map(DIRECTIONS[0]).weights.shape == (passage, question)
     assert reading.map(DIRECTIONS[1]).weights.shape in {(question, passage), (1, passage)}
-    for found in reading.attention:
-        if found.direction in DIRECTIONS:
-            np.testing.assert_allclose(found.weights.sum(axis=1), 1, atol=1e-3)
-    json.dumps(reading.to_dict(), allow_nan=False)
 
 
 def assert_same(reading, other, tolerance=1e-4):

@@ -61,8 +61,8 @@ def test_every_row_agrees_with_the_reports_equations(load, name):
         close(worked.result, result)
 
 
-def test_every_symbol_is_defined_and_every_stage_has_a_picture(reader):
-    reading = read_in_detail(reader, Inquiry.of(*TEXTS))
+def test_every_symbol_is_defined_and_every_stage_has_a_picture(bundled):
+    reading = read_in_detail(bundled, Inquiry.of(*TEXTS))
     for formula in (each.formula for found in reading.attention for each in found.workings):
         written = " ".join(term.formula for term in formula.terms.values())
         signs = {*re.split(r"[\s(),]+", written), *formula[2:]} - {"", "inside"}

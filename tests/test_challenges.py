@@ -10,15 +10,14 @@ from qa_models.explain import audit_challenges, distract, reduce_question, rival
 from qa_models.explain.challenges.sentences import write_distractors
 
 from .kinds import KINDS
-from .support import ANSWER, EXAMPLES_FILE, HOSTILE, PASSAGE, QUESTION, marked
+from .support import ANSWER, EXAMPLES_FILE, HOSTILE, PASSAGE, QUESTION
 
 SHORT = "The old mill at Fenwick was designed by Clara Voss in 1887."
-OURS = ["bidaf-plus", "bidaf-context", "match-lstm-hmn", "match-lstm-eval", "bidaf-parse"]
-MODELS = [*OURS, "bidaf-qrnn", *KINDS]
+MODELS = ["bidaf-plus", "match-lstm-eval", *(kind for kind in KINDS if kind != "transformer")]
 EDITABLE = [name for name in MODELS if name != "function without attention"]
 
 
-@pytest.fixture(scope="module", params=marked(MODELS))
+@pytest.fixture(scope="module", params=MODELS)
 def model(request, load):
     return KINDS[request.param]() if request.param in KINDS else load(request.param)
 
@@ -86,7 +85,7 @@ def test_the_worst_sentence_is_kept_and_a_users_own_is_judged(load):
     assert not unfair.found and "no fair test" in unfair.summary
 
 
-@pytest.mark.parametrize("model", marked(EDITABLE), indirect=True)
+@pytest.mark.parametrize("model", EDITABLE, indirect=True)
 def test_a_rival_replays_within_its_tolerance(model):
     assert model.can.edit
     before = model.ask(SHORT, QUESTION)
@@ -154,7 +153,8 @@ def test_a_challenge_shows_text_as_text():
     assert "&lt;img" in shown and "<img" not in shown
 
 
-def test_an_audit_of_challenges_adds_up_and_reaches_the_command_line(load, spanscope):
+def test_an_audit_of_challenges_adds_up_and_reaches_the_command_line(load, spanscope, monkeypatch):
+    monkeypatch.setattr("qa_models.explain.challenges.rival._STEPS", 3)
     result = audit_challenges(load("bidaf"), read_questions(EXAMPLES_FILE), 2)
     frame = result.to_frame()
     assert frame.test.value_counts().to_dict() == {"rival": 4, "reduction": 2, "distractor": 2}

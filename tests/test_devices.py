@@ -18,7 +18,7 @@ from qa_models import Reader, SpanScopeError, evaluate, explain
 from qa_models.data.batch import TOKENS_PER_BATCH, group_by_length
 from qa_models.engines.protocol import Engine
 from qa_models.explain import Assign, Block, Boost, Cut, Flatten, Shuffle
-from qa_models.networks.presets import PRESETS
+from qa_models.explain.answer_scorer import AnswerScorer
 from qa_models.support import devices
 from qa_models.support.devices import choose_device, using
 from qa_models.text.encoder import Encoder
@@ -31,7 +31,7 @@ from qa_models.train.stored_states import FreshStates, StoredStates
 
 from . import kinds
 from .stand_in import DEVICE, MixUp, OnDevice, stand_in
-from .support import BUNDLED, CPU, after_steps, weights_of
+from .support import ARCHITECTURES, CPU, after_steps, marked, measured_at, weights_of
 
 # Every operation goes through Python twice, so the texts are short.
 PASSAGE = "Clara Voss built the mill. It fell in 1931."
@@ -64,6 +64,19 @@ def worked_out(reader):
     return [explain.work_out(reader, *ASKED, name, 0, **one_head(reader)) for name in names[:1]]
 
 
+def gradients(reader):
+    """Of the answer's log-probability, to the input vectors and to the weights of each map."""
+    scorer = AnswerScorer(reader, *ASKED)
+    maps = [each for each in scorer.reading.attention if each.editable and reader.can.steer]
+    with using(reader.device):
+        weights = {m.name: torch.tensor(m.weights[None], requires_grad=True) for m in maps}
+        features = [each.detach().requires_grad_() for each in scorer.embedded.features()]
+        if not (inputs := [*weights.values(), *features]):
+            return []
+        score = scorer.target.log_probabilities(scorer.read(weights, features=features or None))
+        return [each.tolist() for each in torch.autograd.grad(score.sum(), inputs)]
+
+
 def searched_heads(reader):
     """In a cache of its own, or the second search would read the first's result."""
     module = sys.modules[explain.source_heads.__module__]
@@ -85,6 +98,7 @@ TOOLS = {
     "edits": edited,
     "evaluate": lambda reader: evaluate(ROWS, reader).summary,
     "saliency": lambda reader: explain.saliency(reader, *ASKED),
+    "gradients": gradients,
     "verdict": lambda reader: [explain.verdict(reader, *ASKED, d) for d in reader.can.verdict[:1]],
     "heads": if_it_has_heads(lambda reader: explain.heads(reader, *ASKED)),
     "head_effect": if_it_has_heads(
@@ -92,6 +106,9 @@ TOOLS = {
     ),
     "sources": lambda reader: explain.sources(reader, *ASKED, choose_heads=False),
     "source_heads": if_it_has_heads(searched_heads),
+    "self_attention": lambda reader: (
+        reader.can.squares and explain.self_attention(reader, *ASKED).rollout()
+    ),
     "work_out": worked_out,
     "necessity": lambda reader: [explain.necessity(reader, *ASKED, d) for d in reader.can.edit[:1]],
     "distract": lambda reader: explain.distract(reader, *ASKED, sentence="Ann built the dam."),
@@ -100,6 +117,10 @@ TOOLS = {
         explain.rival_attention(reader, *ASKED, each) for each in reader.can.edit[:1]
     ],
 }
+# Every tool runs on one model of each engine. What differs between the others is their forward and
+# backward pass, which these tools cover.
+OF_EACH_ENGINE = "bidaf-qrnn", "transformer in windows", "numpy function", "decoder"
+OF_EACH_PASS = "ask_many", "edits", "gradients", "work_out", "self_attention"
 # These only call the tools above, for each of many questions.
 COMPOSITE = {"audit", "audit_challenges"}
 
@@ -150,11 +171,15 @@ def switch_on(monkeypatch):
         yield switch_on
 
 
-@pytest.fixture(params=[*BUNDLED, *UNBUNDLED])
+@pytest.fixture(params=marked([*ARCHITECTURES, *UNBUNDLED]))
 def make(request):
     def make_kind():
         with using(DEVICE):
-            return UNBUNDLED[request.param]()
+            reader = UNBUNDLED[request.param]()
+        if reader.can.writes:
+            reader.engine.longest_answer = 2
+            reader = Reader(reader.name, reader.engine)
+        return reader
 
     return make_kind if request.param in UNBUNDLED else lambda: Reader.load(request.param)
 
@@ -163,17 +188,18 @@ def test_every_public_tool_is_tried():
     assert {name for name in explain.__all__ if name.islower()} <= TOOLS.keys() | COMPOSITE
 
 
-def test_every_tool_gives_what_it_gives_on_the_cpu(make, switch_on, monkeypatch):
+def test_every_tool_gives_what_it_gives_on_the_cpu(make, switch_on, monkeypatch, request):
+    is_first = request.node.callspec.params["make"] in OF_EACH_ENGINE
+    tools = TOOLS if is_first else {name: TOOLS[name] for name in OF_EACH_PASS}
     monkeypatch.setattr("qa_models.explain.challenges.rival._STEPS", 2)
     monkeypatch.setattr("qa_models.explain.importance._PATH_POINTS", (4,))
-    monkeypatch.setattr("qa_models.engines.huggingface.writer.WriterEngine.longest_answer", 4)
     reader = make()
-    expected = {name: numbers_in(tool(reader)) for name, tool in TOOLS.items()}
+    expected = {name: numbers_in(tool(reader)) for name, tool in tools.items()}
     switch_on()
     reader = make()
     # A user's function keeps its own tensors where it likes.
     assert reader.device == DEVICE or hasattr(reader.engine, "predict")
-    for name, tool in TOOLS.items():
+    for name, tool in tools.items():
         got = numbers_in(result := tool(reader))
         assert got or not result, name
         np.testing.assert_allclose(got, expected[name], rtol=1e-3, atol=1e-3, err_msg=name)
@@ -246,12 +272,14 @@ def test_gradients_through_an_lstm_need_the_mode_that_cudnn_needs(switch_on, mon
 
 @pytest.mark.training
 @pytest.mark.filterwarnings("ignore:.*copying from a non-meta parameter")
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", ARCHITECTURES)
+@measured_at((0, 1))
 def test_training_steps_and_a_resumed_run_give_the_cpus_weights(preset, tmp_path, tiny_network):
     network = tiny_network | {"dropout": 0}
     data = tmp_path / "rows.json"
     data.write_text(json.dumps([row | {"title": str(n)} for n, row in enumerate(ROWS * 2)]))
-    settings = Settings(preset, epochs=2, batch_size=8, network=network, teachers=["bidaf-qrnn"])
+    teachers = ["bidaf-qrnn"] if preset == "bidaf-qrnn" else []
+    settings = Settings(preset, epochs=2, batch_size=8, network=network, teachers=teachers)
     train(start_new(settings), data, tmp_path / "cpu", CPU, "test")
     start, folder = start_new(settings), tmp_path / "device"
     with stand_in():

@@ -17,10 +17,6 @@ def ask(load):
     return lambda *edits, model="bidaf": load(model).ask(PASSAGE, QUESTION, edits=edits)
 
 
-def test_a_bundled_model_has_the_abilities_that_other_tests_ask_about(reader):
-    assert reader.can.edit and reader.can.verdict and reader.can.steer and reader.can.gradients
-
-
 @pytest.mark.parametrize("direction", DIRECTIONS)
 def test_a_used_map_moves_the_answer_and_a_derived_one_refuses(reader, direction):
     before = reader.ask(PASSAGE, QUESTION)

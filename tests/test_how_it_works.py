@@ -47,14 +47,14 @@ def assert_sends_what_work_out_gives(reader, state, sent):
                 assert working.values.size == len(worked.result)
 
 
-def test_every_map_that_a_bundled_reader_uses_is_sent_with_its_edit(reader):
-    used = [spec for spec in reader.engine.maps if spec.editable]
+def test_every_map_that_a_bundled_reader_uses_is_sent_with_its_edit(bundled):
+    used = [spec for spec in bundled.engine.maps if spec.editable]
     state = STATE.changed(edits=(BLOCK | {"target": used[0].name},))
-    sent = serve(reader, "arithmetic", state)
+    sent = serve(bundled, "arithmetic", state)
     assert all(sent.workings[spec.name] for spec in used)
     assert sent.edited == [used[0].name]
     assert sent.workings[used[0].name][0].terms[-1].name == "edit"
-    assert_sends_what_work_out_gives(reader, state, sent)
+    assert_sends_what_work_out_gives(bundled, state, sent)
 
 
 @pytest.mark.parametrize("kind", sorted({*KINDS, *WRITERS} - {"transformer in windows"}))

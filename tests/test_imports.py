@@ -44,9 +44,10 @@ def test_imports_run_one_way():
 def test_inference_and_training_need_no_page_or_hub_libraries():
     script = """
 import sys
-sys.modules.update(dict.fromkeys(["gradio", "plotly", "pydantic", "transformers"]))
+sys.modules.update(dict.fromkeys(["gradio", "plotly", "matplotlib", "app", "pydantic", "transformers"]))
 from qa_models import *
 import qa_models.explain
+Reader.load().ask("It is.", "Is it?")
 assert not any(name.startswith("qa_models.train") for name in sys.modules)
 import qa_models.train.command, qa_models.train.run
 """

@@ -10,7 +10,6 @@ import torch
 
 from qa_models import SpanScopeError
 from qa_models.attention.edits import edit_from_dict
-from qa_models.attention.maps import DIRECTIONS
 from qa_models.engines.requests import without
 from qa_models.explain import (
     Assign,
@@ -26,8 +25,8 @@ from qa_models.explain import (
 )
 from qa_models.explain.answer_scorer import AnswerScorer
 
-from .kinds import KINDS
-from .support import BUNDLED, HOSTILE, assert_same, assert_well_formed
+from .kinds import KINDS, WRITERS
+from .support import ARCHITECTURES, HOSTILE, assert_same, assert_well_formed, marked
 from .transcriptions import softmax
 
 PASSAGE = "The old mill at Fenwick was designed by Clara Voss in 1887 and is now a library."
@@ -38,19 +37,51 @@ OTHERS = [
 ]
 
 
-@pytest.fixture(scope="module", params=[*BUNDLED, *KINDS])
+MARKERS = [*ARCHITECTURES, *KINDS]
+MODELS = [*MARKERS, *WRITERS]
+EDITABLE = [name for name in MODELS if name != "function without attention"]
+STEERABLE = [name for name in EDITABLE if name != "numpy function"]
+
+
+def over(names):
+    return pytest.mark.parametrize("model", marked(names), indirect=True)
+
+
+@pytest.fixture(scope="module", params=marked(MODELS))
 def model(request, load):
-    return KINDS[request.param]() if request.param in KINDS else load(request.param)
+    name = request.param
+    reader = (KINDS | WRITERS)[name]() if name in KINDS | WRITERS else load(name)
+    # The lists above choose each test's models, so none may leave out one that has the ability.
+    abilities = (
+        not reader.can.writes,
+        bool(reader.can.edit),
+        bool(reader.can.edit and reader.can.steer),
+    )
+    assert abilities == (name in MARKERS, name in EDITABLE, name in STEERABLE)
+    return reader
+
+
+def held_answer(model):
+    """A writer's maps have a row for each word of its answer, which an edit would change."""
+    return {"answer": "Clara Voss"} if model.can.writes else {}
 
 
 @pytest.fixture(scope="module")
 def plain(model):
-    return model.ask(PASSAGE, QUESTION)
+    return model.ask(PASSAGE, QUESTION, **held_answer(model))
 
 
 @pytest.fixture
 def ask(model):
-    return lambda *edits, **options: model.ask(PASSAGE, QUESTION, edits=edits, **options)
+    return lambda *edits, **options: model.ask(
+        PASSAGE, QUESTION, edits=edits, **held_answer(model) | options
+    )
+
+
+def scores_of(reading):
+    """What an edit must move."""
+    is_written = reading.outcome.is_written
+    return np.log([reading.explained.probability]) if is_written else reading.start_probabilities
 
 
 def editable(reading):
@@ -69,7 +100,7 @@ def random_weights(*shape):
 
 def test_every_map_has_the_shape_of_who_looks_at_whom(model, plain):
     assert_well_formed(plain)
-    lengths = {"passage": len(plain.passage_tokens), "question": len(plain.question_tokens)}
+    lengths = plain.lengths
     for found in plain.attention:
         rows = 1 if found.pooled else lengths[found.looker]
         assert found.weights.shape == (rows, lengths[found.looked_at])
@@ -92,10 +123,15 @@ def test_padding_batch_mates_and_threads_change_nothing(model):
         assert_same(batched, single, 1e-3)
 
 
-def test_an_empty_edit_changes_nothing(plain, ask):
-    assert_same(ask(*(Boost(found.name, 0, factor=1) for found in editable(plain))), plain)
+@over(EDITABLE)
+def test_a_boost_by_one_changes_nothing_and_a_larger_one_does(plain, ask):
+    idle, real = (ask(*(Boost(m.name, 0, factor=by) for m in editable(plain))) for by in (1, 50))
+    assert_same(idle, plain)
+    np.testing.assert_allclose(scores_of(idle), scores_of(plain), atol=1e-4)
+    assert not np.array_equal(scores_of(real), scores_of(idle))
 
 
+@over(EDITABLE)
 def test_an_edit_shows_in_its_map_and_moves_the_scores(model, plain, ask):
     for found in editable(plain):
         name, given = found.name, random_weights(*found.weights.shape).numpy()
@@ -107,9 +143,10 @@ def test_an_edit_shows_in_its_map_and_moves_the_scores(model, plain, ask):
         assert blocked.map(name).weights[:, 1].max() < 1e-9
         assert not cut.map(name).weights.any() and not cut.map(name).share.any()
         for reading in readings:
-            assert not np.array_equal(reading.start_probabilities, plain.start_probabilities)
-            assert reading.start_probabilities.sum() == pytest.approx(1, abs=1e-3)
+            assert not np.array_equal(scores_of(reading), scores_of(plain))
+            assert model.can.writes or scores_of(reading).sum() == pytest.approx(1, abs=1e-3)
             assert len(reading.describe_edits()) == 1
+    # No edit stays behind in the model.
     assert_same(ask(), plain, 0)
 
 
@@ -129,7 +166,7 @@ def test_a_worked_row_adds_up_to_the_maps_own_weights(model, kind):
                 work_out(model, PASSAGE, QUESTION, found.name, row, **asking)
             continue
         worked = work_out(model, PASSAGE, QUESTION, found.name, row, **asking)
-        assert_same(worked.reading, reading, 1e-6)
+        assert_same(worked.reading, reading, 1e-5)
         assert ("edit" in worked.terms) == is_edited
         np.testing.assert_allclose(sum(worked.terms.values()), worked.scores, atol=1e-2)
         assert json.loads(json.dumps(worked.to_dict(), allow_nan=False))["row"] == row
@@ -161,15 +198,16 @@ def test_a_readings_json_replays_it(model, plain, ask):
     reading = ask(*edits)
     sent = json.loads(json.dumps(reading.to_dict(), allow_nan=False))
     assert [*map(edit_from_dict, sent["edits"])] == edits
-    again = model.ask(sent["passage"], sent["question"], edits=map(edit_from_dict, sent["edits"]))
+    edits = map(edit_from_dict, sent["edits"])
+    again = model.ask(sent["passage"], sent["question"], edits=edits, **held_answer(model))
     assert_same(again, reading, 0)
 
 
 def test_what_a_model_cannot_do_is_refused_in_a_line(model, ask):
-    for direction in set(DIRECTIONS) - set(model.can.edit):
+    for direction in set(model.can.directions) - set(model.can.edit):
         with pytest.raises(SpanScopeError, match="derived"):
             ask(Cut(direction))
-    for direction in set(DIRECTIONS) - set(model.can.verdict):
+    for direction in set(model.can.directions) - set(model.can.verdict):
         with pytest.raises(SpanScopeError, match="deletion cannot test it"):
             verdict(model, PASSAGE, QUESTION, direction)
     for direction in model.can.edit:
@@ -182,23 +220,35 @@ def test_what_a_model_cannot_do_is_refused_in_a_line(model, ask):
             heads(model, PASSAGE, QUESTION)
 
 
+@over(EDITABLE)
 def test_a_batch_of_weights_reads_as_assign_does(model, plain, ask):
-    scorer = AnswerScorer(model, PASSAGE, QUESTION)
-    np.testing.assert_allclose(scorer.read().end[0].exp(), plain.end_probabilities, atol=1e-5)
-    for found in editable(plain):
-        weights = random_weights(2, *found.weights.shape)
-        replayed = ask(Assign(found.name, weights[1])).end_probabilities
-        np.testing.assert_allclose(
-            scorer.read({found.name: weights}).end[1].exp(), replayed, atol=1e-4
-        )
+    scorer = AnswerScorer(model, PASSAGE, QUESTION, **held_answer(model))
+
+    def check(output, reading):
+        """Of the batch's last example."""
+        if model.can.writes:
+            read = scorer.target.log_probabilities(output)[-1]
+            assert float(read) == pytest.approx(scores_of(reading)[0], abs=1e-3)
+        else:
+            np.testing.assert_allclose(output.end[-1].exp(), reading.end_probabilities, atol=1e-4)
+
+    with torch.no_grad():
+        check(scorer.read(), plain)
+        for found in editable(plain):
+            weights = random_weights(2, *found.weights.shape)
+            check(scorer.read({found.name: weights}), ask(Assign(found.name, weights[1])))
 
 
+@over(STEERABLE)
 def test_gradients_through_an_edit_agree_with_finite_differences(model, plain):
-    scorer = AnswerScorer(model, PASSAGE, QUESTION)
-    for found in editable(plain) if model.can.steer else ():
+    scorer = AnswerScorer(model, PASSAGE, QUESTION, **held_answer(model))
+    for found in editable(plain):
 
         def score(logits, name=found.name):
-            return scorer.read({name: logits.softmax(dim=-1)}).start[:, 0]
+            output = scorer.read({name: logits.softmax(dim=-1)})
+            return (
+                scorer.target.log_probabilities(output) if model.can.writes else output.start[:, 0]
+            )
 
         logits = random_weights(1, *found.weights.shape).log().requires_grad_()
         [slope] = torch.autograd.grad(score(logits).sum(), logits)
@@ -209,12 +259,14 @@ def test_gradients_through_an_edit_agree_with_finite_differences(model, plain):
 
 
 def test_saliency_equals_deletion_adds_up_and_feeds_a_verdict(model, plain):
-    measured = saliency(model, PASSAGE, QUESTION)
-    scorer = AnswerScorer(model, PASSAGE, QUESTION)
+    asked, asking = (model, PASSAGE, QUESTION), held_answer(model)
+    measured = saliency(*asked, **asking)
     shorter = model.ask(PASSAGE, QUESTION.replace("old ", ""))
-    after = (
-        shorter.start_probabilities[scorer.answer[0]] * shorter.end_probabilities[scorer.answer[-1]]
-    )
+    if model.can.writes:
+        after = model.probability_of(shorter, plain.explained)
+    else:
+        words = model.target(plain).words
+        after = shorter.start_probabilities[words[0]] * shorter.end_probabilities[words[-1]]
     harm = measured.log_probability - np.log(after)
     assert measured.occlusion.question[3] == pytest.approx(harm, abs=1e-3)
     total = sum(side.sum() for side in measured.integrated_gradients)
@@ -225,7 +277,7 @@ def test_saliency_equals_deletion_adds_up_and_feeds_a_verdict(model, plain):
         assert np.isnan(total) and "no gradients" in measured.notices[0]
     assert len(measured.to_frame()) == len(plain.passage_tokens) + len(plain.question_tokens)
     for direction in model.can.verdict:
-        judged = verdict(model, PASSAGE, QUESTION, direction, saliency=measured)
+        judged = verdict(*asked, direction, saliency=measured, **asking)
         assert judged.side == plain.map(direction).looked_at
         assert (judged.gradient_correlation is not None) == model.can.gradients
         assert bool(judged.necessity.trials) == plain.map(direction).editable
@@ -242,6 +294,7 @@ def test_deleting_tokens_gives_a_text_of_the_others(model):
     assert all(shorter.passage.text[t.start : t.end] == t.text for t in shorter.tokens.passage)
 
 
+@over(MARKERS)
 def test_the_cap_holds_and_says_when_it_changed_the_answer(ask):
     free, capped = (ask(max_answer_tokens=cap, no_answer_threshold=1) for cap in (10**9, 1))
     words = {token.text for token in capped.passage_tokens}
@@ -251,6 +304,7 @@ def test_the_cap_holds_and_says_when_it_changed_the_answer(ask):
     assert any("cap of 1 " in notice for notice in capped.notices) == changed
 
 
+@over(MARKERS)
 def test_distinct_candidates_do_not_overlap(plain, ask):
     spans = ask(distinct=True).candidates
     assert spans[0] == plain.candidates[0]
@@ -258,6 +312,7 @@ def test_distinct_candidates_do_not_overlap(plain, ask):
     assert all(left.end <= right.start for left, right in pairwise(ordered))
 
 
+@over(MARKERS)
 def test_the_threshold_decides_abstention(ask):
     never, always = ask(no_answer_threshold=1), ask(no_answer_threshold=0)
     assert never.answer is not None

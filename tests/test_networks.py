@@ -74,6 +74,8 @@ def test_the_fast_loop_has_the_plain_loops_outputs_and_gradients(variant, pairs)
 @pytest.mark.parametrize("preset", PRESETS)
 def test_every_weight_gets_a_gradient(preset, tiny_network):
     config = replace(PRESETS[preset], **tiny_network)
+    if "encoder" in tiny_network:
+        config = replace(config, encoder_size=8)
     network, batch = random_network(config).train(), batch_of(PAIRS[:2])
     targets = Targets(torch.tensor([1, 0]), torch.tensor([2, 0]), batch.passage_mask.cumsum(1) < 4)
     network.loss(network(batch), targets).sum().backward()

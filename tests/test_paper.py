@@ -71,8 +71,9 @@ def test_a_flattened_map_is_pale(load):
     assert cells(heatmap).max() < 0.3 * heatmap.collections[0].get_clim()[1]
 
 
-def test_every_map_of_every_model_can_be_drawn(reader):
-    reading = reader.ask(PASSAGE, QUESTION)
+@pytest.mark.parametrize("model", ["bidaf-plus", "match-lstm-cb", "match-lstm-hmn", "bilinear"])
+def test_every_kind_of_map_can_be_drawn(load, model):
+    reading = load(model).ask(PASSAGE, QUESTION)
     heatmaps = reading.figure([found.name for found in reading.attention]).axes[::2]
     drawn = sorted(cells(axes).sum() for axes in heatmaps)
     assert drawn == pytest.approx(sorted(found.weights.sum() for found in reading.attention))

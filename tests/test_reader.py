@@ -1,5 +1,3 @@
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -15,7 +13,7 @@ from qa_models.explain import Flatten, saliency
 from qa_models.model_folders.files import bundled_names
 from qa_models.support import limits
 
-from .support import ANSWER, FILLER, PASSAGE, QUESTION, ROOT, assert_same, assert_well_formed
+from .support import ANSWER, FILLER, PASSAGE, QUESTION, assert_same, assert_well_formed
 
 
 def test_the_released_models_keep_their_names_and_the_default_is_first():
@@ -24,11 +22,12 @@ def test_the_released_models_keep_their_names_and_the_default_is_first():
     assert Reader.load().name == names[0]
 
 
-def test_an_easy_question_is_answered(reader):
-    reading = reader.ask(passage=PASSAGE, question=QUESTION)
-    assert reading.answer.text == ANSWER
-    assert reading.notices == ()
+def test_every_bundled_model_answers_whatever_the_length(bundled):
+    reading = bundled.ask(passage=PASSAGE, question=QUESTION)
+    assert (reading.answer.text, reading.notices) == (ANSWER, ())
     assert_well_formed(reading)
+    assert bundled.ask(FILLER * 24 + PASSAGE, QUESTION).answer.text == ANSWER
+    assert bundled.can.edit and bundled.can.verdict and bundled.can.steer and bundled.can.gradients
 
 
 @pytest.mark.parametrize(
@@ -42,24 +41,24 @@ def test_an_easy_question_is_answered(reader):
         ("1901 1901 1902 1901 1903", "when"),
     ],
 )
-def test_tiny_and_repetitive_inputs(reader, passage, question):
-    assert_well_formed(reader.ask(passage, question))
+def test_tiny_and_repetitive_inputs(bundled, passage, question):
+    assert_well_formed(bundled.ask(passage, question))
 
 
 def test_three_tokens_have_six_spans(reader):
     assert len(reader.ask("It is.", "Is it?", top_k=10).candidates) == 6
 
 
-def test_batch_mates_change_nothing(reader):
+def test_batch_mates_change_nothing(bundled):
     long = f"{FILLER * 3} Pseudopseudohypoparathyroidism is rare."
     pairs = [
         (long, "What is said to be rare in this long passage?"),
         (PASSAGE, QUESTION),
         ("a", "b"),
     ]
-    for reading, pair in zip(reader.ask_many(pairs), pairs, strict=True):
-        assert_same(reading, reader.ask(*pair))
-    assert reader.ask_many([]) == []
+    for reading, pair in zip(bundled.ask_many(pairs), pairs, strict=True):
+        assert_same(reading, bundled.ask(*pair))
+    assert bundled.ask_many([]) == []
 
 
 def test_threads_share_a_reader(reader):
@@ -80,8 +79,8 @@ def test_the_questions_case_and_mark_do_not_matter(reader):
     assert reader.ask(PASSAGE, QUESTION.rstrip("?")).answer.text == ANSWER
 
 
-def test_rare_names_are_marked_and_matched(reader):
-    reading = reader.ask("The QVHB met Zorvathi and Ombreluk.", "Who met Ombreluk?")
+def test_rare_names_are_marked_and_matched(bundled):
+    reading = bundled.ask("The QVHB met Zorvathi and Ombreluk.", "Who met Ombreluk?")
     unknown = [token.text for token in reading.passage_tokens if not token.known]
     assert unknown == ["QVHB", "Zorvathi", "Ombreluk"]
     to_ombreluk = reading.map("context_to_question").weights[:, 2]
@@ -95,9 +94,8 @@ def test_other_scripts_get_a_notice(reader, text):
     assert_well_formed(reading)
 
 
-@pytest.mark.parametrize("words", [600, 3000])
-def test_an_answer_in_the_last_sentence_of_a_long_passage(reader, words):
-    passage = FILLER * (words // 25) + "The old mill at Fenwick was designed by Clara Voss."
+def test_an_answer_in_the_last_sentence_of_a_long_passage(reader):
+    passage = FILLER * 120 + "The old mill at Fenwick was designed by Clara Voss."
     reading = reader.ask(passage, QUESTION)
     assert reading.answer.text == ANSWER
     assert reading.passage_tokens[-1].end == len(passage)
@@ -179,18 +177,10 @@ def test_unknown_models_and_devices_are_named():
         Reader.load("bidaf", device="tpu")
 
 
-def test_inference_imports_neither_training_nor_the_page():
-    script = (
-        "import sys; from qa_models import Reader; Reader.load().ask('It is.', 'Is it?');"
-        "print({'qa_models.train', 'app', 'gradio', 'plotly', 'matplotlib'} & set(sys.modules))"
-    )
-    assert subprocess.check_output([sys.executable, "-c", script], cwd=ROOT).strip() == b"set()"
-
-
 @pytest.mark.hardware
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
-def test_cuda_agrees_with_the_cpu_and_its_saliency_repeats(reader):
-    on_cpu, reader = reader, Reader.load(reader.name, "cuda")
+def test_cuda_agrees_with_the_cpu_and_its_saliency_repeats(bundled):
+    on_cpu, reader = bundled, Reader.load(bundled.name, "cuda")
     assert reader.device.type == "cuda"
     assert_same(reader.ask(PASSAGE, QUESTION), on_cpu.ask(PASSAGE, QUESTION), 5e-3)
     twice = [saliency(reader, PASSAGE, QUESTION).integrated_gradients.passage for _ in range(2)]

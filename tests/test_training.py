@@ -57,9 +57,8 @@ def test_each_preset_and_optimizer_learns_and_loads(
 ):
     # An untrained judge masks right guesses too, which would hide what the pointer has learned.
     monkeypatch.setattr("qa_models.networks.match_lstm_eval.LEAST_CONFIDENCE", 0)
-    curve = train_tiny(tmp_path, preset, optimizer=optimizer, epochs=4, network=tiny_network)[
-        "curve"
-    ]
+    settings = {"optimizer": optimizer, "epochs": 4, "network": tiny_network}
+    curve = train_tiny(tmp_path, preset, **settings)["curve"]
     assert curve[-1]["train"]["loss"] < curve[0]["train"]["loss"]
     assert Reader.load(tmp_path).ask(PASSAGE, QUESTION).candidates
 
