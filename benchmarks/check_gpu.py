@@ -24,7 +24,7 @@ from qa_models.errors import InputError, ModelError
 from qa_models.explain import Block, Cut, Flatten, Shuffle, heads, saliency
 from qa_models.explain.challenges.challenge import has_same_answer
 from qa_models.model_folders.files import WEIGHTS_FILE, bundled_names
-from qa_models.support.devices import choose_device, describe_device
+from qa_models.support.devices import choose_device, describe_device, using
 from qa_models.support.storage import ASSETS
 from qa_models.train.hardware import Team
 from qa_models.train.run import train
@@ -38,6 +38,7 @@ from .tiny_writers import writer
 _TOLERANCES = {"probabilities": 1e-4, "maps": 1e-4, "occlusion": 2e-4, "gradients": 2e-3}
 # Sums on a GPU come in no fixed order. Other dropout masks move weights by over ten times this.
 _RESUME_TOLERANCE = 1e-3
+_LONG_PROMPT = 1800
 _NEED_DOWNLOADS = ("bidaf-context", "bidaf-parse")
 _TRAINED = ("bidaf-plus", "match-lstm-cb")
 
@@ -108,6 +109,31 @@ def _check_writer(family: str, device: str, pairs: list[tuple[str, str]]) -> Ite
     yield _gap(name, "occlusion", *(saliency(reader, *pairs[0]).occlusion for reader in readers))
     effects = ([*heads(reader, *pairs[0]).effect.values()] for reader in readers)
     yield _gap(name, "gradients", *effects)
+    if family == "llama" and readers[1].device.type == "cuda":
+        yield from _check_memory(name, readers[1])
+
+
+def _check_memory(name: str, reader: Reader) -> Iterator[Figure]:
+    """The model has grouped keys in float32, for which torch's own choice holds a whole square."""
+    device, (_, heads_in_a_layer) = reader.device, reader.can.heads or (0, 0)
+    # The tiny tokenizer has a piece for each of these characters.
+    ask = partial(reader.ask, "q " * (_LONG_PROMPT // 2), "Why?")
+    before = ask().answer
+    torch.cuda.reset_peak_memory_stats(device)
+    held = torch.cuda.memory_allocated(device)
+    ask()
+    squares = (torch.cuda.max_memory_allocated(device) - held) / (4 * _LONG_PROMPT**2)
+    share = squares / heads_in_a_layer
+    yield Figure(f"{name}: peak memory, in squares of weights", f"{share:.2f}", "0.5", share < 0.5)
+
+    is_told = False
+    try:
+        with using(device):
+            torch.empty(2**42, device=device)
+    except InputError:
+        is_told = True
+    works = is_told and ask().answer == before
+    yield Figure(f"{name}: a message when memory runs out, then answers", str(works), "True", works)
 
 
 def compare_readings(name: str, expected: list[Reading], got: list[Reading]) -> Iterator[Figure]:

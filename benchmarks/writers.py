@@ -36,7 +36,7 @@ def writing(dev: Path) -> Iterator[Figure]:
         reader, bare = Reader.load(name, "cpu"), kind.from_pretrained(name, dtype=torch.float32)
         engine: Any = reader.engine
         prompt = torch.tensor([engine.prompter.encode(reader.request(*asked)).pieces])
-        for label, edits, target in (("an answer", [], 1.5), ("an edit", [_EDIT], 2)):
+        for label, edits, target in (("an answer", [], 1.2), ("an edit", [_EDIT], 2)):
             ask = partial(reader.ask, *asked, edits=edits)
             count = len(reader.target(ask()).request.written)
             same_length = {"min_new_tokens": count, "max_new_tokens": count}

@@ -13,6 +13,7 @@ from qa_models import Reader, SpanScopeError
 from qa_models.engines.huggingface import precision
 from qa_models.support import devices
 
+from .stand_in import DEVICE, stand_in
 from .support import PASSAGE, QUESTION
 
 CPU, GPU = torch.device("cpu"), torch.device("mps")
@@ -84,3 +85,19 @@ def test_running_out_of_gpu_memory_frees_the_pass_and_leaves_the_model_working(k
         model.ask(PASSAGE, QUESTION)
     assert raised.value and held[0]() is None
     assert model.ask(PASSAGE, QUESTION).answer == before
+
+
+def test_a_gpu_is_never_given_grouped_keys_for_a_whole_prompt(monkeypatch):
+    """CUDA would hold the whole square of weights for them."""
+    fused, calls = torch.nn.functional.scaled_dot_product_attention, set()
+
+    def watch(query, key, *rest, **options):
+        if query.shape[2] > 1 and query.device == DEVICE:
+            calls.add((query.shape[1], key.shape[1], options.get("enable_gqa", False)))
+        return fused(query, key, *rest, **options)
+
+    expected = writer().ask(PASSAGE, QUESTION).answer
+    monkeypatch.setattr("torch.nn.functional.scaled_dot_product_attention", watch)
+    with stand_in():
+        assert writer("llama", DEVICE).ask(PASSAGE, QUESTION).answer.text == expected.text
+    assert calls == {(4, 4, False)}

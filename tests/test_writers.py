@@ -1,4 +1,4 @@
-"""Language models, against transformers' own answers and attention."""
+"""What the lab does with a language model. test_families.py holds each family to transformers."""
 
 import json
 from concurrent.futures import ThreadPoolExecutor
@@ -8,7 +8,6 @@ import pytest
 import torch
 
 from benchmarks.tiny_writers import (
-    FAMILIES,
     byte_tokenizer,
     random_language_model,
     tokenizer_of,
@@ -39,7 +38,7 @@ TO_PASSAGE, TO_QUESTION = "answer_to_context", "answer_to_question"
 FLAN, SMOL = "google/flan-t5-small", "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
-@pytest.fixture(scope="module", params=FAMILIES)
+@pytest.fixture(scope="module", params=["llama", "gemma2", "t5"])
 def model(request):
     return writer(request.param)
 
@@ -66,32 +65,6 @@ def generated(bare, tokenizer, prompt, most, **options):
         **options,
     )
     return ids, result[0, 1 if bare.config.is_encoder_decoder else len(ids) :].tolist()
-
-
-def test_the_answer_its_probability_and_its_maps_are_transformers_own(model, plain):
-    bare = random_language_model(model.name, attn_implementation="eager")
-    ids, pieces = generated(bare, tokenizer_of(model.name), model.can.prompt, 6)
-    assert list(plain.answer.pieces) == pieces
-    assert plain.answer.text == byte_tokenizer().decode(pieces, skip_special_tokens=True).strip()
-    with torch.no_grad():
-        if bare.config.is_encoder_decoder:
-            forced = torch.tensor([[0, *pieces[:-1]]])
-            output = bare(torch.tensor([ids]), decoder_input_ids=forced, output_attentions=True)
-            attention = output.cross_attentions
-        else:
-            output = bare(torch.tensor([ids + pieces[:-1]]), output_attentions=True)
-            attention = output.attentions
-    steps = output.logits[0, -len(pieces) :].log_softmax(dim=-1)[range(len(pieces)), pieces]
-    assert np.log(plain.answer.probability) == pytest.approx(float(steps.sum()), abs=1e-3)
-
-    at, alignment = model.engine.prompter.encode(model.request(*ASKED)).regions["passage"]
-    rows = np.array(Transcript(byte_tokenizer(), pieces).rows[:-1])
-    head = attention[1][0, 2, -len(pieces) :, at].numpy()
-    expected = [head[rows == row].mean(axis=0) for row in range(len(plain.answer_tokens))]
-    found = model.ask(*ASKED, layer=2, head=3).map(TO_PASSAGE)
-    np.testing.assert_allclose(
-        found.weights * found.share[:, None], alignment.total(np.array(expected).T).T, atol=1e-5
-    )
 
 
 def test_a_reading_accounts_for_all_attention(plain):

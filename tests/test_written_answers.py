@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks.tiny_writers import CHAT, byte_tokenizer, writer
 from qa_models import SpanScopeError
-from qa_models.explain import saliency
+from qa_models.explain import head_effect
 from qa_models.explain.answer_scorer import AnswerScorer
 
 from .support import PASSAGE, QUESTION
@@ -108,12 +108,14 @@ def test_only_a_model_known_to_read_english_alone_is_said_to(load):
     assert "English" not in " ".join(writer().ask(*spanish).notices)
 
 
-@pytest.mark.parametrize("family", ["llama", "t5"])
-def test_in_half_precision_rounding_is_no_effect(family):
-    model = writer(family, dtype="bfloat16")
-    scorer = AnswerScorer(model, *ASKED)
-    harms = scorer.harm("passage", [[], [], range(10), [3]], "")
-    assert harms[:2].tolist() == [0, 0] and harms[2] != 0
-    effects = np.abs(saliency(model, *ASKED).occlusion.passage)
-    assert not ((effects > 0) & (effects <= scorer.target.rounding)).any()
-    assert AnswerScorer(writer(family), *ASKED).target.rounding < 1e-4 < scorer.target.rounding
+def test_in_half_precision_rounding_is_no_effect():
+    model, asked = writer(dtype="bfloat16"), ("The old mill is now a library.", "What?")
+    short = {"prompt": "{passage} {question}"}
+    scorer = AnswerScorer(model, *asked, **short)
+    target = scorer.target
+    assert float(target.log_probabilities(scorer.read())) == pytest.approx(target.log_probability)
+    harms = np.ravel(scorer.harm("passage", [[], [], range(6)], ""))
+    assert harms[:2].tolist() == [0, 0] and abs(harms[2]) > target.rounding
+    assert AnswerScorer(writer(), *asked).target.rounding < 1e-3 < target.rounding
+    cuts = [head_effect(model, *asked, "answer_to_question", 2, n, **short) for n in (1, 2, 3, 4)]
+    assert 0 in cuts and all(not cut or abs(cut) >= target.rounding for cut in cuts)

@@ -137,7 +137,10 @@ def head_effect(
         target, before = engine.read_for(reader.request(passage, question), inquiry)
         tap = engine.tap_for([target.request], inquiry.options.changed(edits=edits))
         after = engine.read_checked(engine.embed([target.request]), tap)
-        return float(target.log_odds(after) - target.log_odds(before))
+        change = float(target.log_odds(after) - target.log_odds(before))
+    # The log-probability moves by this share of the log-odds.
+    share = -np.expm1(target.log_probability)
+    return 0.0 if abs(change) * share < target.rounding else change
 
 
 def _grid_of(reader: Reader) -> tuple[int, int]:

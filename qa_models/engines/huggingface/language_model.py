@@ -14,8 +14,13 @@ from .written import Steps
 
 Pieces = Sequence[int]
 _NO_CACHE = {"use_cache": False}
-_WITHOUT_MAPS = {"conv": "a short convolution", "linear_attention": "a recurrent state"}
-_WITHOUT_MAPS |= {"hybrid": "a recurrent state beside their attention"}
+_WITHOUT_MAPS = {
+    "conv": "a short convolution",
+    "linear_attention": "a recurrent state (linear attention)",
+    "hybrid": "a recurrent state beside their attention",
+}
+# float32 loses more in its long sums than in its last digit.
+_LEAST_ROUNDING = 1e-6
 
 
 class Context(NamedTuple):
@@ -58,11 +63,12 @@ class LanguageModel:
 
     def layers_without_maps(self) -> list[str]:
         """A notice, if the model has layers of another kind between those that attend."""
-        kinds = [each for each in getattr(self.config, "layer_types", None) or () if each]
+        kinds = getattr(self.config, "layer_types", None) or ()
         others = [each for each in kinds if each in _WITHOUT_MAPS]
         if not others:
             return []
-        own = [str(n) for n, each in enumerate(kinds, 1) if each not in _WITHOUT_MAPS]
+        attending = {each for each in kinds if each.endswith("attention")} - {*others}
+        own = [str(n) for n, each in enumerate(kinds, 1) if each in attending]
         numbers = f" Those that attend are its layers {', '.join(own)}, counted from 1 here."
         return [
             f"{len(others)} of this model's {len(kinds)} layers use {_WITHOUT_MAPS[others[0]]}, "
@@ -77,7 +83,7 @@ class LanguageModel:
         if self.has_encoder:
             inputs["decoder_input_ids"] = self._padded([[self.settings.decoder_start_token_id]])
         logits = self.model(**inputs, use_cache=False).logits[0, -1]
-        return torch.finfo(self.model.dtype).eps * float(logits.abs().max())
+        return max(torch.finfo(self.model.dtype).eps, _LEAST_ROUNDING) * float(logits.abs().max())
 
     @torch.no_grad()
     def context(self, prompts: Sequence[Pieces]) -> Context:

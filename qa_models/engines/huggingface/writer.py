@@ -45,7 +45,6 @@ _PARAMETERS_OF_BIDAF_COST = 5_000_000
 _NEXT_PIECES_SHOWN, _CHARACTERS_SHOWN = 5, 8
 # Writing one piece takes about as long as reading this many.
 _TOKENS_IN_A_STEP = 10
-_ROUNDINGS = 1
 
 
 class Shares(NamedTuple):
@@ -228,7 +227,7 @@ class WriterEngine(HuggingFaceEngine[_Prompts, Steps]):
             [trace] = self._run_batch([request], options)
         steps = trace.tensors["log_probabilities"]
         # A step feels the rounding of its scores as far as other pieces had a chance.
-        rounding = _ROUNDINGS * self._rounding * float(np.linalg.norm(np.expm1(steps)))
+        rounding = self._rounding * float(np.linalg.norm(np.expm1(steps)))
         rows = Transcript(self.tokenizer, pieces).rows
         span, total = self._written(trace), float(steps.sum())
         return WrittenTarget(span, request, trace, total, range(0), rows, rounding=rounding)
