@@ -211,6 +211,7 @@ class Reading:
         return {
             "model": self.model,
             "passage": self.passage,
+            **({"documents": named} if (named := self.inquiry.passage.outline()) else {}),
             "question": self.question,
             "edits": [edit.to_dict() for edit in self.edits],
             "answer": self.answer.to_dict() if self.answer else None,

@@ -76,6 +76,9 @@ def ask(
     sources: Annotated[
         bool, Option("--sources", help="Find the sentence that the answer came from.")
     ] = False,
+    order: Annotated[
+        bool, Option("--order", help="Move the answer's document through every place.")
+    ] = False,
     work_out: Annotated[
         str | None, Option(help="Work out a row, from 0, of a map: context_to_question:3.")
     ] = None,
@@ -107,6 +110,7 @@ def ask(
         verdict=verdict,
         heads=heads,
         sources=sources,
+        order=order,
         work_out=work_out,
         export=export or (),
         as_json=as_json,

@@ -13,6 +13,8 @@ from qa_models.attention.maps import in_words
 from qa_models.checking.checker import Checker
 from qa_models.errors import InputError
 from qa_models.explain.arithmetic import WorkedRow
+from qa_models.explain.challenges.order import reorder
+from qa_models.explain.document_answers import DocumentAnswers, document_answers
 from qa_models.findings import Check
 from qa_models.support.progress import Progress, shown
 
@@ -29,6 +31,7 @@ def print_results(
     verdict: bool,
     heads: bool,
     sources: bool,
+    order: bool,
     work_out: str | None,
     export: Sequence[Path],
     as_json: bool,
@@ -42,6 +45,7 @@ def print_results(
             if sources
             else None
         )
+        moved = reorder(reader, passage, question, progress=progress, **asking) if order else None
         tests = _test_maps(reader, reading, progress) if verdict else {}
     worked = None if work_out is None else _work_out(reader, reading, work_out)
     if checker and export:
@@ -51,12 +55,18 @@ def print_results(
     if as_json:
         checked = checker and checker.check_reading(reading)
         more = {"check": checked, "heads": grid, "sources": found, "worked_row": worked}
+        more |= {"order": moved, "document_answers": _ask_each(reader, reading, checker)}
         print_json(reading.to_dict() | tests | {k: v.to_dict() for k, v in more.items() if v})
         return
     _print_answer(reading)
     if checker:
         # After the answer, which need not wait for the checker's download.
         _print_check(checker.check_reading(reading))
+    if each := _ask_each(reader, reading, checker):
+        typer.echo(f"\n{each.summary}\n")
+        print_table(["Document", "Its own answer", ""], each.rows())
+    if moved:
+        typer.echo(f"\n{moved}")
     for judged in tests.get("verdicts", ()):
         typer.echo("\n  ".join([f"\n{in_words(judged['map'])}:", *judged["sentences"]]))
     if found:
@@ -66,6 +76,13 @@ def print_results(
     if worked:
         typer.echo(f"\nRow {worked.row} of {in_words(worked.map)}, for “{worked.word}”:\n")
         print_table(*worked.table())
+
+
+def _ask_each(reader: Reader, reading: Reading, checker: Checker | None) -> DocumentAnswers | None:
+    passage, asking = reading.inquiry.passage, reading.inquiry.arguments()
+    if len(passage.documents) == 1:
+        return None
+    return document_answers(reader, passage, reading.question, checker=checker or False, **asking)
 
 
 def _work_out(reader: Reader, reading: Reading, typed: str) -> WorkedRow:
@@ -96,6 +113,8 @@ def _print_answer(reading: Reading) -> None:
         tell(line)
     refusal = reading.outcome.refusal
     typer.echo(f"No answer found. {refusal}\n" if refusal else f"{reading.outcome.span.text}\n")
+    if reading.answer and reading.answer.place:
+        typer.echo(f"From {reading.answer.place}.\n")
     if chosen := reading.chosen:
         typer.echo(f"Explaining “{chosen.text}”, which it gives {chosen.probability:.1%}.\n")
     print_table(

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from ..attention.maps import Side
 from ..attention.trace import Trace
+from ..errors import InputError
+from ..support import limits
 from ..text.checks import TokenPair, tokenize_pair
 from ..text.passage import SEPARATOR, Document, Passage, PassageLike, Words
 from ..text.tokens import Text, Token, tokenize
@@ -27,6 +29,13 @@ class TokenizedPair(NamedTuple):
     ) -> "TokenizedPair":
         """Raises if either text cannot be read."""
         passage = Passage.of(passage)
+        if len(passage.documents) > 1 and len(passage.text) > limits.PASSAGE_CHARACTERS:
+            longest = max(passage.documents, key=lambda each: len(each.text))
+            raise InputError(
+                f"The documents have {len(passage.text):,} characters; the limit is "
+                f"{limits.PASSAGE_CHARACTERS:,}. Switch off or leave out some, such as "
+                f"“{longest.name}” ({len(longest.text):,})."
+            )
         return cls(passage, question, tokenize_pair(passage.text, question, split=split))
 
     @classmethod

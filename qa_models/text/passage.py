@@ -115,6 +115,14 @@ class Passage:
         page = bisect_right(document.pages, offset - self.starts[number])
         return document.name or None, page or None
 
+    def outline(self) -> list[dict[str, object]]:
+        """Where each named document lies in the text, for JSON."""
+        return [
+            {"name": each.name, "start": at, "end": at + len(each.text), "pages": [*each.pages]}
+            for at, each in zip(self.starts, self.documents, strict=True)
+            if each.name
+        ]
+
     def located(self, span: _Span) -> _Span:
         """The span with its document and page."""
         if span.start is None:
