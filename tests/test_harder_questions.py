@@ -166,6 +166,7 @@ def test_a_limit_takes_whole_passages():
 @pytest.mark.training
 def test_a_run_shows_what_it_made_and_resumes_to_the_same_weights(tmp_path, capsys):
     options = {"abstain": True, "look_alikes": 0.5, "distractors": 0.5, "epochs": 1}
+    options |= {"init": "bidaf", "network": {}}
     train_tiny(tmp_path / "whole", "bidaf", **options)
     said = capsys.readouterr().err
     assert re.search(r"\d+ with a distractor, such as “.+” \+ “.+” → “.+”", said)

@@ -132,6 +132,9 @@ def test_the_learning_rate_warms_up_holds_and_falls_to_zero():
     places = [(0, 0), (14, 0.01), (29, 0.02), (500, 0.3), (900, 0.65), (2000, 1)]
     assert [rate(*place) for place in places] == pytest.approx([0.01, 0.15, 0.3, 0.3, 0.15, 0])
     assert Settings("bidaf", init="bidaf").learning_rate_at(99, 0.1) == pytest.approx(3e-4)
+    for given, for_new_parts in ((None, 3e-3), (1e-5, 1e-4), (1e-3, 3e-3), (0.01, 0.01)):
+        rate = Settings("bidaf", init="bidaf", learning_rate=given).learning_rate_at
+        assert rate(99, 0.1, is_new=True) == pytest.approx(for_new_parts)
 
 
 def test_the_loss_of_a_span_of_no_answer_and_with_teachers():

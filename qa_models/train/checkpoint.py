@@ -37,6 +37,8 @@ class RunState:
     pool: int = 0
     batch_in_pool: int = 0
     window: int = 0
+    new_parts: list[str] = field(default_factory=list)
+    """Those that the model named by `--init` had no weights for."""
 
     @property
     def stage(self) -> dict[str, Any]:

@@ -32,7 +32,7 @@ _HARDLY_LEARNED_F1 = 15
 class Journal:
     def __init__(self, folder: Path, start: Start, split: Split, optimizer: Optimizer) -> None:
         self.folder = folder
-        self.settings, self.network, self.vectors, self.state, *_ = start
+        self.settings, self.network, self.vectors, self.state, _ = start
         self.optimizer = optimizer
         self.validation = split.validation
         make = look_alikes if self.settings.look_alikes else mismatches

@@ -27,7 +27,7 @@ def run_loop(
     should_stop: Callable[[], bool],
 ) -> None:
     """Step until the budget is spent or `should_stop`."""
-    settings, network, _, state, *_ = start
+    settings, network, _, state, _ = start
     model = team.wrap(network.train())
     batches = _deal(sampler, settings, state)
     stopping = False

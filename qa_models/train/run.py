@@ -47,14 +47,14 @@ def train(
 
     `states` is a file in which to keep a frozen encoder's states from run to run.
     """
-    settings, network, vectors, state, checkpoint, new_parts = start
+    settings, network, vectors, state, checkpoint = start
     clock_zero = time.monotonic() - state.seconds
     teachers = Teachers(settings.teachers, vectors, team.device) if settings.teachers else None
     with (
         claim(output) if team.leads else nullcontext(),
         Display(settings.minutes, shown=team.leads) as display,
     ):
-        if new_parts:
+        if new_parts := state.new_parts:
             display.say(f"Starting from {settings.init}. New parts: {', '.join(new_parts)}.")
         split = _read_split(start, data, display)
         if checkpoint is None:
@@ -73,7 +73,7 @@ def train(
         sampler = Sampler(examples, settings.batch_size, settings.seed, share, reworder)
         network.to(team.device).prepare()
         store_states([network, *(teachers.networks if teachers else ())], states)
-        optimizer = build_optimizer(network, settings.optimizer, settings.weight_decay)
+        optimizer = build_optimizer(network, settings.optimizer, settings.weight_decay, new_parts)
         if checkpoint is not None:
             restore(checkpoint, network, optimizer)
         team.vary_dropout()

@@ -91,11 +91,16 @@ class Settings:
         for name in self.network.keys() - {"hidden_size", "dropout", *options}:
             raise TrainingError(f"{_flag(name)} does not apply to {self.preset}.")
 
-    def learning_rate_at(self, step: int, progress: float) -> float:
-        """A short warm-up, a plateau, and a straight fall to zero."""
-        default = DEFAULT_LEARNING_RATES[self.optimizer] * (_FINE_TUNING_SHARE if self.init else 1)
-        share = min(1, (step + 1) / WARM_UP_STEPS, (1 - progress) / _DECAY_SHARE)
-        return share * (self.learning_rate or default)
+    def learning_rate_at(self, step: int, progress: float, is_new: bool = False) -> float:
+        """A short warm-up, a plateau, and a straight fall to zero.
+
+        Parts that `--init` adds to a trained model have further to go, so they learn faster.
+        """
+        usual = DEFAULT_LEARNING_RATES[self.optimizer]
+        peak = self.learning_rate or usual * (_FINE_TUNING_SHARE if self.init else 1)
+        if is_new:
+            peak = max(peak, min(usual, peak / _FINE_TUNING_SHARE))
+        return peak * min(1, (step + 1) / WARM_UP_STEPS, (1 - progress) / _DECAY_SHARE)
 
     def window_at(self, progress: float) -> int:
         """Short windows for most of the run, and whole paragraphs by its end."""

@@ -35,14 +35,12 @@ class Start(NamedTuple):
     vectors: WordVectors
     state: RunState
     checkpoint: dict[str, Tensor] | None = None
-    new_parts: tuple[str, ...] = ()
-    """Those that the model named by `--init` had no weights for."""
 
 
 def start_new(settings: Settings) -> Start:
     torch.manual_seed(settings.seed)
     record: dict[str, Any] = {"format_version": FORMAT_VERSION, "held_out": [], "stages": []}
-    snapshots, calibration, new_parts = [], Calibration(), tuple[str, ...]()
+    snapshots, calibration, new_parts = [], Calibration(), []
     own_vectors = WordVectors(Path(settings.vectors) / VECTORS_FILE) if settings.vectors else None
     if settings.init is None:
         vectors = own_vectors or bundled_vectors()
@@ -64,10 +62,11 @@ def start_new(settings: Settings) -> Start:
     state = RunState(
         asdict(settings), asdict(network.config), asdict(calibration), record, snapshots
     )
-    return Start(settings, network, vectors, state, new_parts=new_parts)
+    state.new_parts = new_parts
+    return Start(settings, network, vectors, state)
 
 
-def _take_weights(network: Network, source: Network, settings: Settings) -> tuple[str, ...]:
+def _take_weights(network: Network, source: Network, settings: Settings) -> list[str]:
     """Returns the parts that start afresh, because the source lacks them or has another shape."""
     own, given = network.state_dict(), source.state_dict()
     fitting = {
@@ -89,7 +88,7 @@ def _take_weights(network: Network, source: Network, settings: Settings) -> tupl
             part for part in parts if not any(f"{each}.".startswith(f"{part}.") for each in fitting)
         )
 
-    return tuple(dict.fromkeys(part_of(key) for key in own if key not in fitting))
+    return list(dict.fromkeys(part_of(key) for key in own if key not in fitting))
 
 
 def start_again(folder: Path, given: dict[str, Any]) -> Start:

@@ -32,7 +32,7 @@ def take_step(
     team: Team,
 ) -> float:
     """`model` is the network as the team shares it. Returns this process's loss."""
-    settings, network, vectors, state, *_ = start
+    settings, network, vectors, state, _ = start
     # A process without a sample of its own must still join the all-reduce, at no weight.
     own = samples[team.rank :: team.size]
     read = own or samples[:1]
@@ -51,7 +51,7 @@ def take_step(
     if not nn.utils.clip_grad_norm_(network.parameters(), settings.clip).isfinite():
         raise diverged(state.step)
     for group in optimizer.param_groups:
-        group["lr"] = settings.learning_rate_at(state.step, state.progress)
+        group["lr"] = settings.learning_rate_at(state.step, state.progress, group["is_new"])
     optimizer.step()
 
     state.step += 1
