@@ -18,6 +18,7 @@ from . import (
     scale,
     sources,
     transformer,
+    whole_attention,
     writers,
 )
 from .timing import print_figures
@@ -33,6 +34,7 @@ _PARTS = {
         models.training,
         models.quasi_recurrence,
         transformer.transformer,
+        whole_attention.whole_attention,
         writers.writing,
         writers.writing_memory,
         sources.long_sources,

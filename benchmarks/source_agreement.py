@@ -1,4 +1,4 @@
-"""The table of docs/language-models.md: scores, the effect of Cut, and where sources agree."""
+"""The table of docs/sources.md: scores, the effect of Cut, and where sources agree."""
 
 import random
 from collections.abc import Iterator
@@ -9,8 +9,11 @@ import typer
 
 from qa_models import Reader, read_questions
 from qa_models.data.questions import Question
+from qa_models.engines.huggingface.writer import WriterEngine
 from qa_models.evaluation.metrics import contains_answer, score_question
 from qa_models.explain import Cut, sources
+from qa_models.explain.whole_attention import read_whole
+from qa_models.reading import Reading
 from qa_models.text.passage import Passage, totals
 from qa_models.text.tokens import split_words
 
@@ -22,6 +25,7 @@ _HEADINGS = (
     "F1 with Cut",
     "Chosen heads",
     "Mean of heads",
+    "Rollout",
     "Word overlap",
 )
 
@@ -66,8 +70,31 @@ def _figures(reader: Reader, question: Question) -> Iterator[float]:
     else:
         mean = sources(reader, *asked, choose_heads=False, delete=False).to_frame().attention
     yield np.argmax(mean) == needed
+    flow = _rolled_out(reader, found.reading)
+    yield np.nan if flow is None else np.argmax(totals(flow, found.reading.sentences)) == needed
     words = set(split_words(question.question.lower()))
     yield np.argmax([len(words & set(split_words(text.lower()))) for text in frame.text]) == needed
+
+
+def _rolled_out(reader: Reader, reading: Reading) -> np.ndarray | None:
+    """What reaches each token of the passage from the question, or from the rows that write."""
+    engine, request = reader.engine, reader.target(reading).request
+    if not reader.can.heads:
+        return None
+    whole = read_whole(reader, reading.inquiry, reading=reading)
+    flow, parts = whole.rollout(), np.array(whole.parts)
+    if not isinstance(engine, WriterEngine):
+        by_piece = flow[parts == "question"].mean(axis=0)[parts == "passage"]
+        return engine.embed([request]).per_token("passage", by_piece)
+    if engine.runner.has_encoder:
+        cross = whole["cross_attention"]
+        looks = np.mean([cross.weights(*head) for head in cross.square.spec.heads], axis=0)
+        flow = looks @ flow
+    else:
+        flow = flow[-1 - (parts == "answer").sum() :]
+    # The last row writes nothing but the answer's end.
+    at, alignment = engine.prompter.encode(request).regions["passage"]
+    return alignment.total(flow[: max(1, len(flow) - 1), at].T).mean(axis=1)
 
 
 if __name__ == "__main__":

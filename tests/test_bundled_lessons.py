@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 
-from qa_models.explain import Assign, Cut, Shuffle, sources, verdict, work_out
+from qa_models.explain import Assign, Cut, Shuffle, self_attention, sources, verdict, work_out
 from qa_models.support.storage import ASSETS
 from qa_models.viewer.lessons.lesson import BUNDLED, bundled_lessons, read_lesson
 
@@ -72,7 +72,7 @@ def steps_of(load):
 
 def test_each_is_offered_and_ends_in_exercises():
     assert sorted(BUNDLED) == sorted(path.stem for path in (ASSETS / "lessons").iterdir())
-    assert [lesson.steps[-1].title for lesson in bundled_lessons()] == ["Exercises"] * 3
+    assert [lesson.steps[-1].title for lesson in bundled_lessons()] == ["Exercises"] * len(BUNDLED)
 
 
 def test_how_attention_finds_an_answer(steps_of):
@@ -142,3 +142,27 @@ def test_from_bidaf_to_a_language_model(steps_of):
     chosen = int(found.map.removesuffix(" chosen heads"))
     traced.states(third.attention, chosen, of_all_heads, quoting=[traced.answer.text])
     assert third.deletion > 0.95
+
+
+@pytest.mark.hub
+def test_from_one_matrix_to_72(steps_of):
+    matrix, squares, back, same, sink, cut, exercises = steps_of("transformer-heads")
+    whole = self_attention(squares.reader, squares.state.passage, squares.state.question)
+    frame, count = whole.to_frame().set_index(["layer", "head"]), len(whole.pieces)
+    matrix.states(matrix.answer.probability, quoting=[matrix.answer.text])
+    squares.states(count, count, len(frame), *squares.reader.can.heads)
+    layer, head = place = back.state.square.layer, back.state.square.head
+    back.states(head, layer, frame.previous[place], frame.even_previous[place])
+    layer, head = place = same.state.square.layer, same.state.square.head
+    assert [whole.pieces[at] for at in same.state.square.cell] == ["launched"] * 2
+    weight = whole.weights(*place)[same.state.square.cell]
+    same.states(head, layer, frame.same_word[place], frame.even_same_word[place], weight)
+
+    markers, place = np.array(whole.parts) == "special", (4, sink.state.square.head)
+    maps = (whole.weights(*place, by_value=each) for each in (False, True))
+    plain, by_value = (each[:, markers].sum() / each.sum() for each in maps)
+    assert frame.looks_at.mode()[0] == "separators"
+    assert 0.45 < frame.looks_at.str.contains("separators").mean() < 0.6
+    sink.states(plain, 1, by_value)
+    cut.states(squares.answer.probability, cut.left_to(squares), quoting=[cut.answer.text])
+    exercises.states(12, 5, exercises.left_to(squares), 5, 5, quoting=[exercises.answer.text])

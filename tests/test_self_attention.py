@@ -1,5 +1,7 @@
 """The whole square against transformers' own, and edits of it."""
 
+import json
+
 import numpy as np
 import pytest
 import torch
@@ -14,6 +16,9 @@ from qa_models.attention.square import Square
 from qa_models.attention.working import Heads
 from qa_models.engines.huggingface.extractive import TransformerEngine
 from qa_models.explain import Block, Boost, Cut, Flatten, Shuffle, saliency, self_attention
+from qa_models.support.progress import no_progress
+from qa_models.viewer.models import Models
+from qa_models.viewer.services import services
 
 from .kinds import HEADED, piece_tokenizer, random_transformer, transformer
 from .support import DISTILBERT, PASSAGE, QUESTION, ROBERTA
@@ -203,13 +208,14 @@ def test_a_model_with_no_qa_head_opens_for_this_view_alone(tmp_path):
 def test_each_habit_is_measured_beside_an_even_spread():
     axis = Axis.of("text", "a b c a b .".split(), parts=[*["passage"] * 5, "special"])
     looks = [[0, 0, 1, 2, 3, 4], range(6), [0] * 6, [5] * 6, [3, 4, 2, 0, 1, 5], [0, 1, 2, 1, 2, 3]]
+    looks.append([1, 2, 3, 4, 5, 5])
     scores = torch.cat([30 * torch.eye(6)[torch.tensor(looks)], torch.zeros(1, 6, 6)])
     spec = MapSpec(name="context_to_context", direction="context_to_context")
     heads = habits_of(Square.of(spec, axis, axis, {1: [Heads(scores, scores)]}), range(6))
     np.testing.assert_allclose([each.shares[n] for n, each in enumerate(heads)], 1, atol=1e-5)
-    np.testing.assert_allclose(heads[6].shares, [*[1 / 6] * 6, 1], atol=1e-6)
-    np.testing.assert_allclose(heads[0].even, heads[6].shares, atol=1e-6)
-    assert [each.words.split(",")[0] for each in heads[::2]] == [
+    np.testing.assert_allclose(heads[7].shares, [*[1 / 6] * 7, 1], atol=1e-6)
+    np.testing.assert_allclose(heads[0].even, heads[7].shares, atol=1e-6)
+    assert [each.words.split(",")[0] for each in (*heads[:5:2], heads[7])] == [
         *("the previous piece", "the first token", "the same word elsewhere", "broad")
     ]
 
@@ -233,3 +239,29 @@ def test_what_cannot_be_done_is_refused(load):
     ]:
         with pytest.raises(SpanScopeError, match=cause):
             attempt()
+
+
+def test_the_page_keeps_one_pass_and_exports_what_it_shows(tmp_path):
+    reader, passes = writer("t5"), []
+    reader.engine.model.register_forward_hook(lambda *_: passes.append(1))
+    models, asked = Models(lambda _: reader), {"passage": PASSAGE, "question": QUESTION}
+    asked |= {"name": "cross_attention", "around": 0}
+    overview = services()["square_overview"](asked, models, no_progress)
+    count = len(passes)
+    head = services()["square_head"](asked | {"layer": 2, "head": 3}, models, no_progress)
+    assert len(passes) == count and len(overview.heads) == 8
+
+    cross = self_attention(reader, *ASKED)["cross_attention"]
+    np.testing.assert_allclose(head.weights, cross.weights(2, 3), atol=1e-6)
+    cross.export(tmp_path / "a.json", 2, 3, words=True)
+    record = json.loads((tmp_path / "a.json").read_bytes())["square"]
+    np.testing.assert_allclose(record["values"], cross.weights(2, 3, words=True), atol=1e-6)
+    cross.export(tmp_path / "a.svg", 2, 3, words=True)
+    assert ">Fenwick<" in (tmp_path / "a.svg").read_text("utf-8")
+    assert len(cross.figure().axes[0].images) == 8
+
+    notebook = cross.view()
+    state = notebook.serve("open", {}, no_progress)["state"]
+    edited = state.changed(edits=(Cut("cross_attention", layer=1).to_dict(),))
+    notebook.serve("state", edited.to_dict(), no_progress)
+    assert not notebook.attention.weights(1, 2).any()

@@ -18,6 +18,7 @@ HABITS = {
     "separators": "separators",
     "same_word": "the same word elsewhere",
     "after_copy": "the piece after an earlier copy",
+    "next": "the next piece",
     "broad": "broad",
 }
 # A head is said to have a habit if it gives it this share, and this many times an even one.
@@ -37,15 +38,20 @@ class Habits(NamedTuple):
     even: Float[np.ndarray, " habits"]
 
     @property
-    def words(self) -> str:
+    def names(self) -> list[str]:
+        """Its one or two strongest habits, or else broad, mixed or cut."""
         *shares, breadth = np.nan_to_num(self.shares)
         own = [
             (share, name)
-            for share, even, name in zip(shares, self.even, HABITS.values(), strict=False)
+            for share, even, name in zip(shares, self.even, HABITS, strict=False)
             if share >= max(_LEAST_SHARE, _LEAST_LEAD * even)
         ]
         otherwise = "broad" if breadth >= _BROAD else "mixed" if breadth else "cut"
-        return ", ".join(name for _, name in sorted(own, reverse=True)[:2]) or otherwise
+        return [name for _, name in sorted(own, reverse=True)[:2]] or [otherwise]
+
+    @property
+    def words(self) -> str:
+        return ", ".join(HABITS.get(name, name) for name in self.names)
 
 
 @torch.inference_mode()
@@ -104,5 +110,6 @@ def _targets(square: Square, rows: range) -> Float[Tensor, "habits rows columns"
         _specials(square.columns) & (column > 0),
         copies,
         np.pad(earlier, [(0, 0), (1, 0)])[:, :-1],
+        is_self & (column == row + 1),
     )
     return torch.from_numpy(np.stack(np.broadcast_arrays(*targets), dtype=np.float32))

@@ -143,6 +143,13 @@ def carry_edits(
     return tuple(carried)
 
 
+def describe_reach(edit: Edit, spec: MapSpec) -> str:
+    """What an edit's own description leaves unsaid of its heads. `spec` is one of its targets."""
+    if not spec.head_of or edit.head:
+        return ""
+    return ", every head" if edit.layer else ", every layer and head"
+
+
 def why_not_editable(spec: MapSpec) -> str:
     if spec.used_by_model:
         return "It holds scores that feed the attention, not weights; edit the attention itself."

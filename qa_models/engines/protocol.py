@@ -198,8 +198,9 @@ class Engine(ABC, Generic[_Embedded, _Output]):
     @cached_property
     def can(self) -> Abilities:
         edit = tuple(dict.fromkeys(spec.direction for spec in self.maps if spec.editable))
-        # A map derived by deletion cannot fairly be judged by deletion.
+        # A map derived by deletion cannot fairly be judged by deletion, and only words can go.
         judged = self.maps if mirror_source(self.own_maps) else self.own_maps
+        judged = tuple(spec for spec in judged if spec.looked_at in ("passage", "question"))
         return Abilities(
             edit=edit,
             verdict=tuple(dict.fromkeys(spec.direction for spec in judged if spec.is_attention)),

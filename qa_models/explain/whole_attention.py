@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from jaxtyping import Float32
 
-from ..attention.habits import HABITS, habits_of
+from ..attention.habits import HABITS, Habits, habits_of
 from ..attention.rewrites import targets
 from ..attention.square import Square, chunks, merged
 from ..engines.protocol import as_array
@@ -41,6 +41,7 @@ class SelfAttention:
     square: Square
     squares: Mapping[str, Square]
     """All the attentions of the pass. Index by one's name for it: `whole["cross_attention"]`."""
+    around: int = 0
 
     def __getitem__(self, name: str) -> "SelfAttention":
         if name not in self.squares:
@@ -85,9 +86,9 @@ class SelfAttention:
         square = self.square
         self.check(layer, head)
         every = chunks(range(len(square.rows)))
-        weights = np.concatenate(
-            [as_array(square.weights(layer, rows)[1][head - 1]).copy() for rows in every]
-        )
+        with using(self.reader.device):
+            parts = [as_array(square.weights(layer, rows)[1][head - 1]).copy() for rows in every]
+        weights = np.concatenate(parts)
         if by_value:
             weights *= np.linalg.norm(self.values(layer, head), axis=1)
         return (
@@ -119,21 +120,20 @@ class SelfAttention:
             raise InputError(f"Rollout takes {most:,} pieces at most, and this has {count:,}.")
         if layer is not None:
             self.check(layer, 1)
-        flow = None
-        for number in (each for each in square.layers if each <= (layer or each)):
-            raise_if_cancelled()
-            step = torch.cat([square.weights(number, r)[1].mean(0) for r in chunks(range(count))])
-            step += torch.eye(count, device=step.device)
-            step /= step.sum(dim=1, keepdim=True)
-            flow = step if flow is None else step @ flow
-        assert flow is not None
-        return as_array(flow)
+        with using(self.reader.device):
+            flow = identity = torch.eye(count, device=self.reader.device)
+            for number in (each for each in square.layers if each <= (layer or each)):
+                raise_if_cancelled()
+                means = [square.weights(number, rows)[1].mean(0) for rows in chunks(range(count))]
+                step = torch.cat(means) + identity
+                flow = step / step.sum(dim=1, keepdim=True) @ flow
+            return as_array(flow)
 
     def to_frame(self) -> "pd.DataFrame":
         """A row for each head: its share for each habit, an even spread's, and a few words."""
         import pandas as pd
 
-        heads = habits_of(self.square, range(len(self.square.rows)))
+        heads = self._habits()
         rows = [(h.layer, h.head, *h.shares.tolist(), *h.even.tolist(), h.words) for h in heads]
         even = (f"even_{name}" for name in HABITS)
         return pd.DataFrame(rows, columns=["layer", "head", *HABITS, *even, "looks_at"])
@@ -160,17 +160,22 @@ class SelfAttention:
             most = layers[int(layer)].shape[0]
             raise InputError(f"The head must be a whole number from 1 to {most}.")
 
+    def _habits(self) -> list[Habits]:
+        with using(self.reader.device):
+            return habits_of(self.square, range(len(self.square.rows)))
+
     def _vectors(self, layer: int, head: int, kind: int) -> Matrix:
         self.check(layer, head)
-        if (vectors := self.square.layers[layer].vectors(0, head - 1)[kind]) is None:
-            raise InputError(f"{self.reader.name} does not show the vectors behind its scores.")
-        return as_array(vectors).copy()
+        with using(self.reader.device):
+            if (vectors := self.square.layers[layer].vectors(0, head - 1)[kind]) is not None:
+                return as_array(vectors).copy()
+        raise InputError(f"{self.reader.name} does not show the vectors behind its scores.")
 
     def _ipython_display_(self) -> None:
         self.view()._ipython_display_()
 
     def _repr_html_(self) -> str:
-        heads = habits_of(self.square, range(len(self.square.rows)))
+        heads = self._habits()
         rows = [
             [cell(f"Layer {layer}"), *(cell(each.words) for each in heads if each.layer == layer)]
             for layer in self.square.layers
@@ -221,4 +226,6 @@ def read_whole(
         request = reader.request(inquiry.passage, inquiry.question)
     with torch.inference_mode(), using(engine.device):
         squares = engine.squares(request, options, int(around))
-    return SelfAttention(reader, inquiry, squares[0], {each.spec.name: each for each in squares})
+    return SelfAttention(
+        reader, inquiry, squares[0], {s.spec.name: s for s in squares}, int(around)
+    )

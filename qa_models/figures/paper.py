@@ -5,8 +5,9 @@ import math
 import textwrap
 import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import matplotlib
 import msgspec
@@ -55,6 +56,10 @@ class _Drawn(Artist):
 
 
 def printout_bytes(printout: Printout, kind: str) -> bytes:
+    return figure_bytes(partial(printout_figure, printout, spell_out_missing=kind != "svg"), kind)
+
+
+def figure_bytes(draw: Callable[[], Figure], kind: str) -> bytes:
     """An SVG, PDF or PNG file."""
     file = io.BytesIO()
     # Text stays text, in the fonts that publishers accept.
@@ -62,7 +67,7 @@ def printout_bytes(printout: Printout, kind: str) -> bytes:
     with _MATPLOTLIB, settings, warnings.catch_warnings():
         # An SVG's viewer brings its own fonts.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure = printout_figure(printout, spell_out_missing=kind != "svg")
+        figure = draw()
         for done, axes in enumerate(figure.axes):
             axes.add_artist(_Drawn(done, len(figure.axes)))
         figure.savefig(file, format=kind)

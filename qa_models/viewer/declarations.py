@@ -10,6 +10,7 @@ from msgspec import inspect
 
 from ..figures.field_rules import Rule
 from ..figures.picture import PALETTES, PLACES, WINDOW
+from ..figures.square import SquareChoice
 from ..figures.standalone import MODULES
 from ..options import OPTIONS
 from ..support import limits
@@ -96,6 +97,10 @@ def generated_files() -> dict[Path, str]:
     ]
     constants = {
         "BLANK": ('import("./messages.js").State', BLANK.to_dict()),
+        "BLANK_SQUARE": (
+            'import("./messages.js").SquareChoice',
+            msgspec.to_builtins(SquareChoice()),
+        ),
         "MOST_EDITS": ("number", limits.EDITS),
         "OPTION_BOXES": ('import("./messages.js").OptionBox[]', _option_boxes()),
         "PALETTES": ("Record<string, Record<string, string[]>>", PALETTES),

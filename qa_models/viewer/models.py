@@ -10,6 +10,7 @@ import msgspec
 from cachetools import LRUCache
 
 from ..errors import InputError
+from ..explain import SelfAttention
 from ..figures.pane import CANDIDATES_SHOWN
 from ..reader import Reader
 from ..reading import Reading
@@ -19,7 +20,7 @@ from .calls import plain
 from .state import State
 
 _BYTES_KEPT, _BYTES_IN_TOKEN = 32_000_000, 300
-_RESULTS_KEPT = 64
+_RESULTS_KEPT, _PASS_BYTES_KEPT = 64, 250_000_000
 _Result = TypeVar("_Result")
 
 
@@ -35,6 +36,7 @@ class Models:
         self.reader, self.label = reader, label
         self._unedited: LRUCache[bytes, Timed] = LRUCache(_BYTES_KEPT, _size)
         self._results: LRUCache[bytes, Any] = LRUCache(_RESULTS_KEPT)
+        self._passes: LRUCache[bytes, SelfAttention] = LRUCache(_PASS_BYTES_KEPT, _pass_size)
         self._lock = threading.Lock()
 
     def read(self, state: State) -> Timed:
@@ -53,6 +55,13 @@ class Models:
                 self._unedited[key] = timed
         return timed
 
+    def reads_alone(self, state: State) -> bool:
+        """Whether there is no answer to show, but only the model's whole attention."""
+        if state.is_comparison:
+            return False
+        can = self.reader(state.model).can
+        return bool(can.squares) and not (can.answer and state.question.strip())
+
     def expect(self, state: State, passes: int) -> None:
         """A tool says first how often it will read the texts. It may then wait, or be refused."""
         reader = self.reader(state.model)
@@ -68,17 +77,34 @@ class Models:
 
     def remember(self, state: State, name: object, work: Callable[[], _Result]) -> _Result:
         """What a tool's slow `work` last gave for this state's inquiry, or else gives now."""
+        return self._kept(self._results, state, name, work)
+
+    def kept_pass(
+        self, state: State, around: int, read: Callable[[], SelfAttention]
+    ) -> SelfAttention:
+        return self._kept(self._passes, state, around, read)
+
+    def _kept(
+        self, cache: LRUCache[bytes, Any], state: State, name: object, work: Callable[[], _Result]
+    ) -> _Result:
         arguments = state.arguments(self.reader(state.model))
         key = sha256(
             msgspec.msgpack.encode([name, state.model, arguments], enc_hook=plain)
         ).digest()
         with self._lock:
-            result: _Result | None = self._results.get(key)
+            result: _Result | None = cache.get(key)
         if result is None:
             result = work()
             with self._lock:
-                self._results[key] = result
+                cache[key] = result
         return result
+
+
+def _pass_size(whole: SelfAttention) -> int:
+    """One that is too large takes the place of all others."""
+    layers = (layer for square in whole.squares.values() for layer in square.layers.values())
+    tensors = {id(part): part for layer in layers for part in layer if hasattr(part, "nbytes")}
+    return min(_PASS_BYTES_KEPT, 100_000 + sum(each.nbytes for each in tensors.values()))
 
 
 def _size(timed: Timed) -> int:

@@ -1,12 +1,14 @@
 """The viewer of one reading, as a notebook's code sees it."""
 
 import sys
+from collections.abc import Callable
 from copy import copy
 from importlib.util import find_spec
 
 from ..errors import InputError
-from ..explain import Verdict
+from ..explain import SelfAttention, Verdict
 from ..figures.pane import lone_pane
+from ..figures.square import SquareChoice
 from ..reader import Reader
 from ..reading import Reading
 from ..support.progress import Progress, no_progress
@@ -15,6 +17,7 @@ from .models import Models
 from .panes import panes_of
 from .services import services
 from .state import Finding, State
+from .tools.square import whole_of
 from .tools.verify import judged
 from .view import view_of
 
@@ -67,16 +70,51 @@ class NotebookViewer:
         return reader
 
     def _ipython_display_(self) -> None:
-        """`NotImplementedError` tells IPython to go on to the HTML, or the text."""
-        shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-        if not (hasattr(shell, "kernel") and self._first.attention and find_spec("anywidget")):
+        if not self._first.attention:
             raise NotImplementedError
-        from .widget import display_viewer
-
-        display_viewer(self.serve, self._repr_html_(), repr(self.reading))
+        _display(self.serve, self.reading)
 
     def _repr_html_(self) -> str:
         return self.reading._repr_html_()
 
     def __repr__(self) -> str:
         return f"NotebookViewer({self._first!r})"
+
+
+class SquareViewer:
+    """The viewer, open on a whole attention."""
+
+    def __init__(self, whole: SelfAttention, state: State) -> None:
+        self._state, self._models = state, Models(lambda _: whole.reader)
+        self._models.kept_pass(state, whole.around, lambda: whole[next(iter(whole.squares))])
+
+    @property
+    def attention(self) -> SelfAttention:
+        """The one on show, with the viewer's edits."""
+        choice = self._state.square or SquareChoice()
+        return whole_of(self._state, self._models, choice.name, choice.centre)
+
+    def serve(self, name: str, data: Data, progress: Progress) -> object:
+        if name == "state":
+            self._state = State.from_dict(data)
+        if name in ("open", "state"):
+            return {"state": self._state} if name == "open" else {}
+        return services()[name](data, self._models, progress)
+
+    def _ipython_display_(self) -> None:
+        _display(self.serve, self.attention)
+
+    def _repr_html_(self) -> str:
+        return self.attention._repr_html_()
+
+
+def _display(
+    serve: Callable[[str, Data, Progress], object], still: Reading | SelfAttention
+) -> None:
+    """`NotImplementedError` tells IPython to go on to the HTML, or the text."""
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    if not (hasattr(shell, "kernel") and find_spec("anywidget")):
+        raise NotImplementedError
+    from .widget import display_viewer
+
+    display_viewer(serve, still._repr_html_(), repr(still))

@@ -9,17 +9,20 @@ from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError
 from ..figures.export import notebook_html
-from ..figures.pane import lone_pane
+from ..figures.pane import Pane, lone_pane
 from ..figures.picture import WINDOW
 from ..figures.printout import Tokens, printout_of
+from ..figures.square import SquareChoice
 from ..reading import Reading
 from ..support.storage import write_atomically
+from .calls import converted
 from .state import State
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from .notebook import NotebookViewer
+    from ..explain import SelfAttention
+    from .notebook import NotebookViewer, SquareViewer
 
 
 class ViewerPresenter:
@@ -64,5 +67,40 @@ class ViewerPresenter:
 
         return NotebookViewer(reading)
 
+    def square_figure(self, whole: "SelfAttention", **choices: Any) -> "Figure":
+        from ..figures.square_paper import square_figure
+        from .tools.square import shown
+
+        return square_figure(*shown(whole, _choice(whole, choices)))
+
+    def export_square(self, whole: "SelfAttention", path: Path, **choices: Any) -> None:
+        from .tools.share import export_bytes
+
+        (state, panes), kind = _state_of(whole, choices), path.suffix.lower().removeprefix(".")
+        write_atomically(path, export_bytes(state, panes, kind, whole=whole))
+
+    def view_square(self, whole: "SelfAttention") -> "SquareViewer":
+        from .notebook import SquareViewer
+
+        return SquareViewer(whole, _state_of(whole, {})[0])
+
     def display(self, reading: Reading) -> None:
         self.view(reading)._ipython_display_()
+
+
+def _choice(whole: "SelfAttention", choices: dict[str, Any]) -> SquareChoice:
+    if unknown := choices.keys() - {*SquareChoice.__struct_fields__}:
+        raise TypeError(f"got an unexpected keyword argument {min(unknown)!r}")
+    name = "" if whole.name == next(iter(whole.squares)) else whole.name
+    plain = {key: each.item() if hasattr(each, "item") else each for key, each in choices.items()}
+    return converted({"name": name, "centre": whole.around} | plain, SquareChoice)
+
+
+def _state_of(whole: "SelfAttention", choices: dict[str, Any]) -> tuple[State, list[Pane]]:
+    reader, inquiry, square = whole.reader, whole.inquiry, _choice(whole, choices)
+    if reader.can.answer and inquiry.question.strip():
+        reading = reader.read(inquiry)
+        return State.of(reading).changed(square=square), [lone_pane(reading)]
+    edits = tuple(edit.to_dict() for edit in inquiry.options.edits)
+    texts = {"passage": inquiry.passage.text, "question": inquiry.question}
+    return State().changed(**texts, model=reader.name, edits=edits, square=square), []

@@ -13,6 +13,7 @@ from ..errors import InputError
 from ..figures.field_rules import COMPARE, EVERY_TAB, READ, READING, TEXTS, VIEWER, Rule
 from ..figures.pane import place_or_text
 from ..figures.picture import Choices, Position
+from ..figures.square import SquareChoice
 from ..options import OPTIONS, AskOptions
 from ..reader import Reader
 from ..reading import Reading
@@ -83,6 +84,8 @@ class State(Choices, frozen=True, kw_only=True):
     ] = ()
     head_direction: Annotated[str | None, Rule(READ, "Heads")] = None
     """The direction in which the Heads tool measures and cuts the chosen head."""
+    square: Annotated[SquareChoice | None, Rule(READ, cleared_by=("model",))] = None
+    """What the whole attention shows. Once this is set, it stays open beside any tool."""
     challenge: Annotated[
         Finding | None,
         Rule(

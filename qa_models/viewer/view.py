@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from ..attention.maps import AttentionMap, Stage
-from ..attention.rewrites import last_edit_is_idle, why_not_editable
+from ..attention.rewrites import describe_reach, last_edit_is_idle, why_not_editable
 from ..engines.protocol import Abilities
 from ..errors import InputError
 from ..figures.compose import picture_of, text_of
@@ -94,7 +94,10 @@ class PaneData(Struct):
 
 
 class View(Struct):
-    """`edits` are those of the state that could be made; `refusal` says why another could not."""
+    """`edits` are those of the state that could be made; `refusal` says why another could not.
+
+    It has no panes if the text is read alone.
+    """
 
     is_comparison: bool
     picture: Picture
@@ -106,6 +109,8 @@ class View(Struct):
 
 @service
 def view(state: State, models: Models, progress: Progress) -> View:
+    if models.reads_alone(state):
+        return view_of(state, [])
     try:
         return view_of(state, panes_of(state, models))
     except InputError as error:
@@ -118,7 +123,7 @@ def view(state: State, models: Models, progress: Progress) -> View:
 def view_of(
     state: State, panes: Sequence[Pane], *, top: float | None = None, refusal: str | None = None
 ) -> View:
-    picture = picture_of(panes, state, top)
+    picture = picture_of(panes, state, top) if panes else Picture([], {}, [], [], [])
     data = [_pane_data(pane, picture) for pane in panes]
     return View(state.is_comparison, picture, data, expected_of(state), state.edits, refusal)
 
@@ -166,10 +171,8 @@ def _reading_data(reading: Reading, picture: Picture) -> ReadingData:
 
 
 def _edit_lines(reading: Reading) -> list[str]:
-    lines = reading.describe_edits()
-    for at, (edit, spec) in enumerate(zip(reading.edits, reading.edited, strict=True)):
-        if spec.head_of and not edit.head:
-            lines[at] += ", every head" if edit.layer else ", every layer and head"
+    reaches = map(describe_reach, reading.edits, reading.edited)
+    lines = [line + reach for line, reach in zip(reading.describe_edits(), reaches, strict=True)]
     # An edit may have shortened a written answer, so that the row it names is gone.
     with suppress(InputError):
         maps = reading.reader.engine.maps if reading.reader else ()

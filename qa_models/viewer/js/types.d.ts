@@ -82,6 +82,8 @@ export interface Context {
   link?(state: Sent.State): Promise<string | null>;
   /** Those that an exported file holds. */
   verdicts?: Sent.Verdicts | null;
+  /** The replies that an exported file holds for the whole attention. */
+  square?: Recording;
   /** New edits reach every head, whichever is in view. */
   reachesAll?: boolean;
   redraw(): void;
@@ -113,4 +115,6 @@ export interface Tool extends Part {
   shadings?: Shadings;
   offered(view: View): boolean;
   draw(state: Sent.State, view: View, isOpen: boolean): void;
+  /** Given by a tool that also works on a text that is read alone, which has no view. */
+  drawAlone?(state: Sent.State, isOpen: boolean): void;
 }

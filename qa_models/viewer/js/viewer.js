@@ -20,6 +20,7 @@ import { Job } from "./job.js";
 import * as outputs from "./outputs/index.js";
 import { Pointer } from "./pointer.js";
 import { unpackView } from "./readings.js";
+import { SquareCard } from "./square/card.js";
 import { inquiry } from "./state.js";
 import { Texts } from "./texts.js";
 import * as tools from "./tools/index.js";
@@ -32,6 +33,7 @@ import * as tools from "./tools/index.js";
  * @property {Context["recording"]} [recording] Stands in for `call`.
  * @property {Context["link"]} [link]
  * @property {Context["verdicts"]} [verdicts]
+ * @property {Context["square"]} [square]
  * @property {boolean} [bare] Leaves out the tools and the candidates.
  */
 
@@ -44,12 +46,14 @@ class Viewer {
   drawnFrom = [];
   /** @type {State | null} The state that `view` was asked for. */
   asked = null;
+  /** The text is read alone, so there is no view but only its whole attention. */
+  isAlone = false;
   status = h("div.ss-status");
   busy = h("div.ss-busy");
   toolbar = h("div.ss-toolbar");
 
   /** @param {Host} host */
-  constructor({ el, store, call, recording, link, verdicts, bare }) {
+  constructor({ el, store, call, recording, link, verdicts, square, bare }) {
     const pointer = new Pointer();
     const isSettled = () => !this.job.status.progress && !this.job.status.note;
     /** @type {Context} */
@@ -60,6 +64,7 @@ class Viewer {
       recording,
       link,
       verdicts,
+      square,
       pointer,
       redraw: () => this.draw(),
       isSettled,
@@ -73,6 +78,7 @@ class Viewer {
       isOpen: (model) => Boolean(this.view && isOpened(store.get(), this.view, model)),
       toggle: (model) => this.view && toggleMaps(store, this.view, model),
     });
+    this.square = new SquareCard(context);
     this.outputs = Object.values(outputs).map((output) => output(context));
     this.tools = (bare ? [] : Object.values(tools))
       .map((tool) => tool(context))
@@ -97,7 +103,7 @@ class Viewer {
       { hidden: true },
       this.tools.map(({ wide }) => wide),
       h("section.ss-card.ss-side", {}, side, !bare && [shadeMenu, candidates]),
-      h("div.ss-main", {}, extras, h("section.ss-card.ss-maps", {}, maps)),
+      h("div.ss-main", {}, this.square.element, extras, h("section.ss-card.ss-maps", {}, maps)),
     );
     this.element = h("div.ss.ss-viewer", {}, this.status, this.busy, this.body);
     el.append(this.element);
@@ -146,6 +152,11 @@ class Viewer {
   take(packed) {
     const { pointer } = this.context;
     const model = this.view?.panes[0].reading.model;
+    this.isAlone = !packed.panes.length;
+    if (this.isAlone) {
+      [this.view, pointer.hovered, pointer.selected] = [null, null, null];
+      return;
+    }
     this.view = unpackView(packed, this.view);
     const { texts } = this.view;
     const { selected } = pointer;
@@ -190,12 +201,14 @@ class Viewer {
     refill(this.busy, [progress], () => statusLine({ progress }));
     this.element.setAttribute("aria-busy", String(Boolean(progress || note)));
     // Results that belong to other text would read as the answer to this.
-    if (error) this.view = null;
-    this.body.hidden = !this.view;
+    if (error) [this.view, this.isAlone] = [null, false];
+    this.body.hidden = !this.view && !this.isAlone;
+    this.body.classList.toggle("ss-alone", this.isAlone);
     // A click on the old words would be applied, by position, to the new ones.
     this.body.inert = this.outdated(state).length > 0;
+    this.square.draw(state, this.view, this.isAlone);
+    if (!this.body.hidden) this.drawTools(state, view);
     if (!view || error) return;
-    this.drawTools(state, view);
     this.drawMaps(state, view);
     this.texts.show(state, view, this.panels);
 
@@ -221,10 +234,10 @@ class Viewer {
     this.texts.shade(look, Object.assign({}, ...measures), state.contrast);
   }
 
-  /** @type {(state: State, view: View) => void} */
+  /** @type {(state: State, view: View | null) => void} */
   drawTools(state, view) {
     const { store } = this.context;
-    const offered = this.tools.filter((tool) => tool.offered(view));
+    const offered = this.tools.filter((tool) => (view ? tool.offered(view) : tool.drawAlone));
     const open = offered.find(({ name }) => name === state.tool);
     const names = offered.map(({ name }) => name);
     refill(this.toolbar, [names, open?.name], () =>
@@ -236,7 +249,8 @@ class Viewer {
     );
     for (const tool of this.tools) {
       tool.side.hidden = tool !== open;
-      tool.draw(state, view, tool === open);
+      if (view) tool.draw(state, view, tool === open);
+      else tool.drawAlone?.(state, tool === open);
     }
   }
 
@@ -261,8 +275,8 @@ class Viewer {
   dispose() {
     for (const stop of this.stops) stop();
     this.job.want(null);
-    const { texts, overview, panelList, outputs, tools } = this;
-    for (const part of [texts, overview, panelList, ...outputs, ...tools]) part.dispose?.();
+    const { texts, overview, panelList, outputs, tools, square } = this;
+    for (const part of [texts, overview, panelList, square, ...outputs, ...tools]) part.dispose?.();
     this.element.remove();
   }
 }

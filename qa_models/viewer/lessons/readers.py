@@ -10,6 +10,7 @@ from ...support.user_code import split_reference
 from ..models import Models
 from ..panes import panes_of
 from ..state import State
+from ..tools.square import replies_for, whole_of
 from .lesson import Lesson
 
 
@@ -18,6 +19,10 @@ def check_steps(lesson: Lesson, models: Models, unready: Collection[str] = ()) -
     for step in lesson.steps:
         if step.state.tab in VIEWER and {*step.state.models}.isdisjoint(unready):
             with lesson.blaming(step):
+                if choice := step.state.square:
+                    replies_for(whole_of(step.state, models, choice.name, choice.centre), choice)
+                if models.reads_alone(step.state):
+                    continue
                 reading = panes_of(step.state, models)[0].reading
                 if not step.state.is_comparison:
                     _check_names(step.state, reading)

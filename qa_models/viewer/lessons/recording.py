@@ -13,6 +13,7 @@ from ...errors import InputError
 from ...figures.field_rules import VIEWER
 from ...figures.pane import place_of
 from ...figures.picture import PLACES
+from ...figures.square import SquareChoice
 from ...reading import Reading
 from ...support.progress import Progress, no_progress
 from ..calls import Data, line
@@ -20,11 +21,12 @@ from ..models import Models
 from ..services import services
 from ..state import RULES, TEST_ATTENTION, State
 from ..tools.arithmetic import arithmetic_of
+from ..tools.square import replies_for, whole_of
 from .lesson import Lesson, Step
 from .readers import check_steps
 
 MOST_TOKENS = 400
-_LIVE_TOOLS = "Heads", "Challenge", "Share"
+_LIVE_TOOLS = "Challenge", "Share"
 
 
 class RecordedCall(NamedTuple):
@@ -83,6 +85,13 @@ class _Recorder:
         if state.is_comparison:
             return
         state = state.changed(challenge=None)
+        is_alone = self.models.reads_alone(state)
+        if self.models.reader(state.model).can.squares and (
+            is_alone or step.square or step.tool == "Heads"
+        ):
+            self._add_squares(state, step.square or SquareChoice())
+        if is_alone:
+            return
         self._add_readings(state)
         unedited = state.changed(edits=())
         for edit in _single_edits(self.models.read(unedited).reading):
@@ -104,8 +113,24 @@ class _Recorder:
             undone = state.changed(edits=state.edits[:count])
             self.models.read(undone)  # It refuses an edit that a view would drop.
             self._add_view(undone)
-            self._call("sources", undone)
+            with suppress(InputError):  # Deleting words would move an edit of single pieces.
+                self._call("sources", undone)
             self._call("arithmetic", undone)
+
+    def _add_squares(self, state: State, choice: SquareChoice) -> None:
+        """The head that a step names: under its edits, after each Undo, flattened, and cut."""
+        name = choice.name or self.models.reader(state.model).can.squares[0]
+        place: Data = {"layer": choice.layer, "head": choice.head or 1}
+        own = [(kind(name, **place).to_dict(),) for kind in (Flatten, Cut) if choice.layer]
+        for edits in [state.edits[:count] for count in range(len(state.edits) + 1)] + own:
+            edited = state.changed(edits=edits)
+            self._add_view(edited)
+            edited = edited.changed(heads={}, head_sets={})
+            whole = whole_of(edited, self.models, choice.name, choice.centre)
+            for service, fields, reply in replies_for(whole, choice):
+                request = edited.to_dict() | fields
+                key = line(service=service, request=request)
+                self.calls[key] = RecordedCall(service, request, reply)
 
     def _add_verdicts(self, state: State) -> None:
         """For every choice of maps, with the view that each trial's button opens."""

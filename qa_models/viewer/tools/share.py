@@ -5,9 +5,11 @@ from collections.abc import Sequence
 import msgspec
 
 from ...errors import InputError
+from ...explain import SelfAttention
 from ...figures.export import printed, record_of
 from ...figures.pane import Pane
 from ...figures.printout import printout_of
+from ...figures.square import SquareChoice
 from ...figures.standalone import MODULES, standalone_page
 from ...support import jobs
 from ...support.progress import Progress
@@ -19,6 +21,7 @@ from ..services import service
 from ..state import TEST_ATTENTION, State
 from ..view import view_of
 from .challenge import finding_lines
+from .square import replies_for, shown, square_record, whole_of
 from .verify import ExportedVerdicts, exported_verdicts
 
 EXPORT_FORMATS = ("svg", "pdf", "png", "html", "json")
@@ -36,31 +39,50 @@ def lesson_step(state: State, models: Models, progress: Progress) -> StepText:
 @service
 def export(state: State, models: Models, progress: Progress, *, kind: str) -> Download:
     state = state.shown()
-    panes, verdicts = panes_of(state, models), None
+    is_alone, whole, verdicts = models.reads_alone(state), None, None
+    panes = [] if is_alone else panes_of(state, models)
     is_lone = len(panes) == 1 and not state.is_comparison
     if state.verified and is_lone and models.reader(state.model).can.verdict:
         verdicts = exported_verdicts(state, models, progress)
+    if is_alone or (is_lone and state.square):
+        state = state.changed(square=(choice := state.square or SquareChoice()))
+        whole = whole_of(state, models, choice.name, choice.centre)
     jobs.expect(jobs.SECONDS)
-    return Download(f"spanscope.{kind}", export_bytes(state, panes, kind, verdicts))
+    return Download(f"spanscope.{kind}", export_bytes(state, panes, kind, verdicts, whole))
 
 
 def export_bytes(
-    state: State, panes: Sequence[Pane], kind: str, verdicts: ExportedVerdicts | None = None
+    state: State,
+    panes: Sequence[Pane],
+    kind: str,
+    verdicts: ExportedVerdicts | None = None,
+    whole: SelfAttention | None = None,
 ) -> bytes:
+    """While the `whole` attention is open, a figure is of that."""
     if kind not in EXPORT_FORMATS:
         raise InputError(f"An export must end in .{', .'.join(EXPORT_FORMATS)}.")
-    challenge = state.challenge
+    challenge, choice = state.challenge, state.square or SquareChoice()
     if kind == "json":
         found: Data = {"challenge": challenge} if challenge else {}
         found |= {"verdicts": verdicts.records} if verdicts else {}
-        return msgspec.json.encode(record_of(panes, state) | found)
+        found |= {"square": square_record(whole, choice)} if whole else {}
+        return msgspec.json.encode((record_of(panes, state) if panes else {}) | found)
+    if kind != "html" and whole:
+        from ...figures.square_paper import square_bytes  # Matplotlib is slow to import.
+
+        return square_bytes(*shown(whole, choice), kind)
     if kind != "html":
         lines = finding_lines(challenge) if challenge else []
         lines += verdicts.lines if verdicts else []
         return printed(printout_of(panes, state, lines), kind)
     tool = TEST_ATTENTION if verdicts else state.tool
     state = state.changed(tool=tool, verified=bool(verdicts), lesson=None)
-    held = {"state": state, "view": view_of(state, panes), "verdicts": verdicts and verdicts.shown}
+    held: Data = {
+        "state": state,
+        "view": view_of(state, panes),
+        "verdicts": verdicts and verdicts.shown,
+    }
+    held["square"] = replies_for(whole, choice) if whole else None
     data = msgspec.to_builtins(held, enc_hook=plain)
-    models = ", ".join(dict.fromkeys(pane.reading.model for pane in panes))
+    models = ", ".join(dict.fromkeys(pane.reading.model for pane in panes)) or state.model
     return standalone_page(f"SpanScope: {models}", MODULES / "exported.js", data).encode()

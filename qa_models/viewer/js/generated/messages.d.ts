@@ -69,6 +69,14 @@ export interface HeadGrid {
   effect: Record<string, Array<Array<number>>>;
   span: string;
 }
+export interface HeadHabits {
+  layer: number;
+  head: number;
+  names: Array<string>;
+  words: string;
+  shares: Array<number | null>;
+  even: Array<number | null>;
+}
 export interface Heatmap {
   when: Record<string, string>;
   pane: number;
@@ -188,6 +196,13 @@ export interface Picture {
   notes: Array<Note>;
   comparison: Comparison | null;
 }
+export interface PiecesData {
+  labels: Array<string>;
+  spaced: Array<boolean>;
+  parts: Array<string>;
+  positions: Array<number>;
+  words: Array<[number, string]>;
+}
 export interface ReadingData {
   model: string;
   texts: Array<number>;
@@ -223,6 +238,8 @@ export interface Services {
   needs: { fields: {}; reply: Needs };
   source_heads: { fields: {}; reply: SourceHeads };
   sources: { fields: {}; reply: SourceList };
+  square_head: { fields: {name: string; around: number; layer: number; head: number | null}; reply: SquareHead };
+  square_overview: { fields: {name: string; around: number}; reply: SquareOverview };
   take_finding: { fields: {}; reply: State };
   verify: { fields: {}; reply: Verdicts };
   view: { fields: {}; reply: View };
@@ -258,6 +275,46 @@ export interface SpanData {
   document: string | null;
   page: number | null;
 }
+export interface SquareChoice {
+  name: string;
+  layer: number | null;
+  head: number | null;
+  shows: "by value" | "rollout" | "weights";
+  words: boolean;
+  without_sinks: boolean;
+  lines: boolean;
+  habit: string;
+  only_habit: boolean;
+  centre: number;
+  cell: [number, number] | null;
+}
+export interface SquareHead {
+  weights: string;
+  log_sums: string | null;
+  queries: string | null;
+  keys: string | null;
+  scaling: number;
+  softcap: number | null;
+  bias: string | null;
+  edit: string | null;
+  value_sizes: string | null;
+  group: [number, number] | null;
+}
+export interface SquareOverview {
+  name: string;
+  titles: Record<string, string>;
+  rows: PiecesData;
+  columns: PiecesData;
+  is_self: boolean;
+  length: number;
+  sinks: Array<number>;
+  habits: Record<string, string>;
+  heads: Array<HeadHabits>;
+  thumbnails: string;
+  thumbnail_size: [number, number];
+  blocks: Array<string>;
+  edits: Array<string>;
+}
 export interface State {
   tab: "compare" | "dataset" | "read" | "training";
   maps: Record<string, [string | null, string | null]>;
@@ -280,6 +337,7 @@ export interface State {
   prompts: Record<string, string>;
   edits: Array<Record<string, any>>;
   head_direction: string | null;
+  square: SquareChoice | null;
   challenge: Finding | null;
   verified: boolean;
   trial_edits: number;

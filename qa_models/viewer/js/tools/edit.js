@@ -50,7 +50,7 @@ export function reach(context, layer, head) {
 
 /**
  * The edits made so far, with Undo and Reset.
- * @type {(store: Store, reading: Reading) => unknown[]}
+ * @type {(store: Store, reading: Pick<Reading, "edits">) => unknown[]}
  */
 export function editList(store, { edits }) {
   const undo = () => store.set({ edits: store.get().edits.slice(0, -1) });
@@ -85,7 +85,8 @@ function placeOf(state, view, { spots, cell }) {
   const seeing = own ?? crossingMaps(reading).find(({ looked_at }) => looked_at === text.side);
   if (!seeing) return null;
   const last = position + spots.length - 1;
-  const words = last > position ? `${text.words[position]} … ${text.words[last]}` : text.words[last];
+  const words =
+    last > position ? `${text.words[position]} … ${text.words[last]}` : text.words[last];
   const label = `“${words}”, as the ${seeing.looker} sees it`;
   const target = own?.name ?? seeing.direction;
   return { label, target, word: position, ...(last > position && { last }) };

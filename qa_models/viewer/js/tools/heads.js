@@ -7,6 +7,7 @@ import { moveFocus } from "../focus.js";
 import { chooseHead } from "../heatmap/legend.js";
 import { Job } from "../job.js";
 import { largest } from "../readings.js";
+import { holdsSquare } from "../square/card.js";
 import { asking } from "../state.js";
 import { editList, endChallenge, named, withEdit } from "./edit.js";
 import { sourceHeads } from "./source_heads.js";
@@ -72,6 +73,8 @@ export function headsTool(context) {
       onclick() {
         store.set({ head_direction: target });
         chooseHead(store, state.model, layer, head);
+        // The map that it chooses lies under the whole attention.
+        context.el.querySelector(".ss-maps-head")?.scrollIntoView({ block: "center" });
       },
     });
     const rows = share[target].map((shares, index) => {
@@ -137,12 +140,15 @@ export function headsTool(context) {
     name: "Heads",
     order: 20,
     side,
-    offered: ({ is_comparison, panes }) => Boolean(call && !is_comparison && panes[0].can?.heads),
+    offered: ({ is_comparison, panes: [{ can }] }) =>
+      Boolean(!is_comparison && can?.squares.length && (call || holdsSquare(context))),
     draw(state, view, isOpen) {
       const { passage, question, model, edits } = state;
       const [layer, head] = state.heads[model] ?? [null, null];
       const { reading } = view.panes[0];
-      const isWanted = isOpen && reading.model === model && view.panes.length === 1;
+      // Where there are no effects to measure, the tool is only the whole attention.
+      const hasGrid = Boolean(call && view.panes[0].can?.heads);
+      const isWanted = isOpen && hasGrid && reading.model === model && view.panes.length === 1;
       chosenHeads.draw(state, isWanted);
       gridJob.want(isWanted ? { ...asking(state), heads: {}, head_sets: {} } : null);
       const input = isWanted ? JSON.stringify([passage, question, model]) : "";
@@ -155,8 +161,10 @@ export function headsTool(context) {
       key.hidden = !grid;
       const shown = grid;
       const facts = [shown ?? gridJob.status, view.panes.length, edits, direction, layer, head];
+      if (!hasGrid) facts.push(String([reading.edits, state.square?.layer]));
       refill(upper, facts, () => {
         if (view.panes.length > 1) return endChallenge(store, context.call);
+        if (!hasGrid) return !state.square?.layer && editList(store, reading);
         return shown ? table(state, shown, first, reading) : statusLine(gridJob.status);
       });
       refill(lower, facts, () => shown && second && table(state, shown, second, reading));

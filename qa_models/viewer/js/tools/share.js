@@ -109,21 +109,25 @@ export function shareTool({ el, store, call, link }) {
     step,
   );
 
+  /** @type {NonNullable<Tool["drawAlone"]>} */
+  function draw(state, isOpen) {
+    if (!isOpen) tool = state.tool;
+    else warn();
+    if (!isOpen || state === linked) return;
+    linked = state;
+    fill(copy, "Copy link");
+    fill(copyStep, COPY_STEP);
+    step.hidden = true;
+    showLink();
+  }
+
   return {
     name: "Share",
     order: 60,
     side,
     offered: () => Boolean(call),
-    draw(state, _, isOpen) {
-      if (!isOpen) tool = state.tool;
-      else warn();
-      if (!isOpen || state === linked) return;
-      linked = state;
-      fill(copy, "Copy link");
-      fill(copyStep, COPY_STEP);
-      step.hidden = true;
-      showLink();
-    },
+    draw: (state, _, isOpen) => draw(state, isOpen),
+    drawAlone: call && draw,
     dispose: () => el.removeEventListener("input", warn),
   };
 }

@@ -66,7 +66,14 @@ export function sourcesTool(context) {
       );
     }
     const lines = sentences.map((row, at) =>
-      line("div", row, `sentence ${at + 1}`, cited[part].includes(at), h("b", {}, at + 1), row.text),
+      line(
+        "div",
+        row,
+        `sentence ${at + 1}`,
+        cited[part].includes(at),
+        h("b", {}, at + 1),
+        row.text,
+      ),
     );
     const folded = documents.map((row) => {
       const own = lines.filter((_, at) => sentences[at].document === row.document);

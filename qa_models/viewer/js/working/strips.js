@@ -22,9 +22,11 @@ export function pixels(rows, top, palette = "diverging") {
     const value = rows[Math.floor(pixel / width)][pixel % width] / (top || 1) || 0;
     const share = clamp(palette === "diverging" ? (value + 1) / 2 : value, 0, 0.999);
     const place = share * (colours.length - 1);
-    const [low, high] = colours.slice(Math.floor(place));
-    const mixed = low.map((channel, index) => channel + (high[index] - channel) * (place % 1));
-    image.data.set([...mixed, 255], 4 * pixel);
+    const [low, high] = [colours[Math.floor(place)], colours[Math.floor(place) + 1]];
+    for (let at = 0; at < 3; at++) {
+      image.data[4 * pixel + at] = low[at] + (high[at] - low[at]) * (place % 1);
+    }
+    image.data[4 * pixel + 3] = 255;
   }
   const canvas = /** @type {HTMLCanvasElement} */ (h("canvas.ss-pixels", { width, height }));
   canvas.getContext("2d")?.putImageData(image, 0, 0);
