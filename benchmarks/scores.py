@@ -40,9 +40,12 @@ def main(
         answers = official_form(questions, predictions)
         results = mark_predictions(dev.name, questions, {name: predictions})
         sample = random.Random(0).sample(questions, _CROWDED_QUESTIONS)
+        # As the model was calibrated: on questions with one gold answer.
+        marks = results.marks[name]
+        by_first_gold = marks | {"exact_match": 100 * marks["first_gold_match"]}
         scores: dict[str, Any] = {
             **score_predictions(questions, answers)._asdict(),
-            "calibration_error": (calibration(results.marks[name]) or {}).get("expected_error"),
+            "calibration_error": (calibration(by_first_gold) or {}).get("expected_error"),
             "sample_f1": score_predictions(sample, answers).f1,
             "sample_f1_among_ten_paragraphs": _score(reader, among_others(sample, questions))["f1"],
         }

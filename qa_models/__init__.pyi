@@ -1,8 +1,10 @@
 from .attention.maps import AttentionMap
+from .checking.checker import Checker
 from .data.documents import read_document
 from .data.files import read_questions
 from .errors import SpanScopeError
 from .evaluation.evaluate import evaluate
+from .figures.training import training_figure
 from .reader import Reader
 from .reading import Reading
 from .text.passage import Document
@@ -10,6 +12,7 @@ from .text.tokens import Span, Token
 
 __all__ = [
     "AttentionMap",
+    "Checker",
     "Document",
     "Reader",
     "Reading",
@@ -19,4 +22,5 @@ __all__ = [
     "evaluate",
     "read_document",
     "read_questions",
+    "training_figure",
 ]

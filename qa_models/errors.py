@@ -9,6 +9,10 @@ class InputError(SpanScopeError):
     """A passage, question, edit or option cannot be used."""
 
 
+class BusyError(InputError):
+    """The same request may succeed later."""
+
+
 class DataError(SpanScopeError):
     """A question file cannot be read."""
 

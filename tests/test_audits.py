@@ -54,7 +54,6 @@ def test_an_audits_rows_add_up_to_its_summary(load):
     assert low <= mean == pytest.approx(cut["f1_change"].mean()) and mean <= high < 0
     assert json.loads(json.dumps(result)) == result
     assert len(stages) == 8
-    assert explain.audit.audit is explain.audit
 
 
 def test_evidence_is_counted_beside_two_maps_that_need_no_model():
@@ -125,6 +124,8 @@ def test_a_rate_of_few_cases_claims_no_certainty():
 
 def test_an_audit_of_challenges_prints_as_a_table_and_has_its_texts():
     result = audit_challenges(Reader.wrap(black_box), [ASKED])
+    found = result["reduction"]["found"]
+    assert tuple(found.values()) == wilson([found["mean"]])
     assert "Words left, %" in str(result) and "{" not in str(result)
     assert set(result.to_frame()["question"]) == {ASKED.question}
 

@@ -22,7 +22,7 @@ from .support import ANSWER, FILLER, PASSAGE, QUESTION
 from .watched import HELD, PATIENCE, Watched
 
 STATE = {"passage": PASSAGE, "question": HELD, "model": "bidaf"}
-FILE = {"source": "file", "models": ["bidaf"]}
+RUN = {"choice": {"source": "file", "models": ["bidaf"]}, "label": "bidaf"}
 
 
 @pytest.fixture(scope="module")
@@ -46,12 +46,13 @@ def reader(served, address, load):
 
 
 def open_file(visitor):
-    visitor.call("dataset.open", {}, ("a.csv", f"passage,question\n{PASSAGE},{HELD}".encode()))
+    file = "a.csv", f"passage,question\n{PASSAGE},{HELD}".encode()
+    return {"key": visitor.call("dataset_open", {"naming": {}}, file)["key"]}
 
 
-@pytest.mark.parametrize(("name", "data"), [("view", STATE), ("dataset.run", FILE)])
+@pytest.mark.parametrize(("name", "data"), [("view", STATE), ("dataset_run", RUN)])
 def test_hanging_up_stops_a_call(address, reader, name, data):
-    open_file(visitor := Visitor(address))
+    data = data | open_file(visitor := Visitor(address))
     with visitor.send(name, data):
         reader.await_held()
     reader.await_stopped()
@@ -91,8 +92,8 @@ def test_a_class_computes_a_verdict_once_though_its_first_asker_leaves(address, 
 
 def test_a_file_past_the_limit_is_refused_before_any_pass(address, reader, monkeypatch):
     monkeypatch.setattr(limits, "FILE_COST", 10)
-    open_file(visitor := Visitor(address))
-    assert "too long here" in visitor.call("dataset.run", FILE)["error"]
+    opened = open_file(visitor := Visitor(address))
+    assert "too long here" in visitor.call("dataset_run", RUN | opened)["error"]
     assert not reader.passes
 
 

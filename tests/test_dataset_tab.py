@@ -1,31 +1,41 @@
-"""The Dataset tab's calls, without a browser."""
+"""The Dataset tab's services, without a browser."""
 
 import csv
+import gc
 import io
+import time
+import weakref
+from contextvars import copy_context
 
 import pytest
 
 from qa_models import evaluate
 from qa_models.data.examples import bundled_examples
-from spanscope_app.web import dataset_tab
-from spanscope_app.web.calls import Message, Upload
-from spanscope_app.web.served_models import ServedModels
+from qa_models.support.progress import no_progress
+from qa_models.support.wording import FRONT_END
+from qa_models.viewer import studies
+from qa_models.viewer.models import Models
+from qa_models.viewer.services import services
 
 from .support import EXAMPLES_FILE, PASSAGE
 
 CHOICE = {"source": "file", "models": ["bidaf"]}
+SHORT = "a.csv", f"passage,question\n{PASSAGE},Who?".encode()
 
 
 @pytest.fixture
-def call(load, monkeypatch):
-    monkeypatch.setattr(dataset_tab, "_BYTES_KEPT", 250_000)
-    calls = dataset_tab.DatasetTab(ServedModels("CPU", {"bidaf": load("bidaf")})).calls()
+def models(load):
+    return Models(load)
 
-    def call(name, data=CHOICE, visitor="a", file=None):
-        request = Message(data, visitor, lambda stage, share: None, file and Upload(*file))
-        return calls[f"dataset.{name}"].handler(request)
 
-    return call
+@pytest.fixture
+def call(models):
+    def on_the_page(name, **fields):
+        FRONT_END.set("page")
+        data = {"choice": CHOICE, "naming": {}} | fields
+        return services()[f"dataset_{name}"](data, models, no_progress)
+
+    return lambda name, **fields: copy_context().run(on_the_page, name, **fields)
 
 
 def test_every_bar_of_a_half_labelled_file_lists_what_it_counts(call):
@@ -35,61 +45,83 @@ def test_every_bar_of_a_half_labelled_file_lists_what_it_counts(call):
         for number, each in enumerate(q for q in bundled_examples() if q.answers)
     ]
     csv.writer(table).writerows([["passage", "question", "answer"], *rows])
-    call("open", {}, file=("half.csv", table.getvalue().encode()))
-    call("run")
-    report = call("overview")["overview"]["report"]
-    assert report["summary"]["scored"] == len(rows) // 2
-    bars = [bar for chart in report["charts"] for bar in chart["figure"]["data"] if "meta" in bar]
-    assert len(bars) == 13
-    for bar in bars:
-        if bar["meta"].get("scored"):
-            counts = [int(label.rpartition("(")[2][:-1]) for label in bar["x"]]
-        else:
-            counts = bar["x" if bar.get("orientation") == "h" else "y"]
-        for group, count in zip(bar["customdata"], counts, strict=True):
-            wanted = CHOICE | {"filter": bar["meta"] | {"group": group}}
-            assert call("page", wanted)["matches"] == count
-    saved = call("save", wanted).content.decode("utf-8-sig")
-    assert len(list(csv.reader(io.StringIO(saved)))) == count + 1
+    key = call("open", file=("half.csv", table.getvalue().encode())).key
+    call("run", key=key, label="bidaf")
+    summary = call("overview", key=key).report["summary"]
+    assert summary["scored"] == len(rows) // 2
+    bars = [
+        ({"trait": trait, "group": each["group"], "scored": True}, each["count"])
+        for trait, groups in summary["slices"].items()
+        for each in groups
+    ]
+    counts = summary["distributions"] | {"mistake": summary["models"]["bidaf"]["mistakes"]}
+    for trait, groups in counts.items():
+        bars += (({"trait": trait, "group": g, "model": "bidaf"}, n) for g, n in groups.items())
+    for bar, count in bars:
+        choice = CHOICE | {"bar": bar}
+        assert call("page", key=key, choice=choice).matches == count
+    bar, count = bars[0]
+    saved = call("save", key=key, choice=CHOICE | {"bar": bar})
+    assert saved.name == "half-examples.csv"
+    assert len(list(csv.reader(io.StringIO(saved.content.decode())))) == count + 1
 
 
-def test_all_visitors_files_share_a_budget_and_the_longest_unused_goes(call):
-    file = "examples.json", EXAMPLES_FILE.read_bytes()
-    for visitor in "ab":
-        call("open", {}, visitor, file)
-    call("overview", visitor="a")
-    call("open", {}, "c", file)
-    assert [bool(call("overview", visitor=each)["overview"]) for each in "abc"] == [1, 0, 1]
+def test_all_visitors_files_share_a_budget_and_the_longest_unused_goes(call, models, monkeypatch):
+    content = EXAMPLES_FILE.read_bytes()
+    size = studies.Opened(studies.Upload("", content), studies.Study("", bundled_examples())).size()
+    monkeypatch.setattr(studies, "_BYTES_KEPT", 2.5 * size)
+    models.studies = studies.Studies()
+    keys = [call("open", file=("examples.json", content)).key for _ in range(2)]
+    call("overview", key=keys[0])
+    keys.append(call("open", file=("examples.json", content)).key)
+    assert [bool(call("overview", key=key)) for key in keys] == [1, 0, 1]
+
+
+def test_a_file_goes_though_nobody_calls_again(call, models, monkeypatch):
+    monkeypatch.setattr(studies, "_SECONDS_KEPT", 0.5)
+    monkeypatch.setattr(studies, "_SECONDS_BETWEEN_SWEEPS", 0.05)
+    models.studies = studies.Studies()
+    key = call("open", file=SHORT).key
+    file, deadline = weakref.ref(models.studies.opened(key).study), time.monotonic() + 30
+    while file() and time.monotonic() < deadline:
+        time.sleep(0.2)
+        gc.collect()
+    assert file() is None
 
 
 def test_the_page_names_its_own_controls_and_no_flag(call):
     table = "id,passage,question,answer,label\n1,In 1931.,Who?,N/A,x\n1,In 1931.,When?,1931,x"
-    refusal = call("open", {"key": "1"}, file=("a.csv", table.encode()))
-    assert refusal["cause"].endswith("set the Id column to none.")
-    call("open", {"key": "2", "earlier_key": "1", "columns": {"id": ""}})
-    call("run", CHOICE | {"key": "2"})
-    overview = call("overview", CHOICE | {"key": "2"})["overview"]
-    assert overview["problems"][0].count("enter it as the text that means no answer") == 1
-    assert overview["report"]["summary"]["notices"][0].endswith("Choose the Answer column.")
+    refusal = call("open", file=("a.csv", table.encode()))
+    assert refusal.cause.endswith("set the Id column to none.")
+    assert call("overview", key=refusal.key) is None
+    key = call("open", key=refusal.key, naming={"columns": {"id": ""}}).key
+    call("run", key=key, label="bidaf")
+    overview = call("overview", key=key)
+    assert overview.problems[0].count("enter it as the text that means no answer") == 1
+    assert overview.report["summary"]["notices"][0].endswith("Choose the Answer column.")
     with pytest.raises(ValueError, match="no longer on the server"):
-        call("open", {"key": "3", "earlier_key": "2"}, visitor="b")
+        call("open", key="a guess")
 
 
 def test_a_bad_file_leaves_the_earlier_one(call):
-    call("open", {}, file=("good.csv", f"passage,question\n{PASSAGE},Who?".encode()))
+    key = call("open", file=SHORT).key
     with pytest.raises(ValueError, match="not valid JSON"):
-        call("open", {}, file=("bad.json", b"{"))
-    call("run")
-    assert call("page")["matches"] == 1
+        call("open", key=key, file=("bad.json", b"{"))
+    call("run", key=key, label="bidaf")
+    assert call("page", key=key).matches == 1
 
 
 def test_an_edit_is_scored_beside_its_model_as_evaluate_scores_it(call, load):
-    name = "bidaf (context-to-question flattened)"
-    choice = {"source": "examples", "models": ["bidaf", name, "bidaf (answer-to-context cut)"]}
-    call("run", choice)
-    overview = call("overview", choice)["overview"]
-    assert (overview["models"], overview["pending"]) == (("bidaf", name), [])
-    assert len(overview["edits"]) == 6
-    expected = evaluate(bundled_examples(), load("bidaf"), edits=overview["edited"][name]["edits"])
-    scores = overview["report"]["summary"]["models"]
-    assert scores[name]["f1"] == expected.summary["models"]["bidaf"]["f1"] != scores["bidaf"]["f1"]
+    choice = {"source": "examples", "models": ["bidaf"], "edit": "context-to-question flattened"}
+    for column in call("overview", choice=choice).pending:
+        call("run", choice=choice, label=column.label)
+    overview = call("overview", choice=choice)
+    plain, edited = overview.columns
+    assert (plain.model, edited.model, overview.pending) == ("bidaf", "bidaf", [])
+    assert edited.label == "bidaf (context-to-question flattened)"
+    assert len(overview.edits) == 6
+    expected = evaluate(bundled_examples(), load("bidaf"), edits=edited.edits).summary["models"]
+    scores = overview.report["summary"]["models"]
+    assert scores[edited.label]["f1"] == expected["bidaf"]["f1"] != scores["bidaf"]["f1"]
+    unfit = call("overview", choice=choice | {"edit": "answer-to-context cut"})
+    assert (unfit.columns, unfit.pending) == ([plain], [])

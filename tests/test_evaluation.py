@@ -12,7 +12,7 @@ from qa_models.evaluation.mistakes import mistake_kind
 from qa_models.evaluation.predictions import Prediction
 from qa_models.evaluation.results import mark_predictions, stored_dev_results
 from qa_models.evaluation.summary import calibration, summarise
-from qa_models.evaluation.tables import Filter, examples_csv, select_rows
+from qa_models.evaluation.tables import Bar, Filter, examples_csv, select_rows
 from qa_models.evaluation.traits import question_type
 from qa_models.model_folders.files import BUNDLED_MODELS, bundled_names
 from qa_models.support.storage import sha256_of
@@ -94,7 +94,7 @@ def test_the_bootstrap_matches_the_normal_approximation():
 
 def test_calibration_error_weighs_bins_by_size_and_skips_abstentions():
     probability, right = np.array([[0.95, 0.95, 1, 0.2, np.nan], [1, 0, 1, 0, 0]])
-    error = calibration({"probability": probability, "first_gold_match": right})["expected_error"]
+    error = calibration({"probability": probability, "exact_match": 100 * right})["expected_error"]
     assert error == pytest.approx((0.9 + 0.2) / 4)
 
 
@@ -113,8 +113,9 @@ def test_a_summary_scores_only_answered_questions():
     ("wanted", "rows"),
     [
         (Filter(right="a", wrong="b"), [0, 2]),
-        (Filter(trait="question_type", group="who"), [0, 3]),
-        (Filter(trait="mistake", model="a", group="too long"), [1]),
+        (Filter(bar=Bar("question_type", "who")), [0, 3]),
+        (Filter(bar=Bar("mistake", "too long", "a")), [1]),
+        (Filter(bar=Bar("mistake", "too long", "gone"), right="gone", wrong="b"), [0, 2]),
         (Filter(search=" MIA BUY"), [1]),
     ],
 )

@@ -276,7 +276,7 @@ def test_an_estimate_is_near_what_is_then_read(load, name, changes):
     assert read / 2 < expected.call_args.args[0] < 4 * read
 
 
-@pytest.mark.parametrize("name", services())
+@pytest.mark.parametrize("name", [name for name, each in services().items() if each.takes_state])
 def test_101_edits_are_refused_before_any_pass(name):
     reader, edits = Watched(transformer()), [{"kind": "flatten", "target": C2Q}] * 101
     fields = {"kind": "json" if name == "export" else "reduce", "direction": C2Q}

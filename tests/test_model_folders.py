@@ -18,7 +18,7 @@ from qa_models.networks.config import MatchConfig, NetworkConfig
 from qa_models.networks.presets import build_network
 from qa_models.support.storage import ASSETS
 from qa_models.text.vectors import bundled_vectors
-from qa_models.viewer.training_charts import playback_frames
+from qa_models.viewer.replay import recorded_reading
 from spanscope_app.web.served_models import ServedModels
 
 from .support import FIXTURES, PASSAGE, QUESTION, resume
@@ -43,7 +43,8 @@ def test_a_format_1_folder_opens_whole_and_resumes(folder):
     expected = json.loads((FORMAT_1.parent / "answer.json").read_text())
     answer = Reader.load(folder).ask(PASSAGE, QUESTION).to_dict()["answer"]
     assert answer == pytest.approx(expected, abs=1e-4)
-    assert playback_frames(read_record(folder), read_snapshots(folder))[0]["step"] == 0
+    example = read_snapshots(folder)[0]["examples"][0]
+    assert read_record(folder)["stages"] and recorded_reading("run", example, ()).attention
     assert resume(folder, FORMAT_1.parent / "questions.csv", epochs=3)["finished"]
 
 

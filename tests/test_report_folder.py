@@ -1,9 +1,11 @@
-"""A report's folder, when writing it is cut short."""
+"""A report's folder, when it holds other files or writing it is cut short."""
 
 import itertools
 import os
 
-from qa_models.evaluation.report_folder import fill_folder, predictions_name
+from qa_models.evaluation.report_folder import PAGE, fill_folder, predictions_name
+
+OUR_PAGE = b"\n//# sourceURL=spanscope/report_view.js"
 
 
 class Killed(BaseException):
@@ -12,11 +14,13 @@ class Killed(BaseException):
 
 def report(mark, models):
     names = "summary.json", "report.html", *map(predictions_name, range(1, models + 1))
-    return dict.fromkeys(names, mark)
+    return dict.fromkeys(names, mark) | {PAGE: mark + OUR_PAGE}
 
 
 def contents(folder):
-    return {path.name: path.is_file() and path.read_bytes() for path in folder.iterdir()}
+    """Without the page's list of files."""
+    files = {path.name: path.read_bytes() if path.is_file() else b"" for path in folder.iterdir()}
+    return {name: content.partition(b"\n<!--")[0] for name, content in files.items()}
 
 
 def dying_after(count, patch):
@@ -48,8 +52,33 @@ def test_a_kill_at_any_step_mixes_no_runs_leaves_a_sign_and_is_mended(tmp_path, 
                 pass
         left = contents(folder)
         assert "UNFINISHED-REPORT" in left
-        assert not {b"old", b"new"} <= set(left.values())
+        assert not {b"old", b"new"} <= {content[:3] for content in left.values()}
         fill_folder(folder, report(b"next", 1), [])
         assert contents(folder) == report(b"next", 1)
     assert count > 10
     assert contents(folder) == report(b"new", 2)
+
+
+def test_a_users_files_stay_through_every_report(tmp_path):
+    own = dict.fromkeys([*report(b"", 2), "summary.json.partial"], b"mine")
+    for name, content in own.items():
+        (tmp_path / name).write_bytes(content)
+    for mark, models in ((b"old", 2), (b"new", 1)):
+        names = fill_folder(tmp_path, ours := report(mark, models), [])
+        assert names == {name: f"report-{name}" for name in ours}
+        assert contents(tmp_path) == own | {names[name]: ours[name] for name in ours}
+
+
+def test_a_file_of_a_report_is_the_users_once_changed(tmp_path):
+    fill_folder(tmp_path, report(b"old", 1), [])
+    (tmp_path / "summary.json").write_bytes(b"with my notes")
+    fill_folder(tmp_path, report(b"new", 1), [])
+    changed = {"summary.json": b"with my notes", "report-summary.json": b"new"}
+    assert contents(tmp_path) == report(b"new", 1) | changed
+
+
+def test_a_report_that_lists_no_files_is_replaced(tmp_path):
+    for name, content in report(b"old", 3).items():
+        (tmp_path / name).write_bytes(content)
+    fill_folder(tmp_path, report(b"new", 1), [])
+    assert contents(tmp_path) == report(b"new", 1)

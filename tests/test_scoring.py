@@ -11,6 +11,7 @@ from qa_models.data.questions import GoldAnswer, Question
 from qa_models.evaluation.abstention import best_thresholds
 from qa_models.evaluation.metrics import score_predictions
 from qa_models.evaluation.predictions import Prediction
+from qa_models.evaluation.tables import Filter, select_rows
 from qa_models.text.language import is_foreign
 
 from .support import ANSWER, PASSAGE, QUESTION
@@ -70,6 +71,25 @@ def test_predictions_are_read_as_tools_write_them(data, content):
     assert evaluate(data, predictions=path).to_frame()["exact_match"].tolist() == [100, 100]
 
 
+def test_predictions_follow_questions_that_have_no_ids(spanscope, tmp_path):
+    data, saved = tmp_path / "q.csv", tmp_path / "p.json"
+    rows = [f"{PASSAGE},{QUESTION},{ANSWER}", "Ann left at noon.,Who left at noon?,Ann"]
+
+    def scored(rows):
+        data.write_text("\n".join(["passage,question,answer", *rows]))
+        return spanscope("evaluate", data, "--predictions", saved, "--json")
+
+    data.write_text("\n".join(["passage,question,answer", *rows]))
+    spanscope("predict", data, "--model", "bidaf", "--output", saved)
+    for order in (rows, rows[::-1], rows[1:]):
+        assert (scored(order).json["exact_match"], scored(order).json["notices"]) == (100, [])
+    assert "other questions" in scored(["Bo stayed.,Who stayed?,Bo"]).mistake
+
+    saved.write_text(json.dumps({"1": ANSWER, "2": "Ann"}))
+    assert scored(rows).json["exact_match"] == 100
+    assert "2 of 2 answers are not in their row's passage" in scored(rows[::-1]).err
+
+
 def test_answerable_and_unanswerable_are_scored_apart(spanscope, data):
     stated = [
         {"id": 1, "prediction_text": ANSWER, "no_answer_probability": 0.2},
@@ -89,7 +109,9 @@ def test_no_threshold_beats_the_best_one(seed):
         Question(str(n), "red fox", "Q?", draw.choice([(), (GoldAnswer("red fox", 0),)]))
         for n in range(30)
     ]
-    spans = [(draw.choice(["red fox", "fox", "hen"]), draw.randint(1, 9) / 10) for _ in questions]
+    spans = [
+        (draw.choice(["red fox", "fox", "hen"]), 0.47 + draw.random() / 100) for _ in questions
+    ]
     predictions = [
         Prediction("" if doubt > 0.5 else text, None, None, doubt, text) for text, doubt in spans
     ]
@@ -99,8 +121,46 @@ def test_no_threshold_beats_the_best_one(seed):
         return score_predictions(questions, texts)._asdict()
 
     for metric, best in best_thresholds(questions, predictions).items():
-        assert best["score"] == pytest.approx(score_at(best["threshold"])[metric])
-        assert best["score"] == pytest.approx(max(score_at(n / 10)[metric] for n in range(11)))
+        for threshold in (best["threshold"], float(str(best["rounded"]))):
+            assert best["score"] == pytest.approx(score_at(threshold)[metric])
+        assert len(str(best["rounded"])) < 10
+        scores = [score_at(doubt)[metric] for _, doubt in [*spans, ("", 0)]]
+        assert best["score"] == pytest.approx(max(scores))
+
+
+def test_always_abstaining_stands_in_every_table(spanscope, data):
+    (path := data.with_name("p.json")).write_text(json.dumps({"1": ANSWER, "2": ""}))
+    folder = data.with_name("report")
+    printed = spanscope("evaluate", data, "--predictions", path, "--report", folder).out
+    assert "always abstaining 50.000" in " ".join(printed.split())
+    assert '"who",1,"always abstaining",0.0,0.0' in (folder / "slices.csv").read_text("utf-8")
+    assert "always abstaining" not in repr(evaluate(RECORDS[:1], predictions={"1": ""}))
+
+
+def test_each_model_has_its_own_threshold_and_its_own_curve(spanscope, data, load):
+    readers = {"$shy^": load("bidaf-plus"), "bold": load("bidaf-plus"), "plain": load("bidaf")}
+    results = evaluate(RECORDS, readers, no_answer_threshold={"$shy^": 0, "bold": 1})
+    answers = results.to_frame().groupby("model")["answer"].agg(lambda texts: sum(texts != ""))
+    assert answers.to_dict() == {"$shy^": 0, "bold": 2, "plain": 2}
+    figure = results.threshold_figure()
+    figure.draw_without_rendering()
+    best = results.summary["models"]["bold"]["best_threshold"]["f1"]
+    assert max(figure.axes[0].lines[0].get_ydata()) == best["score"] == 100
+    assert figure.legends[0].get_texts()[-1].get_text() == "always abstaining: 50.0"
+
+    run = "evaluate", data, *["--model", "bidaf-plus"] * 2, "--json", "--no-answer-threshold"
+    scores = spanscope(*run, 1, "--no-answer-threshold", "bidaf-plus-2=0").json["models"]
+    assert [each["unanswerable"]["f1"]["mean"] for each in scores.values()] == [0, 100]
+    assert "threshold for 'other'" in spanscope(*run, "other=0.5").mistake
+    assert "MODEL=0.4" in spanscope(*run, "high").mistake
+
+
+def test_any_gold_makes_an_answer_right_and_is_found_by_search(load):
+    record = RECORDS[0] | {"answer": ["the architect Zed", ANSWER]}
+    results = evaluate([record], load("bidaf"))
+    error = results.summary["models"]["bidaf"]["calibration"]["expected_error"]
+    assert error == pytest.approx(1 - results.to_frame()["probability"][0], abs=1e-6)
+    assert select_rows(results, Filter(search="zed")) == [0]
 
 
 def test_a_gold_that_normalises_to_nothing_does_not_reward_silence():

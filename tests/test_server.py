@@ -42,7 +42,10 @@ def test_the_endpoint_gives_a_readings_dict(client, load):
     ],
     ids=lambda value: str(value)[:12],
 )
-def test_the_endpoint_names_a_mistake(client, passage, model, cause):
+def test_the_endpoint_names_a_mistake(server, client, passage, model, cause):
+    sent = {"data": [passage, QUESTION, model]}
+    direct = httpx.post(f"{server.address}gradio_api/run/answer", json=sent, timeout=60)
+    assert (direct.status_code, cause in direct.json()["error"]) == (400, True)
     with pytest.raises(AppError, match=cause):
         client.predict(passage, QUESTION, model, api_name="/answer")
 
@@ -66,6 +69,15 @@ def test_without_a_model_the_endpoint_uses_the_default(server, route, model):
         stream = httpx.get(f"{address}/{reply['event_id']}", timeout=60).text
         reply = {"data": json.loads(stream.rpartition("data: ")[2])}
     assert reply["data"][0]["model"] == "bidaf-plus"
+
+
+@pytest.mark.parametrize(
+    ("name", "body", "status"),
+    [("answer", {"data": []}, 400), ("answer", {"passage": "A."}, 422), ("ask", {"data": []}, 404)],
+)
+def test_a_callers_mistake_is_never_the_servers(server, name, body, status):
+    sent = httpx.post(f"{server.address}gradio_api/run/{name}", json=body, timeout=60)
+    assert sent.status_code == status
 
 
 def test_a_models_folder_is_not_served(server):
@@ -99,13 +111,14 @@ def test_it_listens_on_one_loopback_address_only(server):
 def test_a_file_is_its_uploaders_alone_and_never_on_disk(server):
     uploader, other = Visitor(server.address), Visitor(server.address)
     content = f"passage,question\n{PASSAGE},Who wrote the secret diary?".encode()
-    choice = {"source": "file", "models": ["bidaf"]}
-    uploader.call("dataset.open", {}, ("diary.csv", content))
-    uploader.call("dataset.run", choice)
-    assert "secret diary" in uploader.call("dataset.page", choice)["rows"][0]["question"]
-    assert other.call("dataset.overview", choice)["overview"] is None
-    for name in ("dataset.page", "dataset.save"):
-        assert "no longer on the server" in other.call(name, choice)["error"]
+    key = uploader.call("dataset_open", {"naming": {}}, ("diary.csv", content))["key"]
+    asked = {"choice": {"source": "file", "models": ["bidaf"]}, "key": key}
+    uploader.call("dataset_run", asked | {"label": "bidaf"})
+    assert "secret diary" in uploader.call("dataset_page", asked)["rows"][0]["example"]["question"]
+    guess = asked | {"key": key[:-1]}
+    assert other.call("dataset_overview", guess) is None
+    for name in ("dataset_page", "dataset_save"):
+        assert "no longer on the server" in other.call(name, guess)["error"]
 
     for route in ("upload", "component_server/"):
         sent = httpx.post(f"{server.address}gradio_api/{route}", files={"files": content})
@@ -117,13 +130,12 @@ def test_a_file_is_its_uploaders_alone_and_never_on_disk(server):
 @pytest.mark.parametrize(
     ("name", "data", "cause"),
     [
-        ("passage", {}, "No file came"),
-        ("dataset.open", {}, "open it again"),
-        ("dataset.page", {"source": "elsewhere", "models": []}, "cannot be read"),
-        ("dataset.run", {"source": "examples", "models": ["./mine"]}, "has no model"),
-        ("dataset.run", {"source": "dev", "models": ["mine"]}, "fetch SQuAD dev"),
-        ("training.curves", {"runs": [".."]}, "has no run"),
-        ("training.replay", {"runs": []}, "one run"),
+        ("passage", {}, "cannot be read"),
+        ("dataset_open", {"naming": {}}, "open it again"),
+        ("dataset_page", {"choice": {"source": "elsewhere"}}, "cannot be read"),
+        ("dataset_overview", {"choice": {"models": ["./mine"]}}, "has no model"),
+        ("dataset_run", {"choice": {"models": ["mine"]}, "label": "mine"}, "fetch SQuAD dev"),
+        ("training_curves", {"runs": [".."], "inherited": False}, "has no model"),
     ],
 )
 def test_a_mistaken_call_of_a_tab_gets_a_message(server, name, data, cause):

@@ -176,7 +176,7 @@ def test_what_a_notebooks_viewer_shows_can_be_read_back(load):
     assert viewer.challenge == found and viewer.reading.question == found.question != QUESTION
 
 
-@pytest.mark.parametrize("name", services())
+@pytest.mark.parametrize("name", [name for name, each in services().items() if each.takes_state])
 def test_every_service_answers_a_sound_request_and_names_a_mistake(name):
     models = Models({"tiny": transformer()}.get)
     state = STATE.changed(model="tiny", heads={"tiny": (1, 1)})

@@ -91,10 +91,10 @@ def audit(
         models = {n: {**own, "challenges": challenged[n]} for n, own in result.models.items()}
         print_json({"models": models} if others else models[first.name])
     else:
-        typer.echo(result.headline())
         for shown in (result, *(challenged.values() if challenges else ())):
+            typer.echo(shown.headline())
             headings, *rows = shown.table()
-            typer.echo()
             print_table(headings, rows)
+            typer.echo()
     if figure:
         result.figure().savefig(figure)

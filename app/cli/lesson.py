@@ -29,6 +29,7 @@ def lesson(
 ) -> None:
     """Write a lesson as one HTML file that needs no install, server or network."""
     from qa_models import Reader
+    from qa_models.figures.standalone import MODULES, is_page_of
     from qa_models.viewer.lessons.lesson import read_lesson
     from qa_models.viewer.lessons.offline import most_bytes, offline_lesson
     from qa_models.viewer.lessons.readers import load_named
@@ -36,7 +37,10 @@ def lesson(
     from qa_models.viewer.models import Models
 
     taught = read_lesson(file)
-    output = output or Path(f"{file.stem}.html")
+    if output is None:
+        output = Path(f"{file.stem}.html")
+        if output.exists() and not is_page_of(output, MODULES / "lessons" / "offline.js"):
+            raise InputError(f"{output} exists and is not a lesson; name a file with --output.")
     refuse_overwriting(output, file, *(model or ()), *(code or ()))
     if output.is_dir() or not output.parent.is_dir():
         raise InputError(f"{output} must be a file in a folder that exists.")

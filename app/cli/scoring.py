@@ -1,5 +1,6 @@
 """`spanscope predict` and `spanscope evaluate`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -8,8 +9,9 @@ from typer import Option
 import qa_models
 from qa_models.data.options import Columns, HeaderRow, NoAnswerText
 from qa_models.errors import DataError, InputError
+from qa_models.options import help_of
 from qa_models.support.defaults import DEFAULT_MODEL
-from qa_models.support.storage import write_json
+from qa_models.support.storage import write_atomically
 
 from .terminal import (
     AsJson,
@@ -33,10 +35,7 @@ if TYPE_CHECKING:
     from qa_models.evaluation.evaluate import Evaluation
 
 
-_OPTIONS = "max_answer_tokens", "no_answer_threshold", "prompt"
-
-
-@takes_options(*_OPTIONS)
+@takes_options("max_answer_tokens", "no_answer_threshold", "prompt")
 def predict(
     data: Data,
     output: Annotated[Path, Option("--output", "-o", help="Where to write {id: answer} as JSON.")],
@@ -55,14 +54,16 @@ def predict(
         raise InputError(f"--output must be a file, not the folder {output}.")
     refuse_overwriting(output, data, model, *code or ())
     file = open_questions(data, column, no_answer_text, header_row)
+    from qa_models.evaluation.predictions import predictions_file
+
     reader = qa_models.Reader.load(model, device, code=code, dtype=dtype)
     output.parent.mkdir(parents=True, exist_ok=True)
     results = _run(file, [reader], **options)
-    write_json(output, _first_answers(results))
+    write_atomically(output, predictions_file(file, *results.predictions.values()))
     tell(f"Wrote {len(results):,} answers to {output}.")
 
 
-@takes_options(*_OPTIONS)
+@takes_options("max_answer_tokens", "prompt")
 def evaluate(
     data: Data,
     model: Models = None,
@@ -76,11 +77,18 @@ def evaluate(
     column: Columns = None,
     no_answer_text: NoAnswerText = None,
     header_row: HeaderRow = None,
+    no_answer_threshold: Annotated[
+        list[str] | None,
+        Option(
+            metavar="[MODEL=]P", help=f"{help_of('no_answer_threshold')} Repeat for each model."
+        ),
+    ] = None,
     **options: Any,
 ) -> None:
     """Score a model, or its predictions, by exact match and F1."""
     if bool(model) == bool(predictions):
         raise InputError("Give either --model or --predictions.")
+    thresholds = _thresholds(no_answer_threshold or ())
     file = open_questions(data, column, no_answer_text, header_row)
     if not file.answered and report is None:
         columns = ", ".join(map(repr, file.columns[:40]))
@@ -91,27 +99,50 @@ def evaluate(
     from qa_models.evaluation.abstention import official_names
     from qa_models.evaluation.display import score_table
     from qa_models.evaluation.metrics import score_predictions
+    from qa_models.evaluation.predictions import official_form
+    from qa_models.reader import add_reader
 
-    readers = [
-        qa_models.Reader.load(source, device, code=code, dtype=dtype) for source in model or ()
-    ]
+    readers: dict[str, Reader] = {}
+    names = {}
+    for source in model or ():
+        names[source] = add_reader(
+            readers, qa_models.Reader.load(source, device, code=code, dtype=dtype)
+        )
+    if thresholds:
+        shared = dict.fromkeys(readers, thresholds.pop("", None))
+        own = {
+            name if name in readers else names.get(name, name): p for name, p in thresholds.items()
+        }
+        options["no_answer_threshold"] = shared | own
     if report is not None:
         report.mkdir(parents=True, exist_ok=True)
-    results = _run(file, readers, predictions=predictions, **options)
+    results = _run(file, [*readers.values()], predictions=predictions, **options)
     if report is not None:
-        from qa_models.evaluation.report import write_report  # Plotly is slow to import.
+        from qa_models.evaluation.report import write_report
 
-        write_report(results, report, [data, predictions or data])
-        tell(f"Wrote {report / 'report.html'} and its tables.")
+        written = write_report(results, report, [data, predictions or data])
+        tell(f"Wrote {report / written['report.html']} and its tables.")
+        for wanted, name in written.items():
+            if name != wanted:
+                tell(f"{report / wanted} was left as it is; the report's own is {name}.")
     if as_json:
         headline = {}
         if file.answered:
-            headline = score_predictions(file.answered, _first_answers(results))._asdict()
+            answers = official_form(file, next(iter(results.predictions.values())))
+            headline = score_predictions(file.answered, answers)._asdict()
             headline |= official_names(next(iter(results.summary["models"].values())))
         print_json(headline | results.summary)
     elif file.answered:
         headings, *rows = score_table(results.summary, digits=3)
         print_table(headings, rows)
+
+
+def _thresholds(stated: Sequence[str]) -> dict[str, float]:
+    """By model, with one for all the others under the empty name."""
+    try:
+        return {name: float(value) for name, _, value in (each.rpartition("=") for each in stated)}
+    except ValueError as error:
+        raise InputError("--no-answer-threshold takes a probability, or MODEL=0.4.") from error
 
 
 def _run(file: "QuestionFile", readers: list["Reader"], **choices: Any) -> "Evaluation":
@@ -122,9 +153,3 @@ def _run(file: "QuestionFile", readers: list["Reader"], **choices: Any) -> "Eval
         if notice not in file.notices:
             tell(notice)
     return results
-
-
-def _first_answers(results: "Evaluation") -> dict[str, str]:
-    from qa_models.evaluation.predictions import official_form
-
-    return official_form(results.questions, next(iter(results.predictions.values())))

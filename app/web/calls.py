@@ -8,49 +8,25 @@ import asyncio
 from collections.abc import AsyncIterator, Callable, Mapping
 from concurrent.futures import Future
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 import msgspec
 from starlette.responses import StreamingResponse
 
-from qa_models.errors import InputError
 from qa_models.support import jobs
 from qa_models.support.progress import Progress
 from qa_models.support.wording import FRONT_END
-from qa_models.viewer.calls import Data, Shape, converted, last_line, line, progress_lines
+from qa_models.viewer.calls import Data, Upload, last_line, line, progress_lines
 
 _Name = Annotated[str, msgspec.Meta(max_length=100)]
 
 
-class Upload(NamedTuple):
-    name: str
-    content: bytes
-
-
-@dataclass(frozen=True)
-class Message:
-    """`visitor` names a browser tab. `progress` raises once the browser has stopped listening."""
-
-    data: Data
-    visitor: str
-    progress: Progress
-    file: Upload | None = None
-
-    def read(self, shape: type[Shape]) -> Shape:
-        return converted(self.data, shape)
-
-
-class Call(NamedTuple):
-    """`cost` is for work that runs no model. A `shared` call is the same for every visitor."""
-
-    handler: Callable[[Message], object]
-    cost: int = 0
-    shared: bool = False
+Handler = Callable[[Data, Progress], object]
+"""Its `progress` raises once the browser has stopped listening."""
 
 
 class _Envelope(msgspec.Struct):
-    """`replaces` has the tickets of the calls that the visitor has given up since the last one."""
+    """`visitor` names a browser tab, and `replaces` has the tickets of calls that it gave up."""
 
     name: str
     data: Data
@@ -63,7 +39,7 @@ class _Envelope(msgspec.Struct):
 _Running = dict[tuple[str, str], Future[bytes]]
 
 
-def server_function(calls: Mapping[str, Call]) -> Callable[[Any], Any]:
+def server_function(calls: Mapping[str, Handler]) -> Callable[[Any], Any]:
     running: _Running = {}
 
     async def call(sent: Any) -> StreamingResponse:
@@ -75,11 +51,14 @@ def server_function(calls: Mapping[str, Call]) -> Callable[[Any], Any]:
     return call
 
 
-async def _answer(calls: Mapping[str, Call], running: _Running, sent: Any) -> AsyncIterator[bytes]:
+async def _answer(
+    calls: Mapping[str, Handler], running: _Running, sent: Any
+) -> AsyncIterator[bytes]:
     try:
         message = msgspec.json.decode(sent, type=_Envelope)
-        handler, cost, shared = calls[message.name]
-        key = (handler, msgspec.json.encode(message.data, order="sorted")) if shared else None
+        handler, data = calls[message.name], message.data
+        # Equal calls share one run, whoever makes them.
+        key = None if message.file else (handler, msgspec.json.encode(data, order="sorted"))
     except (msgspec.DecodeError, KeyError, TypeError, UnicodeError, RecursionError):
         yield line(error="The server does not understand this request; reload the page.")
         return
@@ -93,8 +72,7 @@ async def _answer(calls: Mapping[str, Call], running: _Running, sent: Any) -> As
 
     def work(progress: Progress) -> bytes:
         FRONT_END.set("page")
-        jobs.expect(cost)
-        return line(result=handler(Message(message.data, message.visitor, progress, message.file)))
+        return line(result=handler(data | {"file": message.file}, progress))
 
     def send(update: bytes | None) -> None:
         with suppress(RuntimeError):  # The server has closed.
@@ -111,9 +89,3 @@ async def _answer(calls: Mapping[str, Call], running: _Running, sent: Any) -> As
     finally:
         outcome.cancel()
         running.pop((message.visitor, message.ticket), None)
-
-
-def uploaded(request: Message) -> Upload:
-    if request.file is None:
-        raise InputError("No file came with the request.")
-    return request.file

@@ -8,8 +8,9 @@ import gradio as gr
 from fastapi import HTTPException, Request
 from gradio.context import LocalContext
 from gradio.events import api
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from qa_models import SpanScopeError
+from qa_models.errors import BusyError, InputError, SpanScopeError
 from qa_models.support import jobs
 from qa_models.support.progress import Progress, no_progress
 
@@ -20,6 +21,7 @@ QUESTIONS_AT_ONCE = 40
 _SECONDS_BETWEEN_LOOKS = 0.1
 _CALL = re.compile(r"/gradio_api/(run/|api/|call/|queue/join)")
 _PARAMETERS = ("passage", "question", "model")
+_STATUSES, _AMENDMENTS = ((BusyError, 503), (InputError, 400)), "spanscope.amendments"
 
 
 def add_endpoint(page: gr.Blocks, served: ServedModels) -> None:
@@ -37,12 +39,29 @@ def add_endpoint(page: gr.Blocks, served: ServedModels) -> None:
                     raise gr.Error("Stopped.", print_exception=False)
             return outcome.result()
         except SpanScopeError as error:
+            if (request := LocalContext.request.get(None)) and request.request:
+                status = next((n for kind, n in _STATUSES if isinstance(error, kind)), 500)
+                request.request.scope[_AMENDMENTS]["status"] = status
             raise gr.Error(str(error), print_exception=False) from error
         finally:
             outcome.cancel()
 
     with page:
         api(answer, api_name="answer", concurrency_limit=QUESTIONS_AT_ONCE)
+
+
+def with_own_status(app: ASGIApp) -> ASGIApp:
+    """Middleware through which `answer` sets a status. Gradio gives 500 for every error."""
+
+    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
+        amendments: dict[str, int] = {}
+
+        async def amend(message: Message) -> None:
+            await send({**message, **amendments} if message.get("status") == 500 else message)
+
+        await app({**scope, _AMENDMENTS: amendments}, receive, amend)
+
+    return serve
 
 
 async def _has_hung_up(page: gr.Blocks) -> bool:
@@ -65,8 +84,10 @@ async def prepare_call(request: Request) -> None:
     if _names_a_file(body):
         raise HTTPException(422, "Arguments must be text, not files or their addresses.")
     arguments = body.get("data") if isinstance(body, dict) else None
+    if (name := request.path_params.get("api_name", "answer")) != "answer":
+        raise HTTPException(404, f"There is no endpoint {name[:60]!r}, only /answer.")
     # Gradio knows of defaults only in its own client.
-    if request.path_params.get("api_name") == "answer" and isinstance(arguments, list):
+    if request.path_params and isinstance(arguments, list):
         arguments += [None] * (len(_PARAMETERS) - len(arguments))
 
 

@@ -12,10 +12,8 @@ from qa_models.figures.standalone import linked, plotly_script, viewer_styles
 from qa_models.viewer.lessons.lesson import Lesson
 
 from .calls import server_function
-from .dataset_tab import DatasetTab
 from .reading_calls import reading_calls
 from .served_models import ServedModels
-from .training_tab import training_calls
 
 _STATIC = Path(__file__).parent / "static"
 _MAIN = Path(__file__).parent / "js" / "main.js"
@@ -24,9 +22,8 @@ import(URL.createObjectURL(script)).then((main) => main.default(element.firstEle
 
 
 def build_page(served: ServedModels, lesson: Lesson | None = None) -> gr.Blocks:
-    calls = reading_calls(served, lesson) | DatasetTab(served).calls() | training_calls(served)
     with gr.Blocks(title="SpanScope", analytics_enabled=False, fill_width=True) as page:
-        _host(server_function(calls))
+        _host(server_function(reading_calls(served, lesson)))
     return page
 
 

@@ -1,4 +1,4 @@
-"""What the Read and Compare tabs ask of the server."""
+"""What the page asks of the server: every service of the viewer, and a few calls of its own."""
 
 from functools import partial
 from itertools import groupby
@@ -6,36 +6,39 @@ from itertools import groupby
 from qa_models import SpanScopeError
 from qa_models.data.examples import bundled_examples
 from qa_models.data.files import decode_passage
-from qa_models.support.jobs import MINUTES
-from qa_models.viewer.calls import Data
+from qa_models.figures.field_rules import VIEWER
+from qa_models.support import jobs
+from qa_models.support.progress import Progress
+from qa_models.viewer.calls import Data, Upload, converted
 from qa_models.viewer.lessons.lesson import Lesson, bundled_lessons
 from qa_models.viewer.models import Models
 from qa_models.viewer.services import services
 from qa_models.viewer.state import State
 
-from .calls import Call, Message, uploaded
+from .calls import Handler
 from .served_models import ServedModels
 
 
-def reading_calls(served: ServedModels, lesson: Lesson | None = None) -> dict[str, Call]:
+def reading_calls(served: ServedModels, lesson: Lesson | None = None) -> dict[str, Handler]:
     models = Models(served.reader, served.label)
 
-    def relay(name: str, request: Message) -> object:
-        return services()[name](request.data, models, request.progress)
+    def relay(name: str, data: Data, progress: Progress) -> object:
+        return services()[name](data, models, progress)
 
-    def download(request: Message) -> Data:
-        served.fetch_offered(request.data.get("model"), request.progress)
+    def download(data: Data, progress: Progress) -> Data:
+        jobs.expect(jobs.MINUTES)
+        served.fetch_offered(data.get("model"), progress)
         return served.catalogue()
 
     return {
-        "download": Call(download, MINUTES, shared=True),
-        **{name: Call(partial(relay, name), shared=True) for name in services()},
-        "open": Call(partial(_open, served, lesson)),
-        "passage": Call(_open_passage),
+        **{name: partial(relay, name) for name in services()},
+        "download": download,
+        "open": partial(_open, served, lesson),
+        "passage": _open_passage,
     }
 
 
-def _open(served: ServedModels, lesson: Lesson | None, request: Message) -> Data:
+def _open(served: ServedModels, lesson: Lesson | None, data: Data, progress: Progress) -> Data:
     """The catalogue, and the state that a link holds or else the opening one."""
     examples = [
         {"title": title, "passage": passage, "questions": [each.question for each in questions]}
@@ -49,11 +52,13 @@ def _open(served: ServedModels, lesson: Lesson | None, request: Message) -> Data
     if lesson:
         lessons = [lesson, *(other for other in lessons if other.name != lesson.name)]
         state = lesson.steps[0].state.changed(lesson=(lesson.name, 0))
-    if link := request.data.get("link"):
+    if link := data.get("link"):
         try:
             state = State.from_link(str(link))
         except SpanScopeError as error:
             mistake = str(error)
+    if not state.passage and state.tab not in VIEWER:
+        state = state.changed(passage=first.passage, question=first.question)
     if not state.compared and state.tab != "compare":
         state = state.changed(compared=tuple(served.first_choices))
     return {
@@ -63,6 +68,6 @@ def _open(served: ServedModels, lesson: Lesson | None, request: Message) -> Data
     }
 
 
-def _open_passage(request: Message) -> Data:
-    passage, notices = decode_passage(*uploaded(request))
+def _open_passage(data: Data, progress: Progress) -> Data:
+    passage, notices = decode_passage(*converted(data["file"], Upload))
     return {"passage": passage, "notice": " ".join(notices)}

@@ -12,7 +12,7 @@ from starlette.routing import Route
 from qa_models.errors import InputError
 from qa_models.viewer.lessons.lesson import Lesson
 
-from .endpoint import add_endpoint, prepare_call
+from .endpoint import add_endpoint, prepare_call, with_own_status
 from .gradio_memory import releasing_memory
 from .guards import close_unused_routes, limit_requests, log_out
 from .page import build_page, head
@@ -62,7 +62,7 @@ def launch(
     page.queue(max_size=_WAITING_REQUESTS)
     amendments = {
         "routes": [Route("/logout", log_out)],
-        "middleware": [Middleware(limit_requests)],
+        "middleware": [Middleware(limit_requests), Middleware(with_own_status)],
         "dependencies": [Depends(close_unused_routes), Depends(prepare_call)],
         "lifespan": releasing_memory,
     }

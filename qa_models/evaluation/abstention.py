@@ -1,7 +1,8 @@
 """Scores for files with unanswerable questions, as SQuAD 2.0's scorer gives them."""
 
 from collections.abc import Sequence
-from typing import Any
+from decimal import ROUND_CEILING, Decimal
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,24 @@ from .intervals import bootstrap
 from .metrics import Score, score_question
 from .predictions import Prediction
 from .results import Results
+from .traits import Columns
+
+ALWAYS_ABSTAINING = "always abstaining"
+
+
+class Sweep(NamedTuple):
+    """A model's scores if it abstains above each threshold. They hold up to the next one."""
+
+    thresholds: np.ndarray
+    scores: Columns
+
+
+def marks_of_abstaining(results: Results) -> np.ndarray | None:
+    """Each scored question's EM and F1 for never answering, if some question is unanswerable."""
+    if not any(question.answers == () for question in results.questions):
+        return None
+    scored = (question for question in results.questions if question.answers is not None)
+    return np.array([100 * score_question("", question).f1 for question in scored])
 
 
 def abstention_scores(results: Results, model: str) -> dict[str, Any]:
@@ -34,36 +53,52 @@ def abstention_scores(results: Results, model: str) -> dict[str, Any]:
     return scores
 
 
-def best_thresholds(
-    questions: Sequence[Question], predictions: Sequence[Prediction | None]
-) -> dict[str, dict[str, float]] | None:
-    """For each metric, the best score from abstaining above one no-answer probability."""
-    scored = [
-        pair for pair in zip(questions, predictions, strict=True) if pair[0].answers is not None
-    ]
-    doubts, gains, if_always_abstaining = [], [], 0
+def sweep(questions: Sequence[Question], predictions: Sequence[Prediction | None]) -> Sweep | None:
+    """None unless every prediction has a no-answer probability."""
+    pairs = zip(questions, predictions, strict=True)
+    scored = [pair for pair in pairs if pair[0].answers is not None]
+    doubts, gains, if_always_abstaining = [0.0], [[0.0, 0.0]], 0.0
     for question, prediction in scored:
         if prediction is None:
             continue
         if prediction.no_answer_probability is None:
             return None
         doubts.append(prediction.no_answer_probability)
-        silent = float(not question.answers)
-        if_always_abstaining += int(silent)
+        silent = score_question("", question).f1
+        if_always_abstaining += silent
         answering = score_question(prediction.text or prediction.withheld, question)
         gains.append([score - silent for score in answering])
-    if not doubts:
+    if len(doubts) == 1:
         return None
     # No threshold can part questions of equal probability.
     thresholds, steps = np.unique(doubts, return_inverse=True)
+    scores = {
+        metric: 100 * (if_always_abstaining + np.bincount(steps, its).cumsum()) / len(scored)
+        for metric, its in zip(Score._fields, np.array(gains).T, strict=True)
+    }
+    return Sweep(thresholds, scores)
+
+
+def best_thresholds(
+    questions: Sequence[Question], predictions: Sequence[Prediction | None]
+) -> dict[str, dict[str, float]] | None:
+    """For each metric, the best score. `rounded` is the shortest threshold that gives it too."""
+    if (found := sweep(questions, predictions)) is None:
+        return None
     best = {}
-    for metric, its_gains in zip(Score._fields, np.array(gains).T, strict=True):
-        totals = np.cumsum(np.bincount(steps, its_gains))
-        step = int(totals.argmax())
-        gain, threshold = (totals[step], thresholds[step]) if totals[step] > 0 else (0, 0)
-        score = 100 * (if_always_abstaining + gain) / len(scored)
-        best[metric] = {"score": float(score), "threshold": float(threshold)}
+    for metric, scores in found.scores.items():
+        step = int(scores.argmax())
+        threshold, following = np.append(found.thresholds, np.inf)[step : step + 2].tolist()
+        rounded = _shortest(threshold, following)
+        best[metric] = {"score": float(scores[step]), "threshold": threshold, "rounded": rounded}
     return best
+
+
+def _shortest(least: float, beyond: float) -> float:
+    """The number of fewest decimals, but two at least, from `least` up to `beyond`."""
+    units = (Decimal(10) ** -places for places in range(2, 16))
+    numbers = (float(Decimal(str(least)).quantize(unit, ROUND_CEILING)) for unit in units)
+    return next((number for number in numbers if number < beyond), least)
 
 
 def official_names(scores: dict[str, Any]) -> dict[str, float]:

@@ -5,6 +5,7 @@ from html import escape
 from typing import Any
 
 from ..data.questions import counted
+from .abstention import ALWAYS_ABSTAINING
 from .intervals import Interval
 from .summary import METRICS
 
@@ -33,8 +34,10 @@ def score_table(summary: Mapping[str, Any], digits: int) -> Table:
             if part in scores:
                 table.append(row(f"  {scores[part]['count']:,} {part}", scores[part]))
         if best := scores.get("best_threshold"):
-            cells = (f"{b['score']:.{digits}f} at {b['threshold']:.4g}" for b in best.values())
+            cells = (f"{b['score']:.{digits}f} at {b['rounded']}" for b in best.values())
             table.append(["  best threshold", *cells])
+    if summary["always_abstaining"]:
+        table.append(row(ALWAYS_ABSTAINING, summary["always_abstaining"]))
     table += [row(f"{each['first']} − {each['second']}", each) for each in summary["differences"]]
     if summary["has_written_answers"]:
         contains = {name: each.get("contains_gold") for name, each in summary["models"].items()}

@@ -12,6 +12,7 @@ from ..attention.edits import Edit
 from ..data.files import read_questions
 from ..data.formats.json_text import read_json
 from ..errors import InputError
+from ..options import checked_options
 from ..reader import Reader, add_reader
 from ..support.defaults import DEFAULT_MODEL
 from ..support.progress import Progress, shown
@@ -30,6 +31,7 @@ from .tables import long_rows
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
 
 Model = str | Path | Reader
 _QUESTIONS_BETWEEN_REPORTS = 64
@@ -49,6 +51,12 @@ class Evaluation(Results):
         frame = pd.DataFrame(long_rows(self))
         numbers = ("exact_match", "f1", "contains_gold", "probability", "no_answer_probability")
         return frame.astype(dict.fromkeys(numbers, float) | {"start": "Int64"})
+
+    def threshold_figure(self, metric: str = "f1") -> "Figure":
+        """Each model's score as its no-answer threshold moves, beside always abstaining."""
+        from .threshold_figure import threshold_figure
+
+        return threshold_figure(self, metric)
 
     def _table(self) -> Table:
         return score_table(self.summary, digits=1)
@@ -70,12 +78,15 @@ def evaluate(
     predictions: Any = None,
     edits: Sequence[Edit] = (),
     max_answer_tokens: int | None = None,
-    no_answer_threshold: float | None = None,
+    no_answer_threshold: float | Mapping[str, float] | None = None,
     prompt: str | None = None,
     device: str = "auto",
     progress: Progress | None = None,
 ) -> Evaluation:
-    """Score models, and `predictions` made elsewhere, on anything that `read_questions` takes."""
+    """Score models, and `predictions` made elsewhere, on anything that `read_questions` takes.
+
+    `no_answer_threshold` may be a dictionary that gives models their own, by name.
+    """
     file = read_questions(questions)
     answers: dict[str, Sequence[Prediction | None]] = {}
     notices: dict[str, list[str]] = {}
@@ -85,8 +96,10 @@ def evaluate(
         if isinstance(predictions, str | os.PathLike):
             name, label = Path(predictions).stem, Path(predictions).name
             predictions, said_of_file = read_json(Path(predictions))
-        answers[name] = match_predictions(label, predictions, file, file.no_answer_texts)
-        notices[name] = [f"{label}: {notice}" for notice in said_of_file]
+        answers[name], notices[name] = match_predictions(
+            label, predictions, file, file.no_answer_texts
+        )
+        notices[name] += [f"{label}: {notice}" for notice in said_of_file]
         notices[name] += missing_notices(file, answers[name])
     if models is None:
         models = () if answers else DEFAULT_MODEL
@@ -95,18 +108,17 @@ def evaluate(
         raise InputError("Choose at least one model.")
     if taken := answers.keys() & readers.keys():
         raise InputError(f"The predictions and a model are both called {taken.pop()!r}.")
-    choices: dict[str, Any] = {
-        "max_answer_tokens": max_answer_tokens,
-        "no_answer_threshold": no_answer_threshold,
-    }
-    choices |= {"prompt": prompt}
-    if not readers and (edits or any(choice is not None for choice in choices.values())):
+    thresholds = _by_model(no_answer_threshold, readers)
+    choices: dict[str, Any] = {"max_answer_tokens": max_answer_tokens, "prompt": prompt}
+    if not readers and (edits or (max_answer_tokens, no_answer_threshold, prompt) != (None,) * 3):
         raise InputError(
             "Edits, a cap, a threshold and a prompt apply to a model, not to stored predictions."
         )
     with shown(progress) as report:
         for earlier, (name, reader) in enumerate(readers.items()):
-            coming = predict(reader, file, edits, **choices)
+            coming = predict(
+                reader, file, edits, no_answer_threshold=thresholds.get(name), **choices
+            )
             found = []
             for done in range(len(file)):
                 if done % max(1, _QUESTIONS_BETWEEN_REPORTS // reader.engine.cost_per_token) == 0:
@@ -131,6 +143,19 @@ def evaluate(
         (*said,),
         read_as=file.description,
     )
+
+
+def _by_model(
+    threshold: float | Mapping[str, float] | None, readers: Mapping[str, Reader]
+) -> Mapping[str, float | None]:
+    """All are checked before the first model runs."""
+    thresholds = threshold if isinstance(threshold, Mapping) else dict.fromkeys(readers, threshold)
+    for name, own in thresholds.items():
+        if name not in readers:
+            known = ", ".join(readers) or "none"
+            raise InputError(f"There is a threshold for {name!r}, but the models are: {known}.")
+        checked_options({"no_answer_threshold": own})
+    return thresholds
 
 
 def load_readers(

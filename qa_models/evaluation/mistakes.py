@@ -47,7 +47,7 @@ def mistake_kind(question: Question, prediction: Prediction | None) -> str:
         if start is None:
             return "not in the passage"
         pairs.append(((start, start + len(text)), place))
-    return _compare_spans(passage, pairs)
+    return _compare_spans(Passage.of(question.asked), pairs)
 
 
 def _closest_occurrence(passage: str, text: str, near: int) -> int | None:
@@ -55,7 +55,7 @@ def _closest_occurrence(passage: str, text: str, near: int) -> int | None:
     return min((at for at in found if at >= 0), key=lambda at: abs(at - near), default=None)
 
 
-def _compare_spans(passage: str, pairs: list[tuple[_Span, _Span]]) -> str:
+def _compare_spans(passage: Passage, pairs: list[tuple[_Span, _Span]]) -> str:
     """The mildest kind that any pair of a guess and a place of the gold answer allows."""
     if any(guess[0] <= gold[0] and guess[1] >= gold[1] for guess, gold in pairs):
         return "too long"
@@ -63,7 +63,7 @@ def _compare_spans(passage: str, pairs: list[tuple[_Span, _Span]]) -> str:
         return "too short"
     if any(guess[0] < gold[1] and gold[0] < guess[1] for guess, gold in pairs):
         return "overlapping"
-    sentence_at = Passage.of(passage).sentence_at
+    sentence_at = passage.sentence_at
 
     def sentences(span: _Span) -> set[int]:
         return set(range(sentence_at(span[0]), sentence_at(span[1] - 1) + 1))

@@ -1,5 +1,8 @@
 """A model's answers to a file of questions, and the files that hold such answers."""
 
+import hashlib
+import json
+import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -12,6 +15,7 @@ from ..reader import Reader
 
 _ID_KEYS = ("id", "qid", "question_id")
 _TEXT_KEYS = ("prediction_text", "prediction", "predicted_answer", "answer", "text")
+_FINGERPRINTS = "question fingerprints"
 
 
 class Prediction(NamedTuple):
@@ -31,7 +35,7 @@ def predict(
     reader: Reader, questions: Sequence[Question], edits: Sequence[Edit] = (), **choices: Any
 ) -> Iterator[Prediction]:
     """In the questions' order, a chunk of readings at a time. `choices` are those of `ask`."""
-    pairs = ((question.passage, question.question) for question in questions)
+    pairs = ((question.asked, question.question) for question in questions)
     for reading in reader.read_each(
         pairs, Options.of(edits=edits, **choices).changed(attention=False)
     ):
@@ -50,10 +54,30 @@ def official_form(
     return {question.id: prediction.text for question, prediction in pairs if prediction}
 
 
+def predictions_file(
+    questions: Sequence[Question], predictions: Sequence[Prediction | None]
+) -> bytes:
+    """`{id: text}`. A row's number changes when its file is sorted, so it gets a fingerprint."""
+    answers = official_form(questions, predictions)
+    numbered = [each for each in questions if each.is_numbered and each.id in answers]
+    if numbered:
+        answers[_FINGERPRINTS] = " ".join(f"{each.id}={_fingerprint(each)}" for each in numbered)
+    return json.dumps(answers, indent=1).encode() + b"\n"
+
+
+def _fingerprint(question: Question) -> str:
+    """Of its words, so that saving the file with other line ends changes nothing."""
+    words = unicodedata.normalize("NFC", f"{question.passage} {question.question}").split()
+    return hashlib.sha256(" ".join(words).encode(errors="replace")).hexdigest()[:12]
+
+
 def match_predictions(
     name: str, content: Any, questions: Sequence[Question], no_answer_texts: Collection[str] = ()
-) -> list[Prediction | None]:
-    """From `{id: text}`, or from records with an id and a text as Hugging Face's metric takes."""
+) -> tuple[list[Prediction | None], list[str]]:
+    """From `{id: text}`, or from records with an id and a text as Hugging Face's metric takes.
+
+    It also gives the notices.
+    """
     by_id: dict[str, Prediction] = {}
     try:
         for key, value in _entries(content, {question.id for question in questions}):
@@ -67,7 +91,28 @@ def match_predictions(
             f"{name} must map each question's id to its answer's text, "
             'or list records with an "id" and a "prediction_text".'
         ) from error
-    return [by_id.get(each.id) or by_id.get(f"{each.id}.0") for each in questions]
+    listed = by_id.pop(_FINGERPRINTS, Prediction("")).text.split()
+    by_text = {
+        mark: by_id.pop(key, None) for key, _, mark in (each.partition("=") for each in listed)
+    }
+    matched = [
+        (by_text.get(_fingerprint(each)) if by_text else None)
+        or by_id.get(each.id)
+        or by_id.get(f"{each.id}.0")
+        for each in questions
+    ]
+    if by_text and not any(matched):
+        raise DataError(f"{name} answers other questions than these.")
+    numbered = [(q, found) for q, found in zip(questions, matched, strict=True) if q.is_numbered]
+    if by_text or not numbered:
+        return matched, []
+    notice = (
+        f"{name} is matched by row number, so its scores are wrong if rows have since been "
+        "sorted, added or removed."
+    )
+    if strays := sum(bool(found and found.text not in q.passage) for q, found in numbered):
+        notice += f" {strays:,} of {len(numbered):,} answers are not in their row's passage."
+    return matched, [notice]
 
 
 def _entries(content: Any, ids: Collection[str]) -> Iterable[tuple[Any, Any]]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .abstention import abstention_scores
+from .abstention import abstention_scores, marks_of_abstaining
 from .intervals import bootstrap
 from .mistakes import KINDS
 from .results import Results
@@ -25,6 +25,7 @@ def summarise(results: Results) -> dict[str, Any]:
         if scored.any()
     }
     traits = {name: values[scored] for name, values in results.traits.items()}
+    silent = marks_of_abstaining(results)
     return {
         "name": results.name,
         "questions": len(results),
@@ -39,6 +40,9 @@ def summarise(results: Results) -> dict[str, Any]:
             | abstention_scores(results, model)
             for model, columns in marks.items()
         },
+        "always_abstaining": None
+        if silent is None
+        else dict.fromkeys(METRICS, bootstrap(silent)._asdict()),
         "differences": [
             {"first": a, "second": b}
             | {
@@ -47,7 +51,9 @@ def summarise(results: Results) -> dict[str, Any]:
             }
             for a, b in combinations(marks, 2)
         ],
-        "slices": {trait: _slice(traits, trait, marks) for trait in SCORED_SLICINGS if marks},
+        "slices": {
+            trait: _slice(traits, trait, marks, silent) for trait in SCORED_SLICINGS if marks
+        },
         "distributions": {
             trait: {label: int(mask.sum()) for label, mask in groups(results.traits, trait).items()}
             for trait in DISTRIBUTIONS
@@ -57,11 +63,11 @@ def summarise(results: Results) -> dict[str, Any]:
 
 
 def calibration(marks: Columns) -> dict[str, Any] | None:
-    """Stated probability against exact match with the first gold answer, abstentions left out."""
+    """Stated probability against exact match with any gold answer, abstentions left out."""
     stated = np.isfinite(marks["probability"])
     if not stated.any():
         return None
-    probability, right = marks["probability"][stated], marks["first_gold_match"][stated]
+    probability, right = marks["probability"][stated], marks["exact_match"][stated] / 100
     index = np.minimum(probability * _CALIBRATION_BINS, _CALIBRATION_BINS - 1).astype(int)
     bins = [
         {
@@ -80,7 +86,9 @@ def _mistakes(marks: Columns) -> dict[str, int]:
     return dict(zip(KINDS[1:], counts[1:].tolist(), strict=True))
 
 
-def _slice(traits: Columns, trait: str, marks: dict[str, Columns]) -> list[dict[str, Any]]:
+def _slice(
+    traits: Columns, trait: str, marks: dict[str, Columns], silent: np.ndarray | None
+) -> list[dict[str, Any]]:
     return [
         {
             "group": label,
@@ -89,6 +97,7 @@ def _slice(traits: Columns, trait: str, marks: dict[str, Columns]) -> list[dict[
                 model: {metric: float(columns[metric][mask].mean()) for metric in METRICS}
                 for model, columns in marks.items()
             },
+            "always_abstaining": None if silent is None else float(silent[mask].mean()),
         }
         for label, mask in groups(traits, trait).items()
         if mask.any()

@@ -2,13 +2,17 @@
 
 import csv
 import io
+import json
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import astuple
 
+from ..data.cells import guarded
 from ..errors import InputError
+from .abstention import ALWAYS_ABSTAINING
 from .mistakes import KINDS
 from .predictions import Prediction
 from .results import Results
@@ -17,35 +21,59 @@ from .summary import METRICS
 from .traits import QUESTION_TYPES
 
 MISTAKE = "mistake"
-_FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 
-@dataclass(frozen=True)
-class Filter:
-    """`trait` and `group` name a bar; with `MISTAKE`, `model` says whose. Empty means any."""
+class Bar(Struct, frozen=True):
+    """The examples that a bar of a chart counts. With `MISTAKE`, `model` says whose."""
+
+    trait: str
+    group: str
+    model: str = ""
+    scored: bool = False
+    """Whether it counts only those with a gold answer."""
+
+
+class Filter(Struct, frozen=True):
+    """`right` and `wrong` name models. One that has no results filters nothing."""
 
     search: str = ""
-    trait: str = ""
-    group: str = ""
-    model: str = ""
+    bar: Bar | None = None
     right: str = ""
     wrong: str = ""
 
 
+class MarkedAnswer(Struct):
+    answer: str
+    probability: float | None
+    exact_match: float | None
+    f1: float | None
+    kind: str | None
+
+
+class ExampleRow(Struct):
+    id: str
+    question: str
+    type: str
+    gold: list[str] | None
+    models: dict[str, MarkedAnswer]
+
+
 def select_rows(results: Results, wanted: Filter) -> list[int]:
-    chosen = np.ones(len(results), bool)
+    chosen, bar = np.ones(len(results), bool), wanted.bar
     try:
-        if wanted.trait == MISTAKE:
-            chosen &= results.marks[wanted.model]["kind"] == KINDS.index(wanted.group)
-        elif wanted.trait:
-            chosen &= groups(results.traits, wanted.trait)[wanted.group]
-        for model, score in ((wanted.right, 100), (wanted.wrong, 0)):
-            if model:
-                chosen &= results.marks[model]["exact_match"] == score
+        if bar and bar.trait != MISTAKE:
+            chosen &= groups(results.traits, bar.trait)[bar.group] & (
+                results.scored | (not bar.scored)
+            )
+        elif bar and bar.model in results.marks:
+            chosen &= results.marks[bar.model]["kind"] == KINDS.index(bar.group)
     except (KeyError, ValueError) as error:
-        raise InputError("The filter names a model or a group that this table lacks.") from error
+        raise InputError("The filter names a group that this table lacks.") from error
+    for model, score in ((wanted.right, 100), (wanted.wrong, 0)):
+        if model in results.marks:
+            chosen &= results.marks[model]["exact_match"] == score
     rows: list[int] = np.flatnonzero(chosen).tolist()
-    if search := wanted.search.strip().casefold():
+    if results.questions and (search := wanted.search.strip().casefold()):
         rows = [row for row in rows if any(search in t.casefold() for t in _texts(results, row))]
     return rows
 
@@ -53,27 +81,28 @@ def select_rows(results: Results, wanted: Filter) -> list[int]:
 def _texts(results: Results, row: int) -> Iterator[str]:
     question = results.questions[row]
     yield from (question.id, question.question, question.passage)
+    yield from (document.name for document in question.documents)
+    yield from (gold.text for gold in question.answers or ())
     for predictions in results.predictions.values():
         if prediction := predictions[row]:
             yield prediction.text
 
 
-def example_row(results: Results, row: int) -> dict[str, Any]:
+def example_row(results: Results, row: int) -> ExampleRow:
     question = results.questions[row]
-    answers = {}
+    golds, answers = question.answers, {}
     for model, marks in results.marks.items():
         prediction = results.predictions[model][row]
         figures = {name: _number(marks[name][row]) for name in ("probability", *METRICS)}
-        kind = None if question.answers is None else KINDS[int(marks["kind"][row])]
-        answers[model] = {"answer": prediction.text if prediction else "", **figures, "kind": kind}
-    golds = question.answers
-    return {
-        "id": question.id,
-        "question": question.question,
-        "type": QUESTION_TYPES[int(results.traits["question_type"][row])],
-        "gold": None if golds is None else list(dict.fromkeys(gold.text for gold in golds)),
-        "models": answers,
-    }
+        kind = None if golds is None else KINDS[int(marks["kind"][row])]
+        answers[model] = MarkedAnswer(prediction.text if prediction else "", **figures, kind=kind)
+    return ExampleRow(
+        question.id,
+        question.question,
+        QUESTION_TYPES[int(results.traits["question_type"][row])],
+        None if golds is None else list(dict.fromkeys(gold.text for gold in golds)),
+        answers,
+    )
 
 
 def long_rows(results: Results) -> Iterator[dict[str, Any]]:
@@ -89,15 +118,15 @@ def long_rows(results: Results) -> Iterator[dict[str, Any]]:
                 "model": model,
                 "question": question.question,
                 "answer": prediction.text,
-                "gold": example["gold"],
+                "gold": example.gold,
                 **{metric: float(marks[metric][row]) for metric in METRICS},
                 "contains_gold": float(marks["contains_gold"][row]),
-                "kind": example["models"][model]["kind"],
+                "kind": example.models[model].kind,
                 "probability": prediction.probability,
                 "no_answer_probability": prediction.no_answer_probability,
                 "start": prediction.start,
                 "answerable": None if question.answers is None else bool(question.answers),
-                "question_type": example["type"],
+                "question_type": example.type,
                 **traits,
                 "title": question.article,
                 "passage": question.passage,
@@ -109,15 +138,18 @@ def _number(value: np.floating[Any]) -> float | None:
 
 
 def examples_csv(results: Results, rows: Iterable[int]) -> bytes:
-    fields = ("answer", "probability", *METRICS, "kind")
+    fields = MarkedAnswer.__struct_fields__
     header = ["id", "question", "type", "gold"]
     header += [f"{model} {field}" for model in results.marks for field in fields]
 
     def cells(row: int) -> list[Any]:
         example = example_row(results, row)
-        about = [example["id"], example["question"], example["type"]]
-        answers = [each[field] for each in example["models"].values() for field in fields]
-        return [*about, " | ".join(example["gold"] or ()), *answers, results.questions[row].passage]
+        about = [example.id, example.question, example.type, " | ".join(example.gold or ())]
+        answers = [cell for each in example.models.values() for cell in astuple(each)]
+        question = results.questions[row]
+        documents = [{"title": each.name, "text": each.text} for each in question.documents]
+        passage = json.dumps(documents, ensure_ascii=False) if documents else question.passage
+        return [*about, *answers, passage]
 
     return to_csv([*header, "passage"], map(cells, rows))
 
@@ -127,7 +159,11 @@ def slices_csv(summary: dict[str, Any]) -> bytes:
         [SLICINGS[trait].title, each["group"], each["count"], model, *map(scores.get, METRICS)]
         for trait, its_groups in summary["slices"].items()
         for each in its_groups
-        for model, scores in each["models"].items()
+        for model, scores in [
+            *each["models"].items(),
+            (ALWAYS_ABSTAINING, dict.fromkeys(METRICS, each["always_abstaining"])),
+        ]
+        if scores["f1"] is not None
     )
     return to_csv(["slice", "group", "count", "model", *METRICS], rows)
 
@@ -136,11 +172,6 @@ def to_csv(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> bytes:
     """With a byte-order mark, without which Excel misreads UTF-8."""
     table = io.StringIO()
     writer = csv.writer(table, quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow(map(_as_text, header))
-    writer.writerows(map(_as_text, row) for row in rows)
+    writer.writerow(map(guarded, header))
+    writer.writerows(map(guarded, row) for row in rows)
     return table.getvalue().encode("utf-8-sig", errors="replace")
-
-
-def _as_text(cell: Any) -> Any:
-    is_formula = isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_STARTS)
-    return f"'{cell}" if is_formula else cell

@@ -2,12 +2,12 @@
 
 from ..attention.edits import Assign, Block, Boost, Cut, Flatten, Shuffle
 from .arithmetic import work_out
-from .audit import audit
-from .audit_result import Audit
+from .audit import Audit, audit
 from .challenges.audit import audit_challenges
 from .challenges.distractor import distract
 from .challenges.reduction import reduce_question
 from .challenges.rival import rival_attention
+from .checks import check
 from .faithfulness import Verdict, verdict
 from .head_grid import Heads, head_effect, heads
 from .importance import Saliency, saliency
@@ -31,6 +31,7 @@ __all__ = [
     "Verdict",
     "audit",
     "audit_challenges",
+    "check",
     "distract",
     "head_effect",
     "heads",

@@ -3,34 +3,128 @@
 import random
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
-
-import numpy as np
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from ..attention.edits import Edit
-from ..attention.maps import SIDES
+from ..attention.maps import SIDES, in_words
 from ..data.files import read_questions
-from ..data.questions import Question
+from ..data.questions import Question, counted
 from ..errors import InputError
+from ..evaluation.display import format_interval
 from ..evaluation.evaluate import Model, load_readers
-from ..evaluation.intervals import bootstrap, wilson
 from ..evaluation.metrics import score_question
 from ..inquiry import Options
 from ..reader import Reader
-from ..reading import Reading
 from ..support.defaults import AUDIT_SAMPLE
 from ..support.progress import Progress, shown
 from .answer_scorer import AnswerScorer
-from .audit_result import BASELINES, Audit, Row, texts_of
-from .evidence import Evidence, GoldSentence
-from .faithfulness import Verdict, judge
+from .audit_result import Means, Part, Row, means, texts_of
+from .evidence import GoldSentence
+from .faithfulness import judge
 from .importance import measure_saliency
 from .trials import TRIALS
 
-_FINDINGS = "needed", "points", "guess_points"
-_RATES = *_FINDINGS, "abstains", "evidence_first", "even_first", "overlap_first"
-_VERDICT_FIGURES = "occlusion_correlation", "gradient_correlation", "harm_beyond_random"
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+_BASELINES = {"even": "an even map", "overlap": "word overlap"}
+_PARTS = "share", "first"
+_EVIDENCE = [f"{whose}_{part}" for whose in ("evidence", *_BASELINES) for part in _PARTS]
+_VERDICT = (
+    *("needed", "points", "guess_points"),
+    *("occlusion_correlation", "gradient_correlation", "harm_beyond_random"),
+)
+# A row's scores, each with its name and its label among a direction's figures under a trial.
+_UNDER_TRIAL = {
+    "f1": ("f1_{}", "F1, {}"),
+    "f1_change": ("f1_{}_change", "  change"),
+    "best_span_f1": ("best_span_f1_{}", ""),
+    "best_span_f1_change": ("best_span_f1_{}_change", "  change in its best span"),
+    "abstains": ("abstains_{}", "  abstains, %"),
+}
+
+
+class Audit(Means):
+    """One reader's means or, for a list of readers, each one's under `models`."""
+
+    columns = (
+        *("model", "direction", "test", "answer", "exact_match", *_UNDER_TRIAL),
+        *("label", *_VERDICT, *_EVIDENCE),
+    )
+    labels: ClassVar[Mapping[str, str]] = {
+        "map": "Map",
+        "needed": "Needed, %",
+        "points": "Points at what matters, %",
+        "guess_points": "  a model-free guess, %",
+        **{
+            name.format(test): label.format(test)
+            for test in TRIALS
+            for name, label in _UNDER_TRIAL.values()
+            if label
+        },
+        "evidence_share": "On the gold sentence, %",
+        "evidence_first": "Gold sentence first, %",
+    }
+
+    @property
+    def models(self) -> Mapping[str, Mapping[str, Any]]:
+        return self["models"] if "models" in self else {self["model"]: self}
+
+    @property
+    def summary(self) -> "pd.DataFrame":
+        """A row for each direction and measure, and model of a list: the mean and 95% interval."""
+        import pandas as pd
+
+        rows = [
+            {"model": model, "direction": direction, "measure": measure, **value}
+            for model, own in self.models.items()
+            for direction, figures in [(None, own), *_with_evidence(own).items()]
+            for measure, value in figures.items()
+            if isinstance(value, dict) and "mean" in value
+        ]
+        columns = ["direction", "measure", "mean", "low", "high"]
+        return pd.DataFrame(rows, columns=["model", *columns] if "models" in self else columns)
+
+    def figure(self) -> "Figure":
+        """A Matplotlib figure, with a row for each model and map."""
+        from .audit_figure import audit_figure
+
+        maps = {model: _with_evidence(own) for model, own in self.models.items()}
+        return audit_figure(maps, _BASELINES)
+
+    def parts(self) -> Iterator[Part]:
+        """A column holds the maps that look at one of the texts."""
+        for model, own in self.models.items():
+            for direction, figures in _with_evidence(own).items():
+                name = in_words(direction) + ", derived" * (not figures["used_by_model"])
+                heading = f"Looking at the {SIDES[direction][1]}"
+                yield model * (len(self.models) > 1), heading, figures | {"map": name}
+        for evidence in [own["evidence"] for own in self.models.values() if own["evidence"]][:1]:
+            for whose, name in _BASELINES.items():
+                figures = {f"evidence_{part}": evidence[f"{whose}_{part}"] for part in _PARTS}
+                yield name, "Looking at the passage", figures
+
+    def headline(self) -> str:
+        return "\n".join([*map(_headline, self.models.values()), "Ranges are 95% intervals."])
+
+
+def _with_evidence(own: Mapping[str, Any]) -> dict[str, Row]:
+    evidence = own["evidence"] or {}
+    return {
+        direction: figures | (evidence if evidence.get("direction") == direction else {})
+        for direction, figures in own["directions"].items()
+    }
+
+
+def _headline(own: Mapping[str, Any]) -> str:
+    line = f"{own['model']}: F1 {format_interval(own['f1'], 1)} on {counted(own['questions'])}"
+    if "abstains" in own:
+        line += f", abstaining on {own['abstains']['mean']:.0f}%"
+    line += f"; verdicts on {own['sample']}."
+    if (evidence := own["evidence"]) and evidence["caveat"]:
+        line += f" Its {in_words(evidence['direction'])} map was {evidence['caveat']}."
+    return line
 
 
 def audit(
@@ -56,168 +150,106 @@ def audit(
     if limit is not None and limit < len(questions):
         questions = random.Random(0).sample(questions, limit)
     judged = random.Random(0).sample(questions, min(sample, len(questions)))
-    readers = load_readers(reader, device)
-    if not readers:
+    if not (readers := load_readers(reader, device)):
         raise InputError("Choose at least one model.")
+    rows, models = [], {}
     with shown(progress) as report:
-        audits = {
-            name: _Auditor(name, each, report, is_alone=len(readers) == 1).run(questions, judged)
-            for name, each in readers.items()
-        }
-    if isinstance(reader, Model):
-        return next(iter(audits.values()))
-    result = Audit(models={name: dict(each) for name, each in audits.items()})
-    result.rows = [row for each in audits.values() for row in each.rows]
+        for name, each in readers.items():
+            named = _prefixed(report, f"{name}: " * (len(readers) > 1))
+            its_rows, figures = _audit(each, questions, judged, named)
+            rows += [row | {"model": name} for row in its_rows]
+            models[name] = {"model": name} | figures
+    result = Audit(*models.values()) if isinstance(reader, Model) else Audit(models=models)
+    result.rows = rows
     return result
 
 
-@dataclass(frozen=True)
-class _Auditor:
-    name: str
-    reader: Reader
-    progress: Progress
-    is_alone: bool
-
-    @property
-    def _judged_directions(self) -> list[str]:
-        return [each for each in self.reader.can.directions if each in self.reader.can.verdict]
-
-    @property
-    def _passage_direction(self) -> str | None:
-        """The one whose evidence is counted."""
-        can = self.reader.can
-        looking = (each for each in can.directions if SIDES[each][1] == "passage")
-        return next((each for each in looking if each in can.verdict), None)
-
-    def run(self, questions: Sequence[Question], judged: Sequence[Question]) -> Audit:
-        can = self.reader.can
-        judged = judged if self._judged_directions else []
-        answered = [question for question in questions if question.answers is not None]
-        rows = list(self._verdict_rows(judged))
-        unedited = list(self._scored_rows(answered, None))
-        rows += unedited
-        for direction in (each for each in can.directions if each in can.edit):
-            for test, kind in TRIALS.items():
-                edited = self._scored_rows(answered, kind(direction))
-                rows += (
-                    row | {"direction": direction, "test": test} | _changes(was, row)
-                    for row, was in zip(edited, unedited, strict=True)
-                )
-        result = Audit(
-            model=self.name,
-            questions=len(questions),
-            sample=len(judged),
-            f1=_mean(unedited, "f1"),
-            **_means(unedited, ["abstains", "best_span_f1"]),
-            directions={
-                direction: {"used_by_model": direction in can.edit}
-                | _summarise([row for row in rows if row["direction"] == direction])
-                for direction in can.directions
-            },
-            evidence=self._summarise_evidence(unedited),
-        )
-        result.rows = [row | {"model": self.name} for row in rows]
-        return result
-
-    def _report(self, stage: str, share: float) -> None:
-        self.progress(stage if self.is_alone else f"{self.name}: {stage}", share)
-
-    def _verdict_rows(self, questions: Sequence[Question]) -> Iterator[Row]:
-        for done, question in enumerate(questions):
-            self._report("Verdicts", done / len(questions))
-            scorer = AnswerScorer(self.reader, question.passage, question.question)
-            measured = measure_saliency(scorer)
-            for direction in self._judged_directions:
-                place = texts_of(question) | {"direction": direction, "answer": scorer.span.text}
-                yield place | _verdict_figures(judge(scorer, direction, measured))
-
-    def _scored_rows(self, questions: Sequence[Question], edit: Edit | None) -> Iterator[Row]:
-        stage = edit.describe() if edit else "Unedited answers"
-        direction = None if edit else self._passage_direction
-        options = Options(attention=direction is not None, edits=(edit,) if edit else ())
-        if questions:
-            self._report(stage, 0)
-        readings = self.reader.read_each([(q.passage, q.question) for q in questions], options)
-        for done, (question, reading) in enumerate(zip(questions, readings, strict=True), 1):
-            row = texts_of(question) | {"direction": None, "test": "unedited"}
-            if direction and question.span:
-                row |= _evidence(question, reading, direction)
-            yield row | _scores(question, reading)
-            self._report(stage, done / len(questions))
-
-    def _summarise_evidence(self, rows: Sequence[Row]) -> dict[str, Any] | None:
-        rows = [row for row in rows if "evidence_share" in row]
-        if not rows:
-            return None
-        direction = self._passage_direction
-        spec = next(each for each in self.reader.engine.maps if each.direction == direction)
-        return {"direction": direction, "caveat": spec.caveat, "questions": len(rows)} | _means(
-            rows,
-            [f"{whose}_{part}" for whose in ("evidence", *BASELINES) for part in Evidence._fields],
-        )
+def _prefixed(progress: Progress, prefix: str) -> Progress:
+    return lambda stage, share: progress(prefix + stage, share)
 
 
-def _scores(question: Question, reading: Reading) -> Row:
-    answer = reading.answer.text if reading.answer else ""
-    score = score_question(answer, question)
-    row = {"answer": answer, "exact_match": 100.0 * score.exact_match, "f1": 100.0 * score.f1}
-    if reading.no_answer_probability is not None:
-        row["abstains"] = 100.0 * (reading.answer is None)
-        if question.answers:
-            row["best_span_f1"] = 100.0 * score_question(reading.candidates[0].text, question).f1
-    return row
+def _audit(
+    reader: Reader, questions: Sequence[Question], judged: Sequence[Question], progress: Progress
+) -> tuple[list[Row], Row]:
+    """One reader's rows and their means."""
+    can = reader.can
+    tested = [each for each in can.directions if each in can.verdict]
+    judged = judged if tested else []
+    counted_direction = next((each for each in tested if SIDES[each][1] == "passage"), None)
+    answered = [question for question in questions if question.answers is not None]
+    rows = list(_verdict_rows(reader, judged, tested, progress))
+    rows += (unedited := list(_scored_rows(reader, answered, progress, None, counted_direction)))
+    directions = {}
+    for direction in can.directions:
+        labels = Counter(row["label"] for row in rows if row["direction"] == direction)
+        figures = {"used_by_model": direction in can.edit, "verdicts": dict(labels)}
+        directions[direction] = figures | means(rows, _VERDICT, direction=direction)
+        for test, kind in TRIALS.items() if direction in can.edit else ():
+            edited = list(_scored_rows(reader, answered, progress, kind(direction)))
+            for row, was in zip(edited, unedited, strict=True):
+                scores = [name for name in ("f1", "best_span_f1") if name in was and name in row]
+                row |= {f"{name}_change": row[name] - was[name] for name in scores}
+                rows.append(row | {"direction": direction, "test": test})
+            for name, mean in means(edited, _UNDER_TRIAL).items():
+                directions[direction][_UNDER_TRIAL[name][0].format(test)] = mean
+    if evidence := means(unedited, _EVIDENCE):
+        spec = next(each for each in reader.engine.maps if each.direction == counted_direction)
+        count = sum("evidence_share" in row for row in unedited)
+        evidence |= {"direction": counted_direction, "caveat": spec.caveat, "questions": count}
+    sizes = {"questions": len(questions), "sample": len(judged), "f1": None}
+    parts = {"directions": directions, "evidence": evidence or None}
+    return rows, sizes | means(unedited, _UNDER_TRIAL) | parts
 
 
-def _changes(was: Row, now: Row) -> Row:
-    scores = (name for name in ("f1", "best_span_f1") if name in was and name in now)
-    return {f"{name}_change": now[name] - was[name] for name in scores}
+def _verdict_rows(
+    reader: Reader, questions: Sequence[Question], directions: Sequence[str], progress: Progress
+) -> Iterator[Row]:
+    for done, question in enumerate(questions):
+        progress("Verdicts", done / len(questions))
+        scorer = AnswerScorer(reader, question.asked, question.question)
+        measured = measure_saliency(scorer)
+        for direction in directions:
+            judged = judge(scorer, direction, measured)
+            attended, at_random = judged.attended_harm, judged.random_harm
+            yield texts_of(question) | {
+                "direction": direction,
+                "answer": scorer.span.text,
+                "test": "verdict",
+                "label": judged.label,
+                "needed": judged.needed,
+                "points": judged.points,
+                "guess_points": judged.pointing and judged.pointing.guess_points,
+                "occlusion_correlation": judged.occlusion_correlation,
+                "gradient_correlation": judged.gradient_correlation,
+                "harm_beyond_random": None if attended is None else attended - (at_random or 0),
+            }
 
 
-def _evidence(question: Question, reading: Reading, direction: str) -> Row:
-    gold = GoldSentence(question)
-    own = gold.evidence(reading.map(direction).weights.mean(axis=0), reading.passage_tokens)
-    return {
-        f"{whose}_{part}": value
-        for whose, evidence in ({"evidence": own} | gold.baselines()).items()
-        for part, value in evidence._asdict().items()
-    }
-
-
-def _verdict_figures(judged: Verdict) -> Row:
-    attended, at_random = judged.attended_harm, judged.random_harm
-    return {
-        "test": "verdict",
-        "label": judged.label,
-        "needed": judged.needed,
-        "points": judged.points,
-        "guess_points": judged.pointing and judged.pointing.guess_points,
-        "occlusion_correlation": judged.occlusion_correlation,
-        "gradient_correlation": judged.gradient_correlation,
-        "harm_beyond_random": None if attended is None else attended - (at_random or 0),
-    }
-
-
-def _summarise(rows: Sequence[Row]) -> dict[str, Any]:
-    """One direction's figures. A finding's is the percentage of yes among all its verdicts."""
-    verdicts = [row for row in rows if row["test"] == "verdict"]
-    said_yes = [{name: 100.0 * (row[name] is True) for name in _FINDINGS} for row in verdicts]
-    figures: dict[str, Any] = {"verdicts": dict(Counter(row["label"] for row in verdicts))}
-    figures |= _means(said_yes, _FINDINGS) | _means(verdicts, _VERDICT_FIGURES)
-    for test in TRIALS:
-        edited = [row for row in rows if row["test"] == test]
-        for score in ("f1", "abstains", "best_span_f1"):
-            for part in ("", "_change"):
-                if mean := _mean(edited, score + part):
-                    figures[f"{score}_{test}{part}"] = mean
-    return figures
-
-
-def _means(rows: Sequence[Row], columns: Iterable[str]) -> dict[str, dict[str, float]]:
-    return {column: mean for column in columns if (mean := _mean(rows, column))}
-
-
-def _mean(rows: Sequence[Row], column: str) -> dict[str, float] | None:
-    values = np.array([row.get(column) for row in rows], float)
-    values = values[np.isfinite(values)]
-    interval = wilson if column in _RATES else bootstrap
-    return interval(values)._asdict() if len(values) else None
+def _scored_rows(
+    reader: Reader,
+    questions: Sequence[Question],
+    progress: Progress,
+    edit: Edit | None,
+    counted_direction: str | None = None,
+) -> Iterator[Row]:
+    """With the evidence that the map of `counted_direction` finds."""
+    stage = edit.describe() if edit else "Unedited answers"
+    options = Options(attention=counted_direction is not None, edits=(edit,) if edit else ())
+    if questions:
+        progress(stage, 0)
+    readings = reader.read_each([(q.asked, q.question) for q in questions], options)
+    for done, (question, reading) in enumerate(zip(questions, readings, strict=True), 1):
+        answer = reading.answer.text if reading.answer else ""
+        row = texts_of(question) | {"direction": None, "test": "unedited", "answer": answer}
+        row |= {name: 100.0 * x for name, x in score_question(answer, question)._asdict().items()}
+        if reading.no_answer_probability is not None:
+            row["abstains"] = 100.0 * (reading.answer is None)
+            if question.answers:
+                row["best_span_f1"] = 100.0 * score_question(reading.outcome.span.text, question).f1
+        if counted_direction and question.span:
+            gold, weights = GoldSentence(question), reading.map(counted_direction).weights
+            own = gold.evidence(weights.mean(axis=0), reading.passage_tokens)
+            for whose, evidence in ({"evidence": own} | gold.baselines()).items():
+                row |= {f"{whose}_{part}": value for part, value in evidence._asdict().items()}
+        yield row
+        progress(stage, done / len(questions))

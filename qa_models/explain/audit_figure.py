@@ -26,14 +26,13 @@ class _Panel(NamedTuple):
 
 
 def audit_figure(models: Mapping[str, Mapping[str, Any]], baselines: Mapping[str, str]) -> Figure:
+    """`models` has the figures of each one's directions."""
     labels, rows = [], []
-    for model, own in models.items():
-        for direction, figures in own["directions"].items():
-            is_counted = own["evidence"] and own["evidence"]["direction"] == direction
-            evidence = own["evidence"] if is_counted else {}
-            note = evidence.get("caveat") if figures["used_by_model"] else "derived"
+    for model, directions in models.items():
+        for direction, figures in directions.items():
+            note = figures.get("caveat") if figures["used_by_model"] else "derived"
             labels.append("\n".join([model, in_words(direction), *[f"({note})"] * bool(note)]))
-            rows.append(figures | evidence)
+            rows.append(figures)
     panels = [each for each in _panels(baselines) if any(each.series.keys() & row for row in rows)]
     if not panels:
         raise InputError("This audit measured no attention, so there is nothing to draw.")

@@ -24,7 +24,7 @@ class GoldSentence:
     def __init__(self, question: Question) -> None:
         assert question.span
         self._question, self._tokens = question.question, tokenize(question.passage)
-        self._passage = Passage.of(question.passage)
+        self._passage = Passage.of(question.asked)
         start, end = question.span
         first, last = map(self._passage.sentence_at, (start, end - 1))
         self._gold = slice(first, last + 1)

@@ -1,11 +1,12 @@
-"""What the dataset and training charts share."""
+"""The colours of models in every chart, and what the line charts for print share."""
 
-import html
 from collections.abc import Sequence
 from itertools import cycle
-from typing import Any
+from typing import TYPE_CHECKING
 
-import plotly.graph_objects as go
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 # First Okabe and Ito's colours, which colour-blind readers can tell apart.
 _COLOURS = (
@@ -19,30 +20,24 @@ def colours_of(models: Sequence[str]) -> dict[str, str]:
     return dict(zip(models, cycle(_COLOURS)))
 
 
-def literal(text: str) -> str:
-    """Plotly reads tags and entities in labels."""
-    return html.escape(text, quote=False)
+def chart_axes(across: str, *upright: str) -> tuple["Figure", list["Axes"]]:
+    """A panel for each of the `upright` labels."""
+    from .paper import NotebookFigure
+
+    figure = NotebookFigure(figsize=(2.5 + 2.5 * len(upright), 3.6), dpi=200, layout="constrained")
+    [panels] = figure.subplots(1, len(upright), squeeze=False)
+    for axes, label in zip(panels, upright, strict=True):
+        axes.set(xlabel=across, ylabel=label)
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(color="0.92")
+        axes.locator_params("x", nbins=5)
+    return figure, list(panels)
 
 
-def make_figure(traces: Sequence[Any], x_title: str, y_title: str, height: int = 310) -> go.Figure:
-    def axis(title: str) -> dict[str, Any]:
-        # Plotly would keep room for an empty title.
-        titled = {"title": {"text": title, "standoff": 8}} if title else {}
-        return {"automargin": True, "zeroline": False, "fixedrange": True, **titled}
-
-    layout = {
-        "template": "none",
-        "height": height,
-        "margin": {"l": 10, "r": 10, "t": 10, "b": 10},
-        # The page has one legend for all its charts.
-        "showlegend": False,
-        "xaxis": axis(x_title),
-        "yaxis": axis(y_title) | {"ticklabelstandoff": 3},
-        "hoverlabel": {"namelength": -1},
-    }
-    return go.Figure(traces, layout)
-
-
-def chart(name: str, title: str, figure: go.Figure, **placing: Any) -> dict[str, Any]:
-    """A figure as the viewer's `ChartGrid` takes it."""
-    return {"name": name, "title": title, "figure": figure.to_plotly_json(), **placing}
+def with_legend(figure: "Figure") -> "Figure":
+    legend = figure.legend(
+        loc="outside lower center", ncols=len(figure.axes), fontsize=9, frameon=False
+    )
+    for text in legend.get_texts():
+        text.set_parse_math(False)
+    return figure

@@ -11,6 +11,7 @@ from typing import Any
 _VIEWER = Path(__file__).parents[1] / "viewer"
 _STATIC, MODULES = _VIEWER / "static", _VIEWER / "js"
 _IMPORT = re.compile(r'^(?:import|export)\b[\w\s{},*]*"((?:\.\.?|#viewer)/[\w./]+)";$', re.M)
+_NAME = "//# sourceURL=spanscope/"
 _COMMENT = re.compile(r"/\*\*.*?\*/|^\s*//[^\n]*", re.DOTALL | re.M)
 _ANY_IMPORT = re.compile(r"""^\s*import\b.*|\b(?:from |import\s*\()["'`].*""", re.M)
 # Each module becomes a blob, in which the names that it imports are those of earlier blobs.
@@ -45,7 +46,7 @@ def linked(entry: Path) -> str:
                 parts += [source[done : found.start(1)], add(imported.resolve())]
                 done = found.end(1)
             numbers[path] = len(modules)
-            modules.append([*parts, f"{source[done:]}//# sourceURL=spanscope/{path.name}"])
+            modules.append([*parts, f"{source[done:]}{_NAME}{path.name}"])
         return numbers[path]
 
     add(entry)
@@ -81,3 +82,8 @@ def standalone_page(
         script=module_script(module, start),
         data=_script_json(data),
     )
+
+
+def is_page_of(path: Path, module: Path) -> bool:
+    """Whether `standalone_page` made this file from this module, in any release."""
+    return path.is_file() and f"{_NAME}{module.name}".encode() in path.read_bytes()

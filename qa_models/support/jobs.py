@@ -17,7 +17,7 @@ from contextvars import Context, ContextVar
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from ..errors import InputError
+from ..errors import BusyError
 from . import limits
 from .progress import Progress
 
@@ -154,7 +154,7 @@ class JobQueue:
         if len(self._waiting[job.size]) < limits.WAITING_JOBS:
             self._waiting[job.size].append(job)
         else:
-            self._settle(job, None, InputError("The server is busy; try again in a moment."))
+            self._settle(job, None, BusyError("The server is busy; try again in a moment."))
         self._advance()
 
     def _advance(self) -> None:

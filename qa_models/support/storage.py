@@ -21,7 +21,7 @@ def write_atomically(path: Path, content: bytes) -> None:
         path.write_bytes(content)  # A pipe or a device must be written to, not replaced.
         return
     target = path.resolve()
-    partial = target.with_name(target.name + ".partial")
+    partial = target.with_name(target.name + ".spanscope.partial")  # A user may have a `.partial`.
     try:
         with partial.open("wb") as file:
             file.write(content)

@@ -1,12 +1,13 @@
 """Turn a Stanford-format GloVe file into the table that `WordVectors` reads."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 from jaxtyping import Float32
 from safetensors.numpy import save
 
-from ..errors import DataError
+from ..errors import DataError, ModelError
 from ..support.defaults import VECTOR_WORDS
 from ..support.storage import write_atomically
 from .tokens import plain_spelling, split_words
@@ -18,6 +19,7 @@ _CLITICS = frozenset({"'s", "'re", "'ve", "'ll", "'d", "'m"})
 
 def convert_glove(source: Path, output: Path, word_count: int = VECTOR_WORDS) -> WordVectors:
     """Keep the first `word_count` distinct single-token words; GloVe lists the commonest first."""
+    _refuse_replacing(output)
     words, vectors = _read_commonest(source, word_count)
     mean, spread = vectors.mean(axis=0), vectors.std(axis=0) + 1e-6
     standard = (vectors - mean) / spread
@@ -43,6 +45,15 @@ def convert_glove(source: Path, output: Path, word_count: int = VECTOR_WORDS) ->
     output.mkdir(parents=True, exist_ok=True)
     write_atomically(output / VECTORS_FILE, save(table))
     return WordVectors(output / VECTORS_FILE)
+
+
+def _refuse_replacing(output: Path) -> None:
+    """Only an earlier table may go, and not one that a model's weights depend on."""
+    if (path := output / VECTORS_FILE).exists():
+        with suppress(ModelError):
+            if not (output / "config.json").exists() and WordVectors(path):
+                return
+        raise DataError(f"{path} belongs to a model or another program; choose another --output.")
 
 
 def _read_commonest(

@@ -7,7 +7,7 @@ import base64
 import logging
 from collections.abc import Callable
 from concurrent.futures import CancelledError
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
@@ -17,6 +17,11 @@ from ..support.progress import Progress
 
 Data = dict[str, Any]
 Shape = TypeVar("Shape")
+
+
+class Upload(NamedTuple):
+    name: str
+    content: bytes
 
 
 class Download(msgspec.Struct):

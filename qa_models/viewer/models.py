@@ -1,4 +1,4 @@
-"""The models that a viewer may ask, and the readings that it last had from them."""
+"""The models that a viewer may ask, and the results that it last had from them."""
 
 import threading
 import time
@@ -18,6 +18,7 @@ from ..support import jobs, limits
 from ..support.devices import batch_scale
 from .calls import plain
 from .state import State
+from .studies import Studies
 
 _BYTES_KEPT, _BYTES_IN_TOKEN = 32_000_000, 300
 _RESULTS_KEPT, _PASS_BYTES_KEPT = 64, 250_000_000
@@ -34,6 +35,7 @@ class Models:
 
     def __init__(self, reader: Callable[[str], Reader], label: Callable[[str], str] = str) -> None:
         self.reader, self.label = reader, label
+        self.studies = Studies()
         self._unedited: LRUCache[bytes, Timed] = LRUCache(_BYTES_KEPT, _size)
         self._results: LRUCache[bytes, Any] = LRUCache(_RESULTS_KEPT)
         self._passes: LRUCache[bytes, SelfAttention] = LRUCache(_PASS_BYTES_KEPT, _pass_size)

@@ -29,10 +29,13 @@ class Service:
             if p.kind is p.KEYWORD_ONLY
         ]
         self.function, self.reply = function, signature.return_annotation
+        self.takes_state = "state" in signature.parameters
         self.fields = msgspec.defstruct("Fields", fields, kw_only=True)
 
     def __call__(self, data: Data, models: Models, progress: Progress) -> Any:
         fields = msgspec.structs.asdict(converted(data, self.fields))
+        if not self.takes_state:
+            return self.function(models, progress, **fields)
         state = State.from_dict(data)
         check_edit_count(len(state.edits))
         return self.function(state, models, progress, **fields)
@@ -41,6 +44,8 @@ class Service:
 def service(function: Function) -> Function:
     """Offers `function(state, models, progress, *, more fields)` to the browser, by its name.
 
+    One that is not about the question on show leaves out `state`, and one that takes a file from
+    the visitor has the field `file: Upload`.
     It runs as a job of `support/jobs.py`: it may be started again, and equal calls share one run.
     If it takes many passes, `models.expect` lets it be refused before the first.
     """

@@ -19,6 +19,7 @@ from ..reader import Reader
 from ..reading import Reading
 from .calls import converted, plain
 from .links import DAMAGED_LINK, fields_in, link_of
+from .tab_choices import DatasetChoice, TrainingChoice
 
 TEST_ATTENTION, _HOW_IT_WORKS = "Test attention", "How it works"
 FORMER_TOOLS = {"Layers": _HOW_IT_WORKS, "Verify": TEST_ATTENTION}
@@ -108,8 +109,8 @@ class State(Choices, frozen=True, kw_only=True):
     """The stage that How it works has open, and the map and the row that it works out."""
     lesson: Annotated[tuple[str, Position] | None, Rule(EVERY_TAB, is_step=True)] = None
     """The open lesson's name, and its step, from 0."""
-    dataset: Annotated[dict[str, Any], Rule(("dataset",))] = {}
-    training: Annotated[dict[str, Any], Rule(("training",))] = {}
+    dataset: Annotated[DatasetChoice, Rule(("dataset",))] = DatasetChoice()
+    training: Annotated[TrainingChoice, Rule(("training",))] = TrainingChoice()
 
     def __post_init__(self) -> None:
         if self.tool in FORMER_TOOLS:

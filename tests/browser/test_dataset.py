@@ -65,7 +65,7 @@ def test_stored_results_count_a_bar_and_say_how_to_list_it(page, tab):
     expect(tab).to_contain_text("bidaf-plus − bilinear")
     tick(tab, "bidaf")
     box(tab, "Against").select_option("bidaf-plus")
-    expect(tab.get_by_role("row", name="bilinear − bidaf-plus")).to_contain_text("−13.8")
+    expect(tab.get_by_role("row", name="bilinear − bidaf-plus")).to_contain_text("-13.8")
     expect(tab.locator(".ss-chart-legend > *")).to_have_text(["bidaf-plus", "bidaf", "bilinear"])
     tick(tab, "bidaf-plus", False)
     expect(bar).not_to_have_css("fill", colour)
@@ -169,6 +169,31 @@ def test_the_chooser_gets_past_a_title_and_repeated_ids_across_reloads(page, tab
     expect(tab).to_contain_text("predicted and not scored: 2 questions")
 
 
+def test_every_result_is_of_the_file_that_is_named_and_its_scores_copy_as_numbers(
+    page, tab, tmp_path
+):
+    upload(page, tmp_path / "first.csv", [[PASSAGE, QUESTION, ANSWER], [PASSAGE, FIRE, "1931"]])
+    expect(tab.locator(".ss-examples-table header")).to_contain_text("first.csv")
+    expect(tab).to_contain_text("Paired differences")
+    for table in tab.locator(".ss-score-cards tbody").all():
+        table.select_text()
+        for line in page.evaluate("getSelection().toString()").strip().splitlines():
+            assert len([float(cell) for cell in line.split("\t")[1:] if cell]) >= 6
+    upload(page, tmp_path / "second.csv", [[PASSAGE, "What was ground?", "x"]], ("a", "b", "c"))
+    expect(tab).to_contain_text("Columns of second.csv")
+    tick(tab, "bilinear")
+    for look in (address_state, lambda page: page.reload(), lambda page: press(page, "Your file")):
+        look(page)
+        expect(tab.get_by_role("alert")).to_be_visible()
+        expect(tab.locator(".ss-examples-table")).to_be_hidden()
+        expect(tab.locator(".ss-report")).to_be_hidden()
+    for role, column in (("Passage", "a"), ("Question", "b")):
+        box(tab, f"{role} column").select_option(column)
+    press(tab, "Read the file")
+    expect(listed(tab)).to_have_text(["What was ground?"])
+    assert download(page, "These rows as CSV").suggested_filename == "second-examples.csv"
+
+
 def test_a_duplicated_tab_has_a_file_of_its_own(page, tab, tmp_path):
     upload(page, tmp_path / "first.csv", [[PASSAGE, QUESTION, ANSWER], [PASSAGE, FIRE, "1931"]])
     expect(listed(tab)).to_have_count(2)
@@ -191,7 +216,7 @@ def test_a_bar_keeps_the_other_filters(page, tab):
     box(tab, "Wrong in").select_option("mine")
     tab.locator(".ss-chart .bars .point path").last.click(force=True)
     chosen = address_state(page).dataset
-    assert chosen["bar"] and (chosen["right"], chosen["wrong"]) == ("bidaf-plus", "mine")
+    assert chosen.bar and (chosen.right, chosen.wrong) == ("bidaf-plus", "mine")
 
 
 def test_a_long_run_goes_on_under_other_actions_and_can_be_cancelled(page, tab, tmp_path):

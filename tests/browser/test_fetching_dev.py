@@ -52,7 +52,7 @@ def tab(mirror, monkeypatch, load, visit):
     """With stored results for `bidaf`, and none for a wrapped function."""
     run = evaluate(EXAMPLES_FILE, load("bidaf"))
     stored = Results("Dev", run.traits, run.marks)
-    monkeypatch.setattr("spanscope_app.web.dataset_tab.stored_dev_results", lambda: stored)
+    monkeypatch.setattr("qa_models.viewer.studies.stored_dev_results", lambda: stored)
     readers = {"bidaf": load("bidaf"), "wrapped": Reader.wrap(matcher, name="wrapped")}
     server = launch(ServedModels("CPU", readers), "127.0.0.1", free_port(), None)
     yield visit(server.local_url + link(tab="dataset")).locator("#dataset")

@@ -1,40 +1,17 @@
 // The Dataset tab. What it shows follows from `state.dataset`, and from the file opened here.
 
 import { button, fill, h, menu, refill, save, statusLine, switcher } from "#viewer/dom.js";
+import { Job } from "#viewer/job.js";
 import { ReportView } from "#viewer/report_view.js";
-import { same } from "#viewer/state.js";
-import { Disconnected } from "./call.js";
-import { choiceOf, listing, UNFILTERED } from "./dataset_choice.js";
+import { kept } from "./address.js";
 import { columnCard, UNNAMED } from "./dataset_columns.js";
-import { newKey, OpenFiles } from "./dataset_files.js";
 import { invitation, offerToRun, problemList } from "./dataset_notes.js";
 import { ExampleTable } from "./dataset_table.js";
-import { latestOnly } from "./latest.js";
 import { ModelTicks } from "./model_ticks.js";
 
-/** @import {Progress} from "#viewer/dom.js" */
+/** @import {Column, DatasetChoice as Choice, ExamplePage, FileLayout, ListedExample, Naming, Overview} from "#viewer/generated/messages.js" */
 /** @import {Report} from "#viewer/report_view.js" */
-/** @import {Choice} from "./dataset_choice.js" */
-/** @import {Layout, Naming} from "./dataset_columns.js" */
-/** @import {Picked} from "./dataset_files.js" */
-/** @import {Row} from "./dataset_table.js" */
 /** @import {Page} from "./main.js" */
-
-/**
- * @typedef {object} Overview As `Study.overview` gives it.
- * @property {Report | null} report
- * @property {string[]} models Those with results.
- * @property {string[]} pending
- * @property {string[]} edits Those that a ticked model allows.
- * @property {Record<string, {model: string, edits: Record<string, unknown>[]}>} edited
- * @property {boolean} has_text
- * @property {number} problem_count
- * @property {string[]} problems
- *
- * @typedef {object} Job Slow work, of which there is one at a time.
- * @property {AbortController} stop
- * @property {{source: string, model: string}} [run]
- */
 
 /** @type {[Choice["source"], string][]} */
 const SOURCES = [
@@ -42,412 +19,265 @@ const SOURCES = [
   ["examples", "Bundled examples"],
   ["file", "Your file"],
 ];
-const NOTES = {
-  dev: "The first gold answer in SQuAD 1.1 dev.",
-  examples: "Model-labelled.",
-  file: "From your file.",
-};
-const RETRY_MS = 3000;
+const UNFILTERED = { bar: null, search: "", right: "", wrong: "", page: 0, row: null };
+// The alpha that makes a model's colour paler under an edit.
+const PALER = "73";
+const keptFile = kept("dataset-file");
 
-class DatasetTab {
-  #sources = h("div");
-  #ticks = new ModelTicks("Models", (models) => this.#tick(models));
-  #edit = h("div");
-  #chooser = /** @type {HTMLInputElement} */ (h("input", { type: "file", hidden: true }));
-  #another = button("Open a file", () => this.#chooser.click());
-  #columns = h("div.ss-status");
-  #status = h("div.ss-row");
-  #cancel = button("Cancel", () => this.#stop(), { hidden: true });
-  #notes = h("div.ss-status");
-  #host;
-  #fetchOverview;
-  #fetchPage;
-  #report;
-  #table;
+/**
+ * All that is known of one set of questions. It is dropped whole when another is chosen.
+ * @param {string} name
+ */
+const blankStudy = (name) => ({
+  name,
+  overview: /** @type {Overview | null} */ (null),
+  page: /** @type {ExamplePage | null} */ (null),
+  /** @type {Map<string, boolean>} Whether a column may run. On dev, which is slow, it must ask. */
+  allowed: new Map(),
+  /** The label of the column that runs. They go one by one, so a new tick loses no work. */
+  running: "",
+});
 
-  /** @type {Overview | null | undefined} Null if the server has no file of ours. */
-  #overview;
-  /** @type {Job | null} */
-  #job = null;
-  #files = new OpenFiles();
-  /** Models that wait for Run, because they were cancelled or failed. */
-  #held = new Set();
-  /** Models that the visitor has asked to run on dev, which takes minutes. */
-  #onDev = new Set();
-  /** What was last asked of the server; a reply to anything else is out of date. */
-  #asked = { overview: {}, page: {} };
-  /** @type {(() => void) | null} */
-  #onceListed = null;
+/** @type {(el: HTMLElement, page: Page) => void} */
+export function mount(el, { store, call, catalog }) {
+  /** @type {FileLayout | null} It survives a reload, as the server has its bytes. */
+  let file = keptFile.read();
+  /** @type {File | undefined} */
+  let bytes;
+  let study = blankStudy("");
+  /** Counts the times that the server has had something new, so that it is asked again. */
+  let revision = 0;
+  /** @type {Parameters<typeof statusLine>[0]} Why the last slow work ended early. */
+  let ending = {};
+  let shouldRefocus = true;
 
-  /**
-   * @param {HTMLElement} el
-   * @param {Page} host
-   */
-  constructor(el, host) {
-    this.#host = host;
-    this.#fetchOverview = latestOnly(host.call, "dataset.overview");
-    this.#fetchPage = latestOnly(host.call, "dataset.page");
-    this.#report = new ReportView(
-      (changes) => this.#choose(changes),
-      (bar) => {
-        this.#choose({ bar, page: 0, row: null });
-        this.#table.reveal();
-      },
-    );
-    this.#table = new ExampleTable({
-      choose: (changes) => this.#choose(changes),
-      open: (row, tab, model) => this.#openRow(row, tab, model),
-      download: (model) => this.#download(model),
-      fetchDev: () => this.#fetchDev(),
-    });
-    this.#chooser.addEventListener("change", () => {
-      const [file] = this.#chooser.files ?? [];
-      this.#chooser.value = "";
-      if (file) this.#openFile({ name: file.name, file }, UNNAMED);
-    });
-    const choices = [this.#sources, this.#another, this.#chooser, this.#ticks.element, this.#edit];
-    const controls = h("div.ss-row", {}, choices);
-    const progress = h("div.ss-row.ss-progress", {}, this.#status, this.#cancel);
-    const results = [this.#report.element, this.#table.element];
-    el.append(h("div.ss.ss-dataset", {}, controls, progress, this.#columns, this.#notes, results));
+  const context = { call, redraw: draw };
+  const jobs = {
+    open: new Job(context, "dataset_open"),
+    fetch: new Job(context, "dataset_fetch", () => revision++),
+    run: new Job(context, "dataset_run", () => {
+      study.running = "";
+      revision++;
+    }),
+    overview: new Job(context, "dataset_overview", (overview) => {
+      study.overview = overview;
+      // A restart, or an hour's pause, makes the server forget a file that we may still have.
+      if (!overview && file && bytes) openFile(file.naming, bytes);
+      else if (!overview) keep(null);
+    }),
+    page: new Job(context, "dataset_page", (page) => {
+      study.page = page;
+    }),
+  };
+  const slowJobs = [jobs.open, jobs.fetch, jobs.run];
 
-    let { tab } = host.store.get();
-    const follow = () => {
-      const hasReturned = tab !== "dataset" && host.store.get().tab === "dataset";
-      tab = host.store.get().tab;
-      if (tab === "dataset") this.#update();
-      return hasReturned;
-    };
-    host.store.subscribe((_, cause) => {
-      if (follow() && cause === "restoration") requestAnimationFrame(() => this.#refocus());
-    });
-    this.#onceListed = () => this.#refocus();
-    follow();
-  }
+  const ticks = new ModelTicks("Models", (models) => choose({ models }));
+  const report = new ReportView(choose, (bar) => {
+    choose({ bar, page: 0, row: null });
+    table.reveal();
+  });
+  const table = new ExampleTable({ choose, open: openRow, download, fetchDev });
+  const chooser = /** @type {HTMLInputElement} */ (h("input", { type: "file", hidden: true }));
+  chooser.addEventListener("change", () => {
+    if (chooser.files?.[0]) openFile(UNNAMED, chooser.files[0]);
+    chooser.value = "";
+  });
+  const another = button("Open a file", () => chooser.click());
+  const cancel = button("Cancel", () => {
+    stop({ note: "Cancelled." });
+    draw();
+  });
+  const [sources, edit, status] = [h("div"), h("div"), h("div.ss-row")];
+  const [columns, notes] = [h("div.ss-status"), h("div.ss-status")];
+  const controls = h("div.ss-row", {}, sources, another, chooser, ticks.element, edit);
+  const progress = h("div.ss-row.ss-progress", {}, status, cancel);
+  el.append(
+    h("div.ss.ss-dataset", {}, controls, progress, columns, notes, report.element, table.element),
+  );
 
-  get #choice() {
-    const { store, catalog } = this.#host;
-    const offered = catalog.models.map(({ name }) => name);
-    return choiceOf(store.get().dataset, offered, catalog.first_choices);
-  }
-
-  /** Names the file that every request is about. */
-  get #key() {
-    return this.#files.shown?.key ?? "";
-  }
+  let { tab } = store.get();
+  store.subscribe((state, cause) => {
+    shouldRefocus ||= tab !== "dataset" && state.tab === "dataset" && cause === "restoration";
+    tab = state.tab;
+    if (tab === "dataset") draw();
+  });
+  draw();
 
   /** @param {Partial<Choice>} changes */
-  #choose(changes) {
-    const { store } = this.#host;
+  function choose(changes) {
     store.set({ dataset: { ...store.get().dataset, ...changes } });
   }
 
-  /** @param {string[]} models */
-  #tick(models) {
-    for (const model of this.#held) if (!models.includes(model)) this.#held.delete(model);
-    this.#choose({ models });
+  /** A link may come from another server, with other models. */
+  function current() {
+    const choice = store.get().dataset;
+    const wanted = choice.models ?? catalog.first_choices;
+    const models = catalog.models.map(({ name }) => name).filter((name) => wanted.includes(name));
+    return { choice: { ...choice, models }, key: (choice.source === "file" && file?.key) || "" };
   }
 
-  #refocus() {
-    const { row } = this.#choice;
-    if (row !== null) this.#table.focusRow(row);
+  /** @param {Column} column */
+  function mayRun({ label }) {
+    return study.allowed.get(label) ?? store.get().dataset.source !== "dev";
   }
 
-  #update() {
-    const { source, models } = this.#choice;
-    const run = this.#job?.run;
-    if (run && (run.source !== source || !models.includes(run.model))) this.#end({});
-    if (!same(this.#asked.overview, { source, models, key: this.#key })) this.#loadOverview();
-    this.#draw();
-    this.#loadPage();
-  }
-
-  async #loadOverview() {
-    const { source, models } = this.#choice;
-    const request = { source, models, key: this.#key };
-    if (!same(source, /** @type {any} */ (this.#asked.overview).source)) this.#clear();
-    this.#asked.overview = request;
-    try {
-      const { overview } = await this.#fetchOverview(request);
-      if (this.#asked.overview !== request) return;
-      if (this.#status.dataset.disconnected) this.#say({});
-      // A restart, or an hour's pause, makes the server forget a file that we still have.
-      const { shown } = this.#files;
-      if (!overview && shown && !this.#job) {
-        this.#files.set({ shown: null });
-        if (shown.file) return this.#openFile(shown, shown.naming, {});
-      }
-      this.#overview = overview;
-      this.#asked.page = {};
-      this.#update();
-      this.#runNext();
-    } catch (error) {
-      if (this.#asked.overview === request) this.#fail(error);
+  /** Asks for whatever the choice needs. */
+  function follow() {
+    const { choice, key } = current();
+    const { source, models, edit, bar, search, right, wrong, page } = choice;
+    if (study.name !== source + key) {
+      [study, ending] = [blankStudy(source + key), {}];
+      for (const job of [jobs.run, jobs.page]) job.want(null);
     }
+    const failed = slowJobs.find(({ status }) => status.error);
+    if (failed) stop(failed.status);
+    const isReadable = source !== "file" || (file && !file.cause);
+    // A failure may mean that the server has lost something.
+    const news = [revision, jobs.page.status.error];
+    const asked = { choice: /** @type {Choice} */ ({ source, models, edit }), key, news };
+    jobs.overview.want(isReadable ? asked : null);
+    const overview = jobs.overview.result;
+    if (!overview) return;
+
+    const filtered = { ...asked.choice, bar, search, right, wrong, page };
+    const listed = { choice: filtered, key, ready: [overview.columns, overview.has_text] };
+    jobs.page.want(overview.report && listed);
+    const runnable = overview.has_text
+      ? overview.pending.filter(mayRun).map(({ label }) => label)
+      : [];
+    if (runnable.includes(study.running)) return;
+    study.running = runnable[0] ?? "";
+    jobs.run.restart(study.running ? { ...asked, label: study.running } : null);
   }
 
-  async #loadPage() {
-    const [overview, choice] = [this.#overview, this.#choice];
-    if (!overview?.report) return;
-    const request = { ...listing(choice, overview.models), key: this.#key };
-    if (same(this.#asked.page, request)) return;
-    this.#asked.page = request;
-    try {
-      const page = await this.#fetchPage(request);
-      if (this.#asked.page !== request) return;
-      this.#table.show(page, choice, overview.models, overview.has_text);
-      this.#onceListed?.();
-      this.#onceListed = null;
-    } catch (error) {
-      if (this.#asked.page !== request) return;
-      if (error instanceof Disconnected) this.#fail(error);
-      else fill(this.#table.status, statusLine({ error: /** @type {Error} */ (error).message }));
-    }
+  /** @param {typeof ending} why */
+  function stop(why) {
+    for (const job of slowJobs) job.want(null);
+    for (const { label } of study.overview?.pending ?? []) study.allowed.set(label, false);
+    [ending, study.running] = [why, ""];
+    revision++;
   }
 
-  #clear() {
-    this.#overview = undefined;
-    this.#asked.page = {};
-    fill(this.#table.status);
+  /** @param {Column[]} waiting */
+  function run(waiting) {
+    for (const { label } of waiting) study.allowed.set(label, true);
+    ending = {};
+    if (study.overview?.has_text) draw();
+    else fetchDev();
   }
 
-  /** One model at a time, so that ticking another adds to the work and loses none of it. */
-  async #runNext() {
-    const { source, models } = this.#choice;
-    const model = this.#overview?.pending.find((name) => models.includes(name) && this.#may(name));
-    if (!model || this.#job) return;
-    const request = { source, models: [model], key: this.#key };
-    const run = { source, model };
-    if (await this.#work("Starting", "dataset.run", request, { run })) this.#loadOverview();
-  }
-
-  /** @param {string} model */
-  #may(model) {
-    return !this.#held.has(model) && (this.#choice.source !== "dev" || this.#onDev.has(model));
+  function fetchDev() {
+    ending = {};
+    jobs.fetch.restart({});
+    draw();
   }
 
   /**
-   * Replaces the job in hand. Gives the reply, or nothing if it failed or was stopped.
-   * @param {string} stage
-   * @param {string} name
-   * @param {object} data
-   * @param {{run?: Job["run"], file?: File}} options
-   */
-  async #work(stage, name, data, { run, file } = {}) {
-    this.#job?.stop.abort();
-    const job = { stop: new AbortController(), run };
-    this.#job = job;
-    /** @param {Progress} progress */
-    const onProgress = (progress) => this.#job === job && this.#say({ progress });
-    onProgress({ stage, share: 0 });
-    this.#draw();
-    try {
-      const reply = await this.#host.call(name, data, {
-        onProgress,
-        file,
-        signal: job.stop.signal,
-      });
-      if (this.#job !== job) return;
-      this.#end({});
-      return reply;
-    } catch (error) {
-      if (this.#job !== job) return;
-      if (!(error instanceof Disconnected)) this.#hold();
-      this.#end({});
-      this.#fail(error);
-    }
-  }
-
-  /** @param {Parameters<typeof statusLine>[0]} status */
-  #end(status) {
-    this.#job?.stop.abort();
-    this.#job = null;
-    this.#say(status);
-    this.#draw();
-  }
-
-  #stop() {
-    this.#hold();
-    this.#end({ note: "Cancelled." });
-  }
-
-  #hold() {
-    for (const model of this.#overview?.pending ?? []) this.#held.add(model);
-  }
-
-  /** @param {Parameters<typeof statusLine>[0]} status */
-  #say(status) {
-    delete this.#status.dataset.disconnected;
-    fill(this.#status, statusLine(status));
-  }
-
-  /** @param {unknown} error */
-  #fail(error) {
-    this.#say({ error: /** @type {Error} */ (error).message });
-    if (!(error instanceof Disconnected)) return;
-    this.#status.dataset.disconnected = "true";
-    setTimeout(() => this.#loadOverview(), RETRY_MS);
-  }
-
-  /**
-   * @param {Picked} picked
    * @param {Naming} naming
-   * @param {Partial<Choice>} changes
+   * @param {File} [picked] Without it, the server reads its copy of the open file again.
    */
-  async #openFile({ name, file, key: earlier_key }, naming, changes = UNFILTERED) {
-    if (!earlier_key) this.#files.set({ unread: null });
-    const key = newKey();
-    const request = { ...naming, key, earlier_key };
-    /** @type {Layout | undefined} */
-    const layout = await this.#work(`Sending ${name}`, "dataset.open", request, { file });
-    if (!layout) return;
-    const opened = { name, file, key, naming, layout };
-    if (layout.cause) {
-      this.#files.set({ unread: opened });
-      return this.#draw();
-    }
-    this.#files.set({ shown: opened, unread: null });
-    // The earlier file's scores must not stand above this one's rows.
-    this.#clear();
-    this.#held.clear();
-    this.#asked.overview = {};
-    this.#choose({ ...changes, source: "file" });
-    this.#update();
+  function openFile(naming, picked) {
+    jobs.open.onResult = (layout) => {
+      const isSame = picked && picked === bytes && naming === file?.naming;
+      bytes = picked ?? bytes;
+      keep(layout);
+      if (!isSame) choose({ ...UNFILTERED, source: "file" });
+    };
+    ending = {};
+    jobs.open.restart({ naming, key: file?.key }, picked);
+    draw();
   }
 
-  async #fetchDev() {
-    if (await this.#work("Fetching SQuAD dev", "dataset.fetch", {})) this.#loadOverview();
+  /** @param {FileLayout | null} layout */
+  function keep(layout) {
+    file = layout;
+    keptFile.write(layout);
   }
 
-  /** @param {string} [predictionsOf] */
-  async #download(predictionsOf) {
-    const models = predictionsOf ? [predictionsOf] : (this.#overview?.models ?? []);
-    const predictions = Boolean(predictionsOf);
-    const request = { ...listing(this.#choice, models), key: this.#key, predictions };
-    const stop = new AbortController();
-    const [line, cancel] = [h("div"), button("Cancel the download", () => stop.abort())];
-    const row = this.#table.status.appendChild(h("div.ss-row", {}, line, cancel));
-    /** @param {Progress} progress */
-    const onProgress = (progress) => fill(line, statusLine({ progress }));
-    onProgress({ stage: "Preparing the file", share: 0 });
-    try {
-      save(await this.#host.call("dataset.save", request, { onProgress, signal: stop.signal }));
-    } catch (error) {
-      const { message } = /** @type {Error} */ (error);
-      if (!stop.signal.aborted) fill(this.#table.status, statusLine({ error: message }));
-    }
-    row.remove();
-  }
-
-  /**
-   * @param {Row} row
-   * @param {"read" | "compare"} tab
-   * @param {string} [model]
-   */
-  #openRow({ row, passage, question, expected }, tab, model) {
-    const { models = [], edited = {} } = this.#overview ?? {};
-    const note = NOTES[this.#choice.source];
-    this.#choose({ row });
-    this.#host.store.set({
-      tab,
-      passage,
-      question,
-      expected: expected && { ...expected, note },
-      // The row's answer is the one in its cell, even if this text was being edited a moment ago.
-      edits: [],
-      trial_edits: 0,
-      challenge: null,
-      ...(tab === "compare"
-        ? { compared: models.filter((name) => !edited[name]) }
-        : (edited[model ?? ""] ?? { model: model ?? models[0] })),
+  /** @param {string} [label] Whose predictions; by default, the rows that match. */
+  function download(label) {
+    const line = h("div");
+    const redraw = () => void fill(line, statusLine(job.status));
+    const end = () => {
+      job.want(null);
+      row.remove();
+    };
+    const job = new Job({ call, redraw }, "dataset_save", (made) => {
+      save(made);
+      end();
     });
-  }
-
-  #draw() {
-    const { source, models, ticked } = this.#choice;
-    const overview = this.#overview;
-    const { catalog } = this.#host;
-    const unread = source === "file" && this.#files.unread;
-    refill(this.#sources, source, () =>
-      switcher("Questions", SOURCES, source, (source) => this.#switchTo(source)),
+    const row = table.status.appendChild(
+      h("div.ss-row", {}, line, button("Cancel the download", end)),
     );
-    this.#ticks.show(catalog.models, ticked, catalog.missing);
-    this.#drawEdit();
-    this.#cancel.hidden = !this.#job;
-    this.#another.hidden = source !== "file" || !(overview || unread);
-    this.#drawColumns(source);
-    this.#drawNotes(source, models);
-    const report = !unread && overview?.report;
-    this.#report.element.hidden = !report;
-    if (report) this.#report.show(report, this.#choice);
-    else this.#table.element.hidden = true;
+    job.want({ ...current(), label });
+    redraw();
   }
 
-  #drawEdit() {
-    const { edit } = this.#choice;
-    const names = [...new Set(["", ...(this.#overview?.edits ?? []), edit])];
-    const options = names.map((name) => /** @type {const} */ ([name, name || "none"]));
-    /** @param {string} edit */
-    const onChoose = (edit) => this.#choose({ edit, page: 0, row: null });
-    refill(this.#edit, [names, edit], () => names[1] && menu("Edit", options, edit, onChoose));
+  /** @type {(row: ListedExample, tab: "read" | "compare", columns: Column[]) => void} */
+  function openRow({ row, passage, example: { question }, expected }, tab, columns) {
+    const [{ model, edits }] = columns;
+    const compared = [...new Set(columns.map(({ model }) => model))];
+    choose({ row });
+    // The row's answer is the one in its cell, even if this text was being edited a moment ago.
+    const fresh = { tab, passage, question, expected, edits: [], trial_edits: 0, challenge: null };
+    store.set({ ...fresh, ...(tab === "compare" ? { compared } : { model, edits }) });
   }
 
-  /** @param {Choice["source"]} source */
-  #switchTo(source) {
-    this.#files.set({ unread: null });
-    this.#held.clear();
-    this.#asked.page = {};
-    if (source !== this.#choice.source || !this.#job) this.#end({});
-    this.#choose({ ...UNFILTERED, source });
-    this.#update();
-    this.#runNext();
-  }
-
-  /** @param {Choice["source"]} source */
-  #drawColumns(source) {
-    const opened = source === "file" ? (this.#files.unread ?? this.#files.shown) : null;
-    refill(this.#columns, opened?.key ?? null, () =>
-      opened ? columnCard(opened, (naming) => this.#openFile(opened, naming)) : null,
+  function draw() {
+    follow();
+    const { choice } = current();
+    const { source, models } = choice;
+    const { overview, page } = study;
+    const shownFile = source === "file" ? file : null;
+    refill(sources, source, () =>
+      switcher("Questions", SOURCES, source, (source) => choose({ ...UNFILTERED, source })),
     );
-  }
-
-  /**
-   * @param {Choice["source"]} source
-   * @param {string[]} models
-   */
-  #drawNotes(source, models) {
-    const overview = source === "file" && this.#files.unread ? undefined : this.#overview;
-    const isBusy = Boolean(this.#job);
-    const pending = overview?.pending ?? [];
-    const waiting = pending.filter((name) => models.includes(name) && !this.#may(name));
-    const facts = [source, models.length, overview === null, isBusy, waiting, overview?.has_text];
-    refill(this.#notes, [facts, overview?.problems], () => {
-      if (overview === null) return !isBusy && invitation(() => this.#chooser.click());
-      if (!overview) return null;
-      return [
-        !models.length && h("p.ss-notice", {}, "Tick at least one model."),
-        waiting.length > 0 &&
-          offerToRun(waiting, source === "dev", overview.has_text, () => this.#run(waiting)),
-        source === "examples" && h("p.ss-caption", {}, "The expected answers are model-labelled."),
-        problemList(overview),
-      ];
+    another.hidden = !shownFile;
+    ticks.show(catalog.models, models, catalog.missing);
+    const edits = [...new Set(["", ...(overview?.edits ?? []), choice.edit])];
+    refill(edit, [edits, choice.edit], () => {
+      const options = edits.map((name) => /** @type {const} */ ([name, name || "none"]));
+      return (
+        edits[1] &&
+        menu("Edit", options, choice.edit, (edit) => choose({ edit, page: 0, row: null }))
+      );
     });
-  }
+    const busy = slowJobs.find(({ status }) => status.progress || status.note);
+    const { error, note } = { ...jobs.page.status, ...jobs.overview.status };
+    const said = busy?.status ?? (error || note ? { error, note } : ending);
+    refill(status, said, () => statusLine(said));
+    cancel.hidden = !busy;
+    refill(columns, [shownFile?.key], () => shownFile && columnCard(shownFile, openFile));
 
-  /** @param {string[]} models */
-  #run(models) {
-    for (const model of models) this.#held.delete(model);
-    if (this.#choice.source === "dev") for (const model of models) this.#onDev.add(model);
-    if (this.#overview?.has_text) this.#runNext();
-    else this.#fetchDev();
-    this.#draw();
-  }
-}
+    const waiting = overview?.pending.filter((column) => !mayRun(column)) ?? [];
+    const isInviting = source === "file" && !file && !busy;
+    const facts = [study.name, isInviting, !models.length, waiting, overview?.has_text];
+    refill(notes, [facts, overview?.problem_count], () => [
+      isInviting && invitation(() => chooser.click()),
+      !models.length && h("p.ss-notice", {}, "Tick at least one model."),
+      waiting.length > 0 &&
+        offerToRun(waiting, source === "dev", Boolean(overview?.has_text), () => run(waiting)),
+      source === "examples" && h("p.ss-caption", {}, "The expected answers are model-labelled."),
+      overview && problemList(overview),
+    ]);
+    report.element.hidden = !overview?.report;
+    table.element.hidden = !overview?.report || !page;
+    if (!overview?.report) return;
 
-/**
- * @param {HTMLElement} el
- * @param {Page} host
- */
-export function mount(el, host) {
-  new DatasetTab(el, host);
+    const colours = overview.columns.map(({ label, model }) => {
+      const colour = catalog.models.find(({ name }) => name === model)?.colour;
+      return [label, label === model ? colour : colour + PALER];
+    });
+    const baseline = choice.baseline || (choice.edit && models[0]);
+    const shown = /** @type {Report} */ ({
+      ...overview.report,
+      colours: Object.fromEntries(colours),
+    });
+    report.show(shown, { ...choice, baseline });
+    if (!page) return;
+    table.show(page, choice);
+    const { row } = choice;
+    if (shouldRefocus && row !== null) requestAnimationFrame(() => table.focusRow(row));
+    shouldRefocus = false;
+  }
 }

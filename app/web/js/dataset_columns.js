@@ -2,20 +2,7 @@
 
 import { h, menu } from "#viewer/dom.js";
 
-/**
- * @typedef {object} Layout What Python found in a file. With a `cause`, it could not be read.
- * @property {string[]} columns
- * @property {Record<string, string>} roles
- * @property {number | null} header_row Null unless the file is a table.
- * @property {string[]} first_rows
- * @property {string} [description]
- * @property {string} [cause]
- *
- * @typedef {object} Naming
- * @property {Record<string, string>} columns
- * @property {string} no_answer_text
- * @property {number | null} header_row
- */
+/** @import {FileLayout, Naming} from "#viewer/generated/messages.js" */
 
 /** @type {Naming} */
 export const UNNAMED = { columns: {}, no_answer_text: "", header_row: null };
@@ -25,40 +12,34 @@ const ROLES = {
   answer: "Answer",
   answer_start: "Answer’s offset",
   is_impossible: "Unanswerable",
+  response: "Another system’s response",
   id: "Id",
   title: "Title",
 };
 
 /**
  * Open as long as the visitor has something to choose.
- * @param {{name: string, layout: Layout, naming: Naming}} file
+ * @param {FileLayout} layout
  * @param {(naming: Naming) => void} onRead
  */
-export function columnCard({ name, layout, naming }, onRead) {
+export function columnCard(layout, onRead) {
   const open = Boolean(layout.cause || !layout.roles.answer);
   const summary = h(
     "summary",
     {},
-    `Columns of ${name}`,
+    `Columns of ${layout.name}`,
     h("span.ss-caption", {}, layout.description),
   );
   const alert = layout.cause && h("p.ss-alert", { role: "alert" }, layout.cause);
-  return h(
-    "details.ss-card.ss-columns",
-    { open },
-    summary,
-    alert,
-    columnForm(layout, naming, onRead),
-  );
+  return h("details.ss-card.ss-columns", { open }, summary, alert, columnForm(layout, onRead));
 }
 
 /**
  * Only what the visitor changes is named, so that a guess of several answer columns stands.
- * @param {Layout} layout
- * @param {Naming} earlier
+ * @param {FileLayout} layout
  * @param {(naming: Naming) => void} onRead
  */
-function columnForm({ columns, roles, header_row, first_rows, cause }, earlier, onRead) {
+function columnForm({ columns, roles, header_row, first_rows, cause, naming: earlier }, onRead) {
   const named = { ...earlier.columns };
   const menus = Object.entries(ROLES).map(([role, label]) => {
     const current = named[role] ?? roles[role] ?? (cause ? null : "");

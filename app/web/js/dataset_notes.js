@@ -21,13 +21,13 @@ export function invitation(onOpen) {
 }
 
 /**
- * @param {string[]} models
+ * @param {{label: string}[]} columns
  * @param {boolean} isDev
  * @param {boolean} hasText
  * @param {() => void} onRun
  */
-export function offerToRun(models, isDev, hasText, onRun) {
-  const names = models.join(", ");
+export function offerToRun(columns, isDev, hasText, onRun) {
+  const names = columns.map(({ label }) => label).join(", ");
   const text = isDev ? `No dev results are stored for ${names}.` : `Not run: ${names}.`;
   return h("p.ss-notice.ss-row", {}, text, button(hasText ? "Run" : "Fetch dev and run", onRun));
 }
@@ -37,6 +37,8 @@ export function problemList({ problem_count: count, problems }) {
   if (!count) return null;
   const title = `Rows that could not be used in full: ${count.toLocaleString("en")}`;
   const items = problems.map((problem) => h("li", {}, problem));
+  const hidden = (count - problems.length).toLocaleString("en");
+  if (hidden !== "0") items.push(h("li", {}, `And ${hidden} more, which spanscope predict lists.`));
   const parts = [h("summary", {}, title), h("ul", {}, items)];
   return h("details.ss-notice.ss-problems", { open: true }, parts);
 }

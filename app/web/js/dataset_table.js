@@ -4,24 +4,12 @@ import { barName } from "#viewer/charts.js";
 import { button, fill, h, menu, percent, refill } from "#viewer/dom.js";
 import { counted, tableRow, wideTable } from "#viewer/tables.js";
 
-/** @import {Choice} from "./dataset_choice.js" */
+/** @import {Column, DatasetChoice as Choice, ExamplePage as Page, ListedExample as Row, MarkedAnswer} from "#viewer/generated/messages.js" */
 
 /**
- * @typedef {{answer: string, probability: number | null, kind: string | null}} Answer
- *
- * @typedef {object} Row
- * @property {number} row
- * @property {string} question
- * @property {string} passage
- * @property {string[] | null} gold
- * @property {{text: string | null, start: number} | null} expected
- * @property {Record<string, Answer>} models
- *
- * @typedef {{number: number, pages: number, matches: number, rows: Row[]}} Page
- *
  * @typedef {object} Actions
  * @property {(changes: Partial<Choice>) => void} choose
- * @property {(row: Row, tab: "read" | "compare", model?: string) => void} open
+ * @property {(row: Row, tab: "read" | "compare", columns: Column[]) => void} open
  * @property {(predictionsOf?: string) => void} download
  * @property {() => void} fetchDev
  */
@@ -31,7 +19,7 @@ const TYPING_PAUSE_MS = 200;
 /** @param {string} text */
 const muted = (text) => h("span.ss-muted", {}, text);
 
-/** @param {Answer} answer */
+/** @param {MarkedAnswer} answer */
 function answerCell({ answer, probability, kind }) {
   const isRight = kind === "right";
   const remarks = [probability != null && percent(probability), !isRight && kind];
@@ -45,6 +33,7 @@ function answerCell({ answer, probability, kind }) {
 
 export class ExampleTable {
   #title = h("h3", { tabindex: -1 });
+  #source = h("span.ss-muted");
   #search = /** @type {HTMLInputElement} */ (
     h("input", { type: "search", placeholder: "Search", "aria-label": "Search the examples" })
   );
@@ -54,7 +43,7 @@ export class ExampleTable {
   #actions;
   #pause = 0;
 
-  /** Progress and errors of what is asked for down here, where they can be seen. */
+  /** The progress of downloads, which are asked for down here. */
   status = h("div.ss-status");
 
   /** @param {Actions} actions */
@@ -68,19 +57,26 @@ export class ExampleTable {
       }, TYPING_PAUSE_MS);
     });
     const controls = h("div.ss-row", {}, this.#search, this.#filters);
-    const parts = [this.#title, controls, this.#body, this.#footer, this.status];
+    const parts = [
+      h("header.ss-row", {}, this.#title, this.#source),
+      controls,
+      this.#body,
+      this.#footer,
+      this.status,
+    ];
     this.element = h("section.ss-card.ss-examples-table", { hidden: true }, parts);
   }
 
   /**
    * @param {Page} page
    * @param {Choice} choice
-   * @param {string[]} models Those with results.
-   * @param {boolean} hasText
    */
-  show(page, { bar, search, right, wrong }, models, hasText) {
-    this.element.hidden = false;
-    this.#search.hidden = !hasText;
+  show(page, { bar, search, right, wrong }) {
+    const { name, columns, rows } = page;
+    const models = columns.map(({ label }) => label);
+    if (bar?.model && !models.includes(bar.model)) bar = null;
+    this.#search.hidden = !rows;
+    fill(this.#source, name);
     if (!this.#pause) this.#search.value = search;
     fill(this.#title, `Examples: ${counted(page.matches, "question")}`);
     /** @type {[string, string][]} */
@@ -90,11 +86,11 @@ export class ExampleTable {
       menu("Wrong in", anyModel, wrong, (wrong) => this.#refine({ wrong })),
       bar && button(`${barName(bar)} ✕`, () => this.#dropBar(), { "aria-pressed": "true" }),
     ]);
-    refill(this.#body, [page.rows, hasText], () =>
-      hasText ? this.#table(page.rows, models) : this.#offerOfText(),
-    );
-    refill(this.#footer, [page.number, page.pages, models, hasText], () =>
-      hasText ? this.#pager(page, models) : null,
+    refill(this.#body, rows, () => (rows ? this.#table(rows, columns) : this.#offerOfText()));
+    refill(
+      this.#footer,
+      [page.number, page.pages, models, !rows],
+      () => rows && this.#pager(page, models),
     );
   }
 
@@ -133,35 +129,37 @@ export class ExampleTable {
 
   /**
    * @param {Row[]} rows
-   * @param {string[]} models
+   * @param {Column[]} columns
    */
-  #table(rows, models) {
+  #table(rows, columns) {
     if (!rows.length) return h("p.ss-muted", {}, "No example matches.");
-    const headings = ["Question", "Expected answer", ...models, ...(models[1] ? [""] : [])];
+    const labels = columns.map(({ label }) => label);
+    const headings = ["Question", "Expected answer", ...labels, ...(labels[1] ? [""] : [])];
     return wideTable(
       headings,
-      rows.map((row) => this.#row(row, models)),
+      rows.map((row) => this.#row(row, columns)),
     );
   }
 
   /**
    * @param {Row} row
-   * @param {string[]} models
+   * @param {Column[]} columns
    */
-  #row(row, models) {
+  #row(row, columns) {
     /** @param {MouseEvent} event */
     const onclick = (event) => {
       if (!getSelection()?.isCollapsed && event.detail) return; // Text is being selected to copy.
-      const column = /** @type {Element} */ (event.target).closest("td")?.cellIndex ?? 0;
-      const tab = column === models.length + 2 ? "compare" : "read";
-      this.#actions.open(row, tab, models[column - 2]);
+      const cell = /** @type {Element} */ (event.target).closest("td")?.cellIndex ?? 0;
+      const column = columns[Math.max(0, cell - 2)];
+      this.#actions.open(row, column ? "read" : "compare", column ? [column] : columns);
     };
+    const { question, gold, models } = row.example;
     const cells = [
-      h("button.ss-link-button", { type: "button" }, row.question),
-      row.gold ? row.gold.join(" | ") || muted("unanswerable") : muted("not given"),
-      ...models.map((model) => answerCell(row.models[model])),
+      h("button.ss-link-button", { type: "button" }, question),
+      gold ? gold.join(" | ") || muted("unanswerable") : muted("not given"),
+      ...columns.map(({ label }) => answerCell(models[label])),
     ];
-    if (models[1]) cells.push(h("button.ss-button", { type: "button" }, "Compare"));
+    if (columns[1]) cells.push(h("button.ss-button", { type: "button" }, "Compare"));
     return tableRow(cells, { "data-row": row.row, onclick });
   }
 

@@ -1,19 +1,15 @@
 // The Training tab. What it shows follows from `state.training`, and from the runs' folders.
 
 import { ChartGrid } from "#viewer/charts.js";
-import { h, menu, noticeList, refill, switcher } from "#viewer/dom.js";
+import { h, menu, noticeList, refill, statusLine, switcher } from "#viewer/dom.js";
+import { Job } from "#viewer/job.js";
 import { counted, tableRow, wideTable } from "#viewer/tables.js";
 import { ModelTicks } from "./model_ticks.js";
-import { choiceOf } from "./training_choice.js";
-import { Feed } from "./training_feed.js";
+import { trainingCharts } from "./training_charts.js";
 import { Replay } from "./training_replay.js";
 
-/** @import {ChartData} from "#viewer/charts.js" */
+/** @import {Replay as Recording, Run, TrainingChoice as Choice} from "#viewer/generated/messages.js" */
 /** @import {Page} from "./main.js" */
-/** @import {Choice} from "./training_choice.js" */
-/** @import {Run} from "./training_feed.js" */
-/** @import {Recording} from "./training_replay.js" */
-/** @typedef {{charts: ChartData[], runs: Run[]}} Curves */
 
 const LOOK_AGAIN_MS = 3000;
 const FEW_QUESTIONS = 30;
@@ -90,35 +86,43 @@ function commandList(runs) {
   );
 }
 
+/**
+ * It opens on the host's own runs. Those may be scored on other data, so ours are left unticked.
+ * @param {Choice} choice
+ * @param {{runs: string[], extras: string[], first_choices: string[]}} catalog
+ */
+export function withOfferedRuns(choice, { runs, extras, first_choices }) {
+  const candidates = [extras, first_choices, runs.slice(0, 1)];
+  const known = candidates.map((names) => names.filter((name) => runs.includes(name)));
+  const usual = known.find((names) => names.length) ?? [];
+  const curves = runs.filter((name) => (choice.curves ?? usual).includes(name));
+  return { ...choice, run: runs.includes(choice.run) ? choice.run : usual[0], curves };
+}
+
 /** @type {(el: HTMLElement, page: Page) => void} */
 export function mount(el, { store, call, catalog }) {
-  const current = () => choiceOf(store.get().training, catalog);
+  const current = () => withOfferedRuns(store.get().training, catalog);
   /** @param {Partial<Choice>} changes */
   const choose = (changes) => store.set({ training: { ...store.get().training, ...changes } });
+  // Each stays on show while the next is on its way.
   /** @type {Recording | null} */
   let recording = null;
-  /** @type {Curves | null} */
-  let curves = null;
+  /** @type {Run[]} */
+  let runs = [];
+  /** @type {Record<string, string> | undefined} When the host's own runs last wrote. */
+  let written;
 
   const replay = new Replay(choose);
   const grid = new ChartGrid(330);
   const ticks = new ModelTicks("Curves of", (curves) => choose({ curves }));
   const [picker, scope, axis, notices, stages] = Array.from({ length: 5 }, () => h("div"));
+  const [replayStatus, curvesStatus] = [h("div.ss-status"), h("div.ss-status")];
   const commands = h("dl.ss-commands");
-  const feeds = {
-    replay: new Feed(
-      call,
-      "training.replay",
-      (/** @type {Recording | null} */ reply) => {
-        recording = reply;
-        draw();
-      },
-      "Loading the replay…",
-    ),
-    curves: new Feed(call, "training.curves", (/** @type {Curves | null} */ reply) => {
-      curves = reply;
-      draw();
-    }),
+  const context = { call, redraw: draw };
+  const jobs = {
+    written: new Job(context, "training_written"),
+    replay: new Job(context, "training_replay"),
+    curves: new Job(context, "training_curves"),
   };
   const devNote =
     "A held-out question has one gold answer and dev’s have several, so dev scores higher.";
@@ -135,14 +139,35 @@ export function mount(el, { store, call, catalog }) {
       "div.ss.ss-training",
       {},
       h("div.ss-row", {}, picker, scope),
-      [feeds.replay.status, replay.element],
+      [replayStatus, replay.element],
       h("div.ss-row.ss-curve-controls", {}, axis, ticks.element),
-      [feeds.curves.status, results],
+      [curvesStatus, results],
     ),
   );
 
+  /** @param {ReturnType<typeof current>} choice */
+  function follow({ run, curves, inherited }) {
+    written = jobs.written.result ?? (jobs.written.status.error ? {} : written);
+    if (!written) return;
+    /** @param {string[]} names A request differs, and so is made again, once they have written. */
+    const since = (names) => ({ inherited, written: names.map((name) => written?.[name]) });
+    jobs.replay.want({ run, ...since([run]) });
+    jobs.curves.want({ runs: curves, ...since(curves) });
+    recording = jobs.replay.result ?? (jobs.replay.status.error ? null : recording);
+    runs = jobs.curves.result ?? (jobs.curves.status.error ? [] : runs);
+  }
+
   function draw() {
+    if (store.get().tab !== "training") return replay.play(false);
     const choice = current();
+    follow(choice);
+    const isLoaded = recording?.run.name === choice.run;
+    const { error, note = isLoaded ? jobs.written.status.note : "Loading the replay…" } =
+      jobs.replay.status;
+    refill(replayStatus, [error, note], () => statusLine({ error, note }));
+    refill(curvesStatus, [jobs.curves.status.error], () =>
+      statusLine({ error: jobs.curves.status.error }),
+    );
     const cards = catalog.models.filter(({ name }) => catalog.runs.includes(name));
     refill(picker, [cards, choice.run], () => {
       /** @type {[string, string, string][]} */
@@ -152,7 +177,6 @@ export function mount(el, { store, call, catalog }) {
         choose({ run, frame: null, curves: [...new Set([...current().curves, run])] });
       });
     });
-    const runs = curves?.runs ?? [];
     const hasHistory = [recording?.run, ...runs].some(
       (run) => run && catalog.extras.includes(run.name) && run.first + run.stages.length > 1,
     );
@@ -162,7 +186,7 @@ export function mount(el, { store, call, catalog }) {
         choose({ inherited, frame: null });
       }),
     );
-    replay.show(recording?.run.name === choice.run ? recording : null, choice);
+    replay.show(isLoaded ? recording : null, choice);
     ticks.show(
       cards,
       choice.curves,
@@ -172,26 +196,20 @@ export function mount(el, { store, call, catalog }) {
       switcher("Axis", AXES, choice.logarithmic, (logarithmic) => choose({ logarithmic })),
     );
     results.hidden = !runs.length;
-    grid.show(curves?.charts ?? []);
+    grid.show(trainingCharts(runs, cards, choice.logarithmic));
     refill(notices, runs, () => noticeList(cautions(runs)));
     refill(stages, runs, () => stageTable(runs));
     refill(commands, runs, () => commandList(runs));
   }
 
-  function follow() {
-    if (store.get().tab !== "training") return replay.play(false);
-    const { run, curves, inherited, logarithmic } = current();
-    feeds.replay.want({ runs: [run], inherited });
-    feeds.curves.want({ runs: curves, inherited, logarithmic });
-    draw();
+  function lookForWriting() {
+    const own = catalog.runs.filter((name) => catalog.extras.includes(name));
+    const isWatched = store.get().tab === "training" && !document.hidden && own.length > 0;
+    if (jobs.written.status.progress || (written && !isWatched)) return;
+    jobs.written.restart({ runs: own });
   }
-  store.subscribe(follow);
-  follow();
-
-  setInterval(() => {
-    if (store.get().tab !== "training" || document.hidden) return;
-    const { run, curves } = current();
-    feeds.replay.lookAgain(catalog.extras.includes(run));
-    feeds.curves.lookAgain(curves.some((name) => catalog.extras.includes(name)));
-  }, LOOK_AGAIN_MS);
+  store.subscribe(draw);
+  setInterval(lookForWriting, LOOK_AGAIN_MS);
+  lookForWriting();
+  draw();
 }

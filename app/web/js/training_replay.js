@@ -5,19 +5,7 @@ import { createStore } from "#viewer/state.js";
 import { counted } from "#viewer/tables.js";
 import render from "#viewer/viewer.js";
 
-/** @import {View} from "#viewer/generated/messages.js" */
-/** @import {Choice} from "./training_choice.js" */
-/** @import {Run} from "./training_feed.js" */
-
-/**
- * @typedef {object} Frame As `playback_frames` gives it.
- * @property {number} step
- * @property {number} questions_seen
- * @property {number} stage
- * @property {View[]} examples
- *
- * @typedef {{frames: Frame[], run: Run}} Recording
- */
+/** @import {Frame, Replay as Recording, Run, TrainingChoice as Choice, View} from "#viewer/generated/messages.js" */
 
 const FRAME_MS = 700;
 

@@ -1,29 +1,25 @@
 """The three challenges over a dataset."""
 
 import random
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator
+from typing import Any
 
 from ...data.files import read_questions
-from ...data.questions import Question
+from ...data.questions import Question, counted
 from ...errors import InputError
-from ...evaluation.display import Table, format_interval
-from ...evaluation.intervals import bootstrap
 from ...evaluation.metrics import score_question
 from ...reader import Reader
 from ...support.defaults import CHALLENGE_SAMPLE
 from ...support.progress import Progress, shown
-from ..audit_result import Means, Row, texts_of
+from ..audit_result import Means, Part, Row, means, texts_of
 from .challenge import Challenge, answer_text
 from .distractor import distract
 from .reduction import reduce_question
 from .rival import rival_attention
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 _MOST_MOVED = 0.6
 _FIGURES = {
+    "found": "Found, %",
     "words_left": "Words left, %",
     "f1_before": "F1 before",
     "f1": "F1 with it",
@@ -32,31 +28,20 @@ _FIGURES = {
     "moved_most": f"Moved over {_MOST_MOVED:.0%}, %",
     "divergence": "Jensen-Shannon divergence",
     "output_change": "Output change",
-    "found": "Found, %",
 }
-_DIGITS = {"divergence": 2, "output_change": 3}
-_COLUMNS = (
-    *("id", "model", "test", "map", "text", "answer_before", "answer", *_FIGURES, "summary"),
-    *("question", "passage", "gold"),
-)
 
 
 class ChallengeAudit(Means):
-    def to_frame(self) -> "pd.DataFrame":
-        """A row for each question and test: reduction, distractor, or rival."""
-        import pandas as pd
+    columns = "model", "test", "map", "text", "answer_before", "answer", *_FIGURES, "summary"
+    labels = _FIGURES
 
-        return pd.DataFrame(self.rows, columns=list(_COLUMNS)).assign(model=self["model"])
+    def parts(self) -> Iterator[Part]:
+        found = {"Reduced question": self["reduction"], "Distractor": self["distractor"]}
+        found |= {f"Rival {name}": figures for name, figures in self["rival"].items()}
+        return ((name, "Mean (95% interval)", figures) for name, figures in found.items())
 
-    def table(self) -> Table:
-        parts = {"Reduced question": self["reduction"], "Distractor": self["distractor"]}
-        parts |= {f"Rival {name}": figures for name, figures in self["rival"].items()}
-        table = [[f"{self['model']}, {self['sample']} questions", "", "Mean (95% interval)"]]
-        for title, figures in parts.items():
-            for number, (name, interval) in enumerate(figures.items()):
-                mean = format_interval(interval, _DIGITS.get(name, 1))
-                table.append([title * (number == 0), _FIGURES[name], mean])
-        return table
+    def headline(self) -> str:
+        return f"{self['model']}: challenges on {counted(self['sample'])}."
 
 
 def audit_challenges(
@@ -74,21 +59,22 @@ def audit_challenges(
     with shown(progress) as report:
         for done, question in enumerate(chosen):
             report("Challenges", done / len(chosen))
-            rows += (texts_of(question) | row for row in _rows(reader, question))
+            about = texts_of(question) | {"model": reader.name}
+            rows += (about | row for row in _rows(reader, question))
     maps = dict.fromkeys(row["map"] for row in rows if row["test"] == "rival")
     result = ChallengeAudit(
         model=reader.name,
         sample=len(chosen),
-        reduction=_means([row for row in rows if row["test"] == "reduction"]),
-        distractor=_means([row for row in rows if row["test"] == "distractor"]),
-        rival={name: _means([row for row in rows if row.get("map") == name]) for name in maps},
+        reduction=means(rows, _FIGURES, test="reduction"),
+        distractor=means(rows, _FIGURES, test="distractor"),
+        rival={name: means(rows, _FIGURES, map=name) for name in maps},
     )
     result.rows = rows
     return result
 
 
 def _rows(reader: Reader, question: Question) -> Iterator[Row]:
-    texts = reader, question.passage, question.question
+    texts = reader, question.asked, question.question
     reduced = reduce_question(*texts)
     left = {"words_left": 100 * reduced.share_left} if reduced.before.answer else {}
     yield _row("reduction", reduced, text=reduced.question, **left)
@@ -115,12 +101,3 @@ def _rows(reader: Reader, question: Question) -> Iterator[Row]:
 
 def _row(test: str, challenge: Challenge, **figures: Any) -> Row:
     return {"test": test} | Challenge.to_dict(challenge) | figures
-
-
-def _means(rows: Sequence[Row]) -> dict[str, dict[str, float]]:
-    means = {}
-    for name in _FIGURES:
-        scale = 100 if name == "found" else 1
-        if values := [scale * row[name] for row in rows if name in row]:
-            means[name] = bootstrap(values)._asdict()
-    return means

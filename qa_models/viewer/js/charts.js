@@ -1,29 +1,75 @@
-// Charts that were built in Python, drawn to follow the theme and the width.
+// Bar and line charts, drawn to follow the theme and the width.
 
 import { button, fill, h, refill, whenRestyled } from "./dom.js";
 import { baseLayout, PLOT_CONFIG, palette } from "./plotting.js";
+import { same } from "./state.js";
+
+/** @import {Bar} from "./generated/messages.js" */
 
 /**
- * @typedef {object} Bar Which examples a bar counts.
- * @property {string} trait
- * @property {string} group
- * @property {string} [model] Whose mistakes.
- * @property {boolean} [scored] Whether it counts only those with a gold answer.
+ * @typedef {Record<string, any>} Plotted A trace or an axis, as Plotly takes it.
  *
- * @typedef {object} Trace
- * @property {Omit<Bar, "group">} [meta]
- * @property {string[]} [customdata]
- *
- * @typedef {object} ChartData As `charts.py` gives it.
- * @property {string} name
+ * @typedef {object} ChartData A bar's `meta` and `customdata` say which examples it counts.
  * @property {string} title
- * @property {{data: Trace[], layout: Record<string, any>}} figure
- * @property {string} [metric]
- * @property {boolean} [small]
+ * @property {number} height
+ * @property {Plotted[]} traces
+ * @property {Plotted} x
+ * @property {Plotted} y
+ * @property {string[][]} [labels] Of the bars along x, each in parts that may be set on two lines.
+ * @property {Plotted[]} [shapes]
+ * @property {string} [zoomKey] The chart can be zoomed, and stays so while this is the same.
  *
  * @typedef {(bar: Bar) => void} OnPick
  * @typedef {HTMLElement & {on?: (event: string, listener: (data: any) => void) => void}} Plot
  */
+
+export const GREY = "#8795a8";
+// In pixels: the room under a bar for a label that lies level, and for one that leans.
+const [LEVEL_LABEL, LEANING_LABEL, Y_AXIS] = [58, 22, 55];
+
+/** @param {string} text Plotly reads tags and entities in labels. */
+export const literal = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
+
+/** @type {(labels: string[][], width: number) => Plotted} */
+function labelledAxis(labels, width) {
+  const room = (width - Y_AXIS) / labels.length;
+  const tickangle = room >= LEVEL_LABEL ? 0 : room >= LEANING_LABEL ? -50 : -90;
+  const ticktext = labels.map((parts) => parts.join(tickangle ? " " : "<br>"));
+  return {
+    type: "category",
+    showgrid: false,
+    tickvals: labels.map(([group]) => group),
+    ticktext,
+    tickangle,
+  };
+}
+
+/** @type {(chart: ChartData, plot: HTMLElement) => Plotted} */
+function layoutOf({ height, x, y, labels, shapes, zoomKey }, plot) {
+  /** @param {Plotted} own */
+  const axis = ({ title, ...own }) => ({
+    automargin: true,
+    zeroline: false,
+    fixedrange: !zoomKey,
+    gridcolor: palette().grid,
+    // Plotly would keep room for an empty title.
+    ...(title && { title: { text: title, standoff: 8 } }),
+    ...own,
+  });
+  return {
+    ...baseLayout(plot),
+    height,
+    shapes,
+    margin: { l: 10, r: 10, t: 10, b: 10 },
+    // The page has one legend for all its charts.
+    showlegend: false,
+    hoverlabel: { namelength: -1 },
+    // Under a finger, a drag must scroll the page.
+    dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom",
+    xaxis: axis({ ...x, ...(labels && labelledAxis(labels, plot.clientWidth)) }),
+    yaxis: axis({ ticklabelstandoff: 3, ...y }),
+  };
+}
 
 /** @param {Bar} bar */
 export const barName = ({ model, trait, group }) =>
@@ -31,12 +77,12 @@ export const barName = ({ model, trait, group }) =>
 
 /**
  * Bars that count the same examples, one for each model, are one choice.
- * @param {Trace[]} traces
+ * @param {Plotted[]} traces
  * @returns {Bar[]}
  */
-export function barsOf(traces) {
+function barsOf(traces) {
   const bars = traces.flatMap(({ meta, customdata = [] }) =>
-    meta ? customdata.map((group) => ({ ...meta, group })) : [],
+    meta ? customdata.map((/** @type {string} */ group) => ({ ...meta, group })) : [],
   );
   return [...new Map(bars.map((bar) => [barName(bar), bar])).values()];
 }
@@ -62,13 +108,11 @@ class Chart {
 
   /** @param {ChartData} chart */
   show(chart) {
-    if (chart === this.#chart) return;
-    if (chart.figure.layout.uirevision !== this.#chart?.figure.layout.uirevision) {
-      this.#unzoom.hidden = true;
-    }
+    if (same(chart, this.#chart)) return;
+    if (chart.zoomKey !== this.#chart?.zoomKey) this.#unzoom.hidden = true;
     this.#chart = chart;
     fill(this.#title, chart.title);
-    const bars = this.#onPick ? barsOf(chart.figure.data) : [];
+    const bars = this.#onPick ? barsOf(chart.traces) : [];
     this.#keys.hidden = !bars.length;
     this.#keys.ariaLabel = `Bars of ${chart.title}`;
     refill(this.#keys, bars, () =>
@@ -88,14 +132,9 @@ class Chart {
   #draw() {
     const plot = this.#plot;
     if (!this.#chart || !plot.clientWidth) return;
-    const { data, layout } = structuredClone(this.#chart.figure);
-    for (const axis of [layout.xaxis, layout.yaxis]) axis.gridcolor = palette().grid;
-    // Plotly keeps a zoom while this stays the same.
-    layout.uirevision = `${layout.uirevision} ${this.#resets}`;
-    // Under a finger, a drag must scroll the page.
-    if (matchMedia("(pointer: coarse)").matches) layout.dragmode = false;
-    const isNew = !plot.on;
-    Plotly.react(plot, data, { ...layout, ...baseLayout(plot) }, PLOT_CONFIG);
+    const [chart, isNew] = [structuredClone(this.#chart), !plot.on];
+    const uirevision = `${chart.zoomKey} ${this.#resets}`;
+    Plotly.react(plot, chart.traces, { ...layoutOf(chart, plot), uirevision }, PLOT_CONFIG);
     if (!isNew) return;
     plot.on?.("plotly_click", ({ points: [{ data, customdata }] }) => {
       if (data.meta) this.#onPick?.({ ...data.meta, group: customdata });
@@ -124,10 +163,10 @@ function moveAlong(event) {
   to.focus();
 }
 
-/** Charts by name, kept between updates so that Plotly redraws them in place. */
+/** Its charts are kept between updates, so that Plotly redraws them in place. */
 export class ChartGrid {
-  /** @type {Map<string, Chart>} */
-  #charts = new Map();
+  /** @type {Chart[]} */
+  #charts = [];
   #onPick;
 
   /**
@@ -141,13 +180,8 @@ export class ChartGrid {
 
   /** @param {ChartData[]} charts */
   show(charts) {
-    const names = charts.map(({ name }) => name);
-    const shown = names.map((name) => {
-      const chart = this.#charts.get(name) ?? new Chart(this.#onPick);
-      this.#charts.set(name, chart);
-      return chart;
-    });
-    refill(this.element, names, () => shown.map((chart) => chart.element));
-    for (const [index, chart] of shown.entries()) chart.show(charts[index]);
+    this.#charts = charts.map((_, index) => this.#charts[index] ?? new Chart(this.#onPick));
+    refill(this.element, charts.length, () => this.#charts.map((chart) => chart.element));
+    for (const [index, chart] of this.#charts.entries()) chart.show(charts[index]);
   }
 }

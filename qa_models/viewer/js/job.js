@@ -16,7 +16,7 @@ export class Job {
   #running = new AbortController();
 
   /**
-   * @param {Context} context
+   * @param {Pick<Context, "call" | "recording" | "redraw">} context
    * @param {Name} service
    * @param {(result: Services[Name]["reply"]) => void} [onResult]
    */
@@ -29,8 +29,9 @@ export class Job {
   /**
    * Starts the call, unless it is the one that was last wanted.
    * @param {(Partial<State> & Services[Name]["fields"]) | null} request Null wants nothing.
+   * @param {File} [file] To send with it.
    */
-  want(request) {
+  want(request, file) {
     const key = JSON.stringify(request);
     if (key === this.#wanted) return;
     this.#wanted = key;
@@ -38,7 +39,16 @@ export class Job {
     this.#running = new AbortController();
     this.result = null;
     this.status = request ? { progress: { stage: "Starting", share: 0 } } : {};
-    if (request) this.#run(request, this.#running.signal);
+    if (request) this.#run(request, this.#running.signal, file);
+  }
+
+  /**
+   * Starts the call, even if it is the one that was last wanted.
+   * @type {Job<Name>["want"]}
+   */
+  restart(request, file) {
+    this.#wanted = "";
+    this.want(request, file);
   }
 
   /**
@@ -49,8 +59,8 @@ export class Job {
     this.#wanted = JSON.stringify(request);
   }
 
-  /** @type {(request: object, signal: AbortSignal) => Promise<void>} */
-  async #run(request, signal) {
+  /** @type {(request: object, signal: AbortSignal, file?: File) => Promise<void>} */
+  async #run(request, signal, file) {
     const { recording, call = recording?.call, redraw } = this.context;
     /** @param {Progress} progress */
     const onProgress = (progress) => {
@@ -59,7 +69,7 @@ export class Job {
       redraw();
     };
     try {
-      const result = await call?.(this.service, request, { signal, onProgress });
+      const result = await call?.(this.service, request, { signal, onProgress, file });
       if (signal.aborted) return;
       [this.result, this.status] = [result, {}];
     } catch (error) {
@@ -67,9 +77,10 @@ export class Job {
       const { name, message } = /** @type {Error} */ (error);
       const isPassing = name === "Disconnected";
       this.status = isPassing ? { note: `${message} Trying again…` } : { error: message };
-      if (isPassing) setTimeout(() => signal.aborted || this.#run(request, signal), RETRY_MS);
+      if (isPassing) setTimeout(() => signal.aborted || this.#run(request, signal, file), RETRY_MS);
+      return redraw();
     }
-    if (this.result) this.onResult?.(this.result);
+    this.onResult?.(/** @type {Services[Name]["reply"]} */ (this.result));
     redraw();
   }
 }

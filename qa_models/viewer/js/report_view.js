@@ -2,9 +2,10 @@
 
 import { ChartGrid } from "./charts.js";
 import { h, menu, noticeList, refill, switcher } from "./dom.js";
+import { modelCharts, questionCharts } from "./report_charts.js";
 import { counted, table, tableRow } from "./tables.js";
 
-/** @import {ChartData, OnPick} from "./charts.js" */
+/** @import {OnPick} from "./charts.js" */
 /** @import {Child} from "./dom.js" */
 
 /**
@@ -12,10 +13,11 @@ import { counted, table, tableRow } from "./tables.js";
  * @typedef {{exact_match: Interval, f1: Interval}} Scores
  *
  * @typedef {object} Extras
- * @property {{expected_error: number} | null} calibration
+ * @property {{expected_error: number, bins: Record<string, number>[]} | null} calibration
+ * @property {Record<string, number>} mistakes
  * @property {Scores & {count: number}} [answerable]
  * @property {Scores & {count: number}} [unanswerable]
- * @property {{f1: {score: number, threshold: number}}} [best_threshold]
+ * @property {{f1: {score: number, rounded: number}}} [best_threshold]
  *
  * @typedef {object} Summary As `summary.py` gives it.
  * @property {string} name
@@ -24,27 +26,44 @@ import { counted, table, tableRow } from "./tables.js";
  * @property {string} read_as
  * @property {string[]} notices
  * @property {Record<string, Scores & Extras>} models
+ * @property {Scores | null} always_abstaining
  * @property {(Scores & {first: string, second: string})[]} differences
+ * @property {Record<string, {group: string, count: number, models: Record<string, Record<string, number>>}[]>} slices
+ * @property {Record<string, Record<string, number>>} distributions
  *
- * @typedef {{summary: Summary, charts: ChartData[], colours: Record<string, string>}} Report
- * @typedef {{metric: string, baseline: string}} Choices
+ * @typedef {{summary: Summary, titles: Record<string, string>, colours: Record<string, string>}} Report
+ * @typedef {{metric: "f1" | "exact_match", baseline: string}} Choices
  * @typedef {(changes: Partial<Choices>) => void} OnChoose
  */
 
-/** @type {[string, string][]} */
+const ALWAYS_ABSTAINING = "always abstaining";
+/** @type {[Choices["metric"], string][]} */
 const METRICS = [
   ["f1", "F1"],
   ["exact_match", "EM"],
 ];
 
-/** @param {Interval | undefined} interval */
-function intervalCell(interval, signed = false) {
-  if (!interval) return "–";
-  /** @param {number} value */
-  const text = (value) => `${signed && value > 0 ? "+" : ""}${value.toFixed(1)}`.replace("-", "−");
-  const range = `${text(interval.low)} to ${text(interval.high)}`;
-  return [h("strong", {}, text(interval.mean)), " ", h("span.ss-muted", {}, range)];
-}
+/**
+ * Each number has a cell to itself and a plain minus, so that a spreadsheet takes it as one.
+ * @type {(interval: Interval | undefined, isSigned?: boolean) => HTMLElement[]}
+ */
+const intervalCells = (interval, isSigned = false) =>
+  /** @type {const} */ (["mean", "low", "high"]).map((part) => {
+    const value = interval?.[part];
+    return h(
+      `td.ss-${part}`,
+      {},
+      value !== undefined && `${isSigned && value > 0 ? "+" : ""}${value.toFixed(1)}`,
+    );
+  });
+
+/** @param {string} label Above `intervalCells`. */
+const intervalHeadings = (label) => [label, "from", "to"];
+
+const METRIC_HEADINGS = ["EM", "F1"].flatMap(intervalHeadings);
+
+/** @type {(label: string, ...cells: Child[]) => HTMLElement} */
+const scoreRow = (label, ...cells) => h("tr", {}, h("td", {}, label), cells);
 
 /** @type {(title: string, content: Child, caption: string, control?: Child) => HTMLElement} */
 function card(title, content, caption, control) {
@@ -53,16 +72,21 @@ function card(title, content, caption, control) {
 }
 
 /** @param {Summary} summary */
-function scoresCard({ name, questions, scored, models }) {
-  const rows = Object.entries(models).map(([model, { exact_match, f1, calibration }]) => {
-    const error = calibration?.expected_error.toFixed(3) ?? "–";
-    return tableRow([model, intervalCell(exact_match), intervalCell(f1), error]);
-  });
+function scoresCard({ name, questions, scored, models, always_abstaining }) {
+  /** @type {(label: string, scores: Scores & Partial<Extras>) => HTMLElement} */
+  const row = (label, { exact_match, f1, calibration }) => {
+    const error = h("td", {}, calibration?.expected_error.toFixed(3));
+    return scoreRow(label, intervalCells(exact_match), intervalCells(f1), error);
+  };
+  const rows = Object.entries(models).map(([model, scores]) => row(model, scores));
+  if (always_abstaining) rows.push(row(ALWAYS_ABSTAINING, always_abstaining));
   const unscored = counted(questions - scored, "question");
   return card(
     `${name}: ${counted(questions, "question")}`,
-    scored > 0 && table(["Model", "EM", "F1", "Calibration error"], rows),
-    (scored ? "Ranges are 95% bootstrap intervals. " : "") +
+    scored > 0 && table(["Model", ...METRIC_HEADINGS, "Calibration error"], rows),
+    (scored
+      ? "Ranges are 95% bootstrap intervals. An answer is right if it matches any gold one. "
+      : "") +
       (scored < questions ? `With no gold answer, so predicted and not scored: ${unscored}.` : ""),
   );
 }
@@ -88,37 +112,49 @@ function differencesCard({ differences, models }, chosen, onChoose) {
   const names = Object.keys(models);
   const baseline = names.includes(chosen) ? chosen : differences[0].second;
   const rows = leadsOver(differences, baseline).map(({ model, exact_match, f1 }) =>
-    tableRow([`${model} − ${baseline}`, intervalCell(exact_match, true), intervalCell(f1, true)]),
+    scoreRow(`${model} − ${baseline}`, intervalCells(exact_match, true), intervalCells(f1, true)),
   );
   const options = names.map((name) => /** @type {const} */ ([name, name]));
   return card(
     "Paired differences",
-    table(["Models", "EM", "F1"], rows),
+    table(["Models", ...METRIC_HEADINGS], rows),
     "If a range holds 0, the difference could be the luck of these questions.",
     names.length > 2 && menu("Against", options, baseline, (baseline) => onChoose({ baseline })),
   );
 }
 
 /** @param {Summary} summary */
-function abstentionCard({ models }) {
+function abstentionCard({ models, always_abstaining }) {
   const [first] = Object.values(models);
-  if (!first?.unanswerable) return null;
+  if (!first?.unanswerable || !always_abstaining) return null;
   const rows = Object.entries(models).map(([model, scores]) => {
     const best = scores.best_threshold?.f1;
-    return tableRow([
+    const cells = best ? [best.score.toFixed(1), best.rounded] : ["", "none"];
+    const parts = [scores.answerable, scores.unanswerable].map((part) => intervalCells(part?.f1));
+    return scoreRow(
       model,
-      intervalCell(scores.answerable?.f1),
-      intervalCell(scores.unanswerable?.f1),
-      best ? `${best.score.toFixed(1)} at ${best.threshold.toPrecision(2)}` : "cannot abstain",
-    ]);
+      parts,
+      cells.map((cell) => h("td", {}, cell)),
+    );
   });
+  const floor = [
+    first.answerable && "0.0",
+    "",
+    "",
+    "100.0",
+    "",
+    "",
+    always_abstaining.f1.mean.toFixed(1),
+    "",
+  ];
+  rows.push(tableRow([ALWAYS_ABSTAINING, ...floor]));
   const parts = [
     `F1 on ${(first.answerable?.count ?? 0).toLocaleString("en")} answerable`,
     `F1 on ${first.unanswerable.count.toLocaleString("en")} unanswerable`,
   ];
   return card(
     "With and without an answer",
-    table(["Model", ...parts, "Best F1, at threshold"], rows),
+    table(["Model", ...parts.flatMap(intervalHeadings), "Best F1", "at threshold"], rows),
     "The best threshold for abstaining is fitted to these very questions, so it flatters.",
   );
 }
@@ -149,7 +185,8 @@ export class ReportView {
    * @param {Report} report
    * @param {Choices} choices
    */
-  show({ summary, charts, colours }, { metric, baseline }) {
+  show(report, { metric, baseline }) {
+    const { summary, colours } = report;
     refill(this.#notices, [summary.read_as, summary.notices], () => [
       summary.read_as ? h("p.ss-caption", {}, summary.read_as) : null,
       noticeList(summary.notices),
@@ -173,9 +210,8 @@ export class ReportView {
         h("span.ss-key", { style: `--key: ${colour}` }, model),
       ),
     );
-    const shown = charts.filter((chart) => !chart.metric || chart.metric === metric);
-    this.#grids[0].show(shown.filter(({ small }) => !small));
-    this.#grids[1].show(shown.filter(({ small }) => small));
+    this.#grids[0].show(modelCharts(report, metric, new Map(METRICS).get(metric) ?? ""));
+    this.#grids[1].show(questionCharts(report));
   }
 }
 
@@ -185,6 +221,7 @@ export class ReportView {
  * @param {Report} report
  */
 export default function render(el, report) {
+  /** @type {Choices} */
   const choices = { metric: "f1", baseline: "" };
   const view = new ReportView((changes) => view.show(report, Object.assign(choices, changes)));
   el.append(view.element);

@@ -29,21 +29,71 @@ export interface AskOptions {
   heads: Array<[number, number]> | null;
   prompt: string | null;
 }
+export interface Bar {
+  trait: string;
+  group: string;
+  model: string;
+  scored: boolean;
+}
+export interface Column {
+  label: string;
+  model: string;
+  edits: Array<Record<string, any>>;
+}
 export interface Comparison {
   agreement: string;
   groups: Array<Group>;
   likeness: Array<Likeness>;
   passages: Array<number>;
 }
+export interface DatasetChoice {
+  search: string;
+  bar: Bar | null;
+  right: string;
+  wrong: string;
+  source: "dev" | "examples" | "file";
+  models: Array<string> | null;
+  edit: string;
+  metric: "exact_match" | "f1";
+  baseline: string;
+  page: number;
+  row: number | null;
+}
 export interface Download {
   name: string;
   content: string;
+}
+export interface ExamplePage {
+  name: string;
+  columns: Array<Column>;
+  number: number;
+  pages: number;
+  matches: number;
+  rows: Array<ListedExample> | null;
+}
+export interface ExampleRow {
+  id: string;
+  question: string;
+  type: string;
+  gold: Array<string> | null;
+  models: Record<string, MarkedAnswer>;
 }
 export interface Expected {
   text: string | null;
   start: number;
   note: string;
   others: Array<string>;
+}
+export interface FileLayout {
+  key: string;
+  name: string;
+  naming: Naming;
+  columns: Array<string>;
+  roles: Record<string, string>;
+  header_row: number | null;
+  first_rows: Array<string>;
+  description: string;
+  cause: string;
 }
 export interface Finding {
   kind: "distract" | "reduce" | "rival";
@@ -54,6 +104,12 @@ export interface Finding {
   edit: Record<string, any> | null;
   summaries: Array<string>;
   positions: Array<number>;
+}
+export interface Frame {
+  step: number;
+  questions_seen: number;
+  stage: number;
+  examples: Array<View>;
 }
 export interface Group {
   panes: Array<number>;
@@ -108,6 +164,12 @@ export interface Likeness {
   panes: Array<number>;
   values: Array<Array<number | null>>;
 }
+export interface ListedExample {
+  row: number;
+  example: ExampleRow;
+  passage: string;
+  expected: Expected | null;
+}
 export interface MapData {
   name: string;
   title: string;
@@ -139,10 +201,22 @@ export interface Mark {
   colour: string;
   is_followed: boolean;
 }
+export interface MarkedAnswer {
+  answer: string;
+  probability: number | null;
+  exact_match: number | null;
+  f1: number | null;
+  kind: string | null;
+}
 export interface Matrix {
   values: string;
   width: number;
   size: number;
+}
+export interface Naming {
+  columns: Record<string, string>;
+  no_answer_text: string;
+  header_row: number | null;
 }
 export interface Need {
   title: string;
@@ -175,6 +249,15 @@ export interface OptionBox {
   kind: string;
   least: number | null;
   most: number | null;
+}
+export interface Overview {
+  report: Record<string, any> | null;
+  columns: Array<Column>;
+  pending: Array<Column>;
+  edits: Array<string>;
+  has_text: boolean;
+  problems: Array<string>;
+  problem_count: number;
 }
 export interface PaneData {
   name: string;
@@ -220,6 +303,10 @@ export interface ReadingData {
   edits: Array<string>;
   prompt: string | null;
 }
+export interface Replay {
+  run: Run;
+  frames: Array<Frame>;
+}
 export interface Rule {
   tabs: Array<"compare" | "dataset" | "read" | "training">;
   tool: string | null;
@@ -228,9 +315,21 @@ export interface Rule {
   sent: "always" | "for the view" | null;
   is_step: boolean;
 }
+export interface Run {
+  name: string;
+  first: number;
+  stages: Array<Record<string, any>>;
+  stretches: Array<Stretch>;
+}
 export interface Services {
   arithmetic: { fields: {only?: [string, number] | null}; reply: Arithmetic };
   challenge: { fields: {kind: "distract" | "reduce" | "rival"; map?: string; sentence?: string | null}; reply: Finding };
+  dataset_fetch: { fields: {}; reply: boolean };
+  dataset_open: { fields: {naming: Naming; file?: [name: string, content: string] | null; key?: string}; reply: FileLayout };
+  dataset_overview: { fields: {choice: DatasetChoice; key?: string}; reply: Overview | null };
+  dataset_page: { fields: {choice: DatasetChoice; key?: string}; reply: ExamplePage };
+  dataset_run: { fields: {choice: DatasetChoice; key?: string; label: string}; reply: string };
+  dataset_save: { fields: {choice: DatasetChoice; key?: string; label?: string}; reply: Download };
   export: { fields: {kind: string}; reply: Download };
   head_effect: { fields: {direction: string}; reply: HeadEffect };
   heads: { fields: {}; reply: HeadGrid };
@@ -241,6 +340,9 @@ export interface Services {
   square_head: { fields: {name: string; around: number; layer: number; head: number | null}; reply: SquareHead };
   square_overview: { fields: {name: string; around: number}; reply: SquareOverview };
   take_finding: { fields: {}; reply: State };
+  training_curves: { fields: {runs: Array<string>; inherited: boolean}; reply: Array<Run> };
+  training_replay: { fields: {run: string; inherited: boolean}; reply: Replay };
+  training_written: { fields: {runs: Array<string>}; reply: Record<string, string> };
   verify: { fields: {}; reply: Verdicts };
   view: { fields: {}; reply: View };
 }
@@ -349,8 +451,8 @@ export interface State {
   worked_map: string;
   worked_row: number | null;
   lesson: [string, number] | null;
-  dataset: Record<string, any>;
-  training: Record<string, any>;
+  dataset: DatasetChoice;
+  training: TrainingChoice;
 }
 export interface Step {
   title: string;
@@ -360,6 +462,10 @@ export interface Step {
 }
 export interface StepText {
   text: string;
+}
+export interface Stretch {
+  data: Record<string, any>;
+  points: Array<Record<string, any>>;
 }
 export interface Strip {
   pane: number;
@@ -379,6 +485,14 @@ export interface Text {
   words: Array<string>;
   gaps: Array<string>;
   documents: Array<[number, string]>;
+}
+export interface TrainingChoice {
+  run: string;
+  example: number;
+  frame: number | null;
+  curves: Array<string> | null;
+  inherited: boolean;
+  logarithmic: boolean;
 }
 export interface TrialData {
   name: string;
