@@ -112,10 +112,7 @@ class Checker:
 
     def applied(self, reading: Reading, *, abstain: bool = True) -> Reading:
         """The reading with its `check`, and declined if the passage does not say."""
-        found, outcome = self.check_reading(reading, own=True), reading.outcome
-        if abstain and found.finding == "not said":
-            outcome = replace(outcome, refusal=outcome.refusal or found.remark)
-        return replace(reading, outcome=outcome, check=found).made_by(reading.reader)
+        return with_finding(reading, self.check_reading(reading, own=True), abstain=abstain)
 
     def _check(
         self, passage: Passage, question: str, answer: str, place: range, model: str
@@ -201,10 +198,17 @@ class Checker:
         return self._models[name]
 
 
+def with_finding(reading: Reading, found: Check, *, abstain: bool) -> Reading:
+    outcome = reading.outcome
+    if abstain and found.finding == "not said":
+        outcome = replace(outcome, refusal=outcome.refusal or found.remark)
+    return replace(reading, outcome=outcome, check=found).made_by(reading.reader)
+
+
 @cache
-def usual_checker(device: str) -> Checker:
+def usual_checker(device: str, *, download: bool = True) -> Checker:
     """One for all the readers on a device, which then share its models and its passes."""
-    return Checker(device=device)
+    return Checker(device=device, download=download)
 
 
 def _claim(text: str, evidence: Iterable[Evidence]) -> Claim:
