@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from qa_models.errors import InputError
+from qa_models.support.defaults import checks_by_default
 
 if TYPE_CHECKING:
     import gradio as gr
 
-    from qa_models import Reader
+    from qa_models import Checker, Reader
 
 
 def serve(
@@ -27,11 +28,13 @@ def serve(
     lesson: str | Path | None = None,
     block: bool = True,
     downloads: bool = True,
+    check: "bool | Checker | None" = None,
 ) -> "gr.Blocks":
     """Serve the page and `/answer`, with `models` beside the bundled ones.
 
     `login` is "USER:PASSWORD", and `code` holds the files that define folders' own networks.
-    On loopback the menu offers two hub models to fetch, unless `downloads` is off.
+    On loopback the menu offers a few hub models to fetch, unless `downloads` is off.
+    The page checks each answer, unless `check` is False; a `Checker` names other models for that.
     `lesson` is a Markdown file of steps, on which the page opens.
     With `block=False`, as in a notebook, it returns once the server is listening; the result has
     `local_url` and `close()`.
@@ -41,7 +44,7 @@ def serve(
     if login is not None and not (user and password):
         raise InputError("--login takes USER:PASSWORD.")
     # Gradio and torch take seconds to import, so only serving does.
-    from qa_models import Reader
+    from qa_models import Checker, Reader
     from qa_models.viewer.lessons.lesson import read_lesson
     from qa_models.viewer.lessons.readers import check_steps, outside_readers
     from qa_models.viewer.models import Models
@@ -61,6 +64,9 @@ def serve(
     )
     if downloads:
         served.offer(offers(host))
+    if check or (check is None and checks_by_default()):
+        checker = check if isinstance(check, Checker) else Checker(device=device, download=False)
+        served.await_checker(checker, may_download=downloads and bool(offers(host)))
     for failure in served.failures:
         print(f"Left out: {' '.join(failure.split())}", file=sys.stderr)
     if taught:

@@ -9,6 +9,7 @@ from qa_models.data.download import download
 
 from . import (
     arithmetic,
+    checking,
     controls,
     lessons,
     load,
@@ -34,6 +35,7 @@ _PARTS = {
         models.training,
         models.quasi_recurrence,
         transformer.transformer,
+        checking.checking,
         whole_attention.whole_attention,
         writers.writing,
         writers.writing_memory,

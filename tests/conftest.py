@@ -21,6 +21,8 @@ pytest_plugins = ["pytester", "tests.marks"]
 
 # No result may depend on the machine, in this process or in those that it starts.
 os.environ["SPANSCOPE_DEVICE"] = "cpu"
+# Only the check's own tests wait for a second model.
+os.environ["SPANSCOPE_CHECK"] = "0"
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
 

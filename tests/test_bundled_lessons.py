@@ -6,7 +6,16 @@ import re
 import numpy as np
 import pytest
 
-from qa_models.explain import Assign, Cut, Shuffle, self_attention, sources, verdict, work_out
+from qa_models.explain import (
+    Assign,
+    Cut,
+    Shuffle,
+    check,
+    self_attention,
+    sources,
+    verdict,
+    work_out,
+)
 from qa_models.support.storage import ASSETS
 from qa_models.viewer.lessons.lesson import BUNDLED, bundled_lessons, read_lesson
 
@@ -120,7 +129,7 @@ def test_is_attention_an_explanation(steps_of):
 
 @pytest.mark.hub
 def test_from_bidaf_to_a_language_model(steps_of):
-    points, writes, pieces, head, cut, traced, exercises = steps_of("language-models")
+    points, writes, pieces, head, cut, traced, misled, exercises = steps_of("language-models")
     for step in (points, writes, exercises):
         step.states(step.answer.probability, quoting=[step.answer.text])
     assert [(step.answer.text, step.answer.start) for step in (writes, exercises)] == [
@@ -141,7 +150,15 @@ def test_from_bidaf_to_a_language_model(steps_of):
     of_all_heads = traced.reading.map(A2C).weights[0, within].sum()
     chosen = int(found.map.removesuffix(" chosen heads"))
     traced.states(third.attention, chosen, of_all_heads, quoting=[traced.answer.text])
-    assert third.deletion > 0.95
+    assert 0.999 < third.deletion < 0.9999
+
+    found = sources(misled.reader, **misled.asked)
+    misled.states(
+        misled.answer.probability, found.sentences[0].attention, quoting=[misled.answer.text]
+    )
+    assert (found.finding, found.cited) == ("one", (0,))
+    findings = [check(step.reader, **step.asked).finding for step in (traced, misled, exercises)]
+    assert findings == ["supported", "not said", "not said"]
 
 
 @pytest.mark.hub

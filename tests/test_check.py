@@ -5,12 +5,11 @@ import pickle
 
 import pytest
 
-from qa_models import Document, Reader
+from qa_models import Checker, Document, Reader
 from qa_models.checking import wording
-from qa_models.checking.checker import Checker
 from qa_models.checking.excerpts import excerpts
 from qa_models.errors import ModelError
-from qa_models.explain.checks import check
+from qa_models.explain import check
 from qa_models.text.passage import Passage
 
 from .support import DISTILBERT, ROBERTA

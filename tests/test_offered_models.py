@@ -9,7 +9,7 @@ from spanscope_app.web.served_models import ServedModels
 
 
 @pytest.mark.parametrize(
-    ("host", "count"), [("127.0.0.1", 2), ("localhost", 2), ("::1", 2), ("0.0.0.0", 0), ("lab", 0)]
+    ("host", "count"), [("127.0.0.1", 3), ("localhost", 3), ("::1", 3), ("0.0.0.0", 0), ("lab", 0)]
 )
 def test_models_are_offered_on_loopback_alone(host, count):
     assert len(offers(host)) == count

@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from qa_models.errors import InputError
+from qa_models.support.defaults import checks_by_default
 from qa_models.support.progress import shown
 from qa_models.support.storage import write_atomically
 
@@ -29,7 +30,9 @@ def lesson(
 ) -> None:
     """Write a lesson as one HTML file that needs no install, server or network."""
     from qa_models import Reader
+    from qa_models.checking.checker import Checker
     from qa_models.figures.standalone import MODULES, is_page_of
+    from qa_models.viewer.checks import Checks
     from qa_models.viewer.lessons.lesson import read_lesson
     from qa_models.viewer.lessons.offline import most_bytes, offline_lesson
     from qa_models.viewer.lessons.readers import load_named
@@ -46,7 +49,8 @@ def lesson(
         raise InputError(f"{output} must be a file in a folder that exists.")
     readers = (Reader.load(source, device, code=code, dtype=dtype) for source in model or ())
     given = {reader.name: reader for reader in readers}
-    models = Models(cache(lambda name: given.get(name) or load_named(name, device)))
+    checks = Checks(Checker(device=device) if checks_by_default() else None)
+    models = Models(cache(lambda name: given.get(name) or load_named(name, device)), checks=checks)
     with shown(None) as progress:
         page = offline_lesson(taught, models, progress)
     write_atomically(output, page)

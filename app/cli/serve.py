@@ -1,12 +1,14 @@
 """`spanscope serve`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
+from qa_models.support.defaults import ANSWER_CHECKER, STATEMENT_CHECKER
+
 from .. import serving
-from .terminal import Code, Device, Dtype
+from .terminal import AnswerChecker, Code, Device, Dtype, StatementChecker
 
 
 def serve(
@@ -31,10 +33,20 @@ def serve(
     code: Code = None,
     lesson: Annotated[Path | None, Option(help="A lesson in Markdown to open on.")] = None,
     downloads: Annotated[
-        bool, Option(envvar="SPANSCOPE_DOWNLOADS", help="On loopback, offer two hub models.")
+        bool, Option(envvar="SPANSCOPE_DOWNLOADS", help="On loopback, offer a few hub models.")
     ] = True,
+    check: Annotated[
+        bool, Option(envvar="SPANSCOPE_CHECK", help="Say whether the passage supports each answer.")
+    ] = True,
+    checker: AnswerChecker = ANSWER_CHECKER,
+    statement_checker: StatementChecker = STATEMENT_CHECKER,
 ) -> None:
     """Serve the web page and the /answer endpoint."""
+    checking: Any = check
+    if check and (checker, statement_checker) != (ANSWER_CHECKER, STATEMENT_CHECKER):
+        from qa_models import Checker
+
+        checking = Checker(checker, statement_checker, device=device, download=False)
     serving.serve(
         model or (),
         host=host,
@@ -45,4 +57,5 @@ def serve(
         code=code or (),
         lesson=lesson,
         downloads=downloads,
+        check=checking,
     )

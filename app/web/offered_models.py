@@ -5,6 +5,7 @@ import ipaddress
 from contextlib import suppress
 
 from qa_models.support import hub
+from qa_models.support.defaults import ANSWER_CHECKER
 
 from .model_cards import TRANSFORMERS, WRITERS, Card
 
@@ -12,6 +13,7 @@ _DISTILBERT = "distilbert/distilbert-base-cased-distilled-squad"
 _MEGABYTES = {
     Card("google/flan-t5-small", WRITERS, "Writes its answer; it has trained on SQuAD"): 312,
     Card(_DISTILBERT, TRANSFORMERS, "A transformer that marks its answer"): 262,
+    Card(ANSWER_CHECKER, TRANSFORMERS, "The checker: it can say that there is no answer"): 326,
 }
 
 

@@ -20,7 +20,7 @@ from .served_models import ServedModels
 
 
 def reading_calls(served: ServedModels, lesson: Lesson | None = None) -> dict[str, Handler]:
-    models = Models(served.reader, served.label)
+    models = Models(served.reader, served.label, served.checks)
 
     def relay(name: str, data: Data, progress: Progress) -> object:
         return services()[name](data, models, progress)

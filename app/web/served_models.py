@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from qa_models import Reader
+from qa_models.checking.checker import Checker
 from qa_models.errors import InputError, ModelError, SpanScopeError
 from qa_models.figures.charts import colours_of
 from qa_models.model_folders.files import BUNDLED_MODELS, CONFIG_FILE, RECORD_FILE, bundled_names
@@ -22,6 +23,7 @@ from qa_models.support.defaults import DEFAULT_MODEL
 from qa_models.support.devices import choose_device, choose_dtype, describe_device
 from qa_models.support.progress import Progress
 from qa_models.text.encoder import encoder_is_ready, fetch_encoder
+from qa_models.viewer.checks import Checks
 
 from .model_cards import Card, bundled_card, group_order, own_card, short_name
 
@@ -52,6 +54,7 @@ class ServedModels:
     loading: bool = False
     costs: dict[str, str] = field(default_factory=dict)
     """Of fetching each missing model that a visitor may ask for."""
+    checks: Checks = field(default_factory=Checks)
     _load: Callable[[str], Reader] = Reader.load
     _cards: dict[str, Card] = field(default_factory=dict)
     _awaited: list[Callable[[], None]] = field(default_factory=list)
@@ -94,6 +97,24 @@ class ServedModels:
             if card.name not in self.readers:
                 self._cards[card.name], self.costs[card.name] = card, cost
                 self.missing[card.name] = f"To get {card.name}, pick it in Read ({cost})."
+
+    def await_checker(self, checker: Checker, *, may_download: bool) -> None:
+        """It comes after the encoder, which a visitor needs first."""
+        checks = self.checks = Checks(checker, may_download=may_download)
+
+        def report(stage: str, share: float) -> None:
+            checks.arriving = stage, share
+
+        def fetch() -> None:
+            try:
+                checker.load(checker.answers, report)
+            except SpanScopeError as error:
+                print(f"Answers are unchecked. {error}", file=sys.stderr, flush=True)
+            finally:
+                checks.arriving = None
+
+        report("Waiting", 0)
+        self._awaited.append(fetch)
 
     def fetch_offered(self, name: object, progress: Progress) -> None:
         if not isinstance(name, str) or name not in self.costs:

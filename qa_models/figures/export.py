@@ -54,7 +54,8 @@ def notebook_html(reading: Reading, printout: Printout) -> str:
     best, passage = reading.candidates[0], reading.passage
     parts = passage[: best.start], best.text, passage[best.end :]
     before, marked, after = map(html.escape, (passage, "", "") if best.start is None else parts)
-    notices = "".join(f"<p><em>{html.escape(notice)}</em></p>" for notice in reading.notices)
+    said = *([reading.check.summary] if reading.check else ()), *reading.notices
+    notices = "".join(f"<p><em>{html.escape(line)}</em></p>" for line in said)
     figure = ""
     if printout.panels:
         picture = base64.b64encode(printed(printout, "png")).decode()

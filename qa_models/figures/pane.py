@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..attention.maps import AttentionMap, MapSpec, Side, in_words
+from ..findings import Check
 from ..reading import Reading
 from ..text.tokens import Span, tokens_within
 from .picture import Place
@@ -27,6 +28,8 @@ class Pane:
     milliseconds: float | None = None
     is_changed: bool = False
     """It holds a comparison's second question or changed passage."""
+    check: Check | None = None
+    """Of the explained answer."""
 
     @property
     def model_label(self) -> str:
@@ -41,7 +44,13 @@ def lone_pane(reading: Reading) -> Pane:
     before = None
     if reading.edits and reading.reader and reading.attention:
         before = reading.reader.read(reading.inquiry.with_options(edits=()))
-    return Pane(reading.model, reading.model, reading, before)
+    return Pane(
+        reading.model,
+        reading.model,
+        reading,
+        before,
+        check=None if reading.chosen else reading.check,
+    )
 
 
 def candidates_of(reading: Reading) -> list[Span]:

@@ -152,6 +152,8 @@ def _answers(panes: Sequence[Pane]) -> Iterator[str]:
         yield _says(pane.name if is_model else f"{pane.name}: {reading.model}", reading)
         if not reading.explained.is_same_answer(reading.candidates[0]):
             yield f"The answer being explained is {_quoted(reading.explained)}"
+        if pane.check:
+            yield pane.check.summary
         if reading.edits:
             yield "Edited: " + "; ".join(reading.describe_edits())
         if pane.before:
@@ -172,6 +174,8 @@ def _groups(panes: Sequence[Pane], comparison: Comparison) -> Iterator[str]:
         )
         said = "No answer found" if group.text is None else f"“{group.text}”"
         yield f"{said}: {', '.join(chances)}. {group.remark}"
+        if members[0].check:
+            yield members[0].check.summary
     if len(panes) > 1:
         yield comparison.agreement
     yield from (f"{table.subject}. {table.summary}" for table in comparison.likeness)
@@ -200,6 +204,7 @@ def _likeness(panes: Sequence[Pane], table: Likeness) -> Panel:
 
 def _says(who: str, reading: Reading) -> str:
     says = "answers" if reading.answer else "finds no answer; its best guess is"
+    says = "only guesses" if reading.is_overruled else says
     return f"{who} {says} {_quoted(reading.candidates[0])}"
 
 

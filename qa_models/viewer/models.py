@@ -17,6 +17,7 @@ from ..reading import Reading
 from ..support import jobs, limits
 from ..support.devices import batch_scale
 from .calls import plain
+from .checks import Checks
 from .state import State
 from .studies import Studies
 
@@ -33,8 +34,13 @@ class Timed(NamedTuple):
 class Models:
     """`reader` finds a model by name, or raises. `label` gives its short name."""
 
-    def __init__(self, reader: Callable[[str], Reader], label: Callable[[str], str] = str) -> None:
-        self.reader, self.label = reader, label
+    def __init__(
+        self,
+        reader: Callable[[str], Reader],
+        label: Callable[[str], str] = str,
+        checks: Checks | None = None,
+    ) -> None:
+        self.reader, self.label, self.checks = reader, label, checks or Checks()
         self.studies = Studies()
         self._unedited: LRUCache[bytes, Timed] = LRUCache(_BYTES_KEPT, _size)
         self._results: LRUCache[bytes, Any] = LRUCache(_RESULTS_KEPT)

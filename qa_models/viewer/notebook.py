@@ -5,14 +5,17 @@ from collections.abc import Callable
 from copy import copy
 from importlib.util import find_spec
 
+from ..checking.checker import usual_checker
 from ..errors import InputError
 from ..explain import SelfAttention, Verdict
 from ..figures.pane import lone_pane
 from ..figures.square import SquareChoice
 from ..reader import Reader
 from ..reading import Reading
+from ..support.defaults import checks_by_default
 from ..support.progress import Progress, no_progress
 from .calls import Data
+from .checks import Checks
 from .models import Models
 from .panes import panes_of
 from .services import services
@@ -27,7 +30,10 @@ class NotebookViewer:
 
     def __init__(self, reading: Reading) -> None:
         self._first, self._state = reading, State.of(reading)
-        self._models = Models(self._reader)
+        reader, checker = reading.reader, None
+        if reader and (reader.checker or checks_by_default()):
+            checker = reader.checker or usual_checker(str(reader.device), download=False)
+        self._models = Models(self._reader, checks=Checks(checker))
 
     @property
     def reading(self) -> Reading:

@@ -13,6 +13,7 @@ from ..errors import InputError
 from ..figures.compose import picture_of, text_of
 from ..figures.pane import Pane, axes_of, candidates_of, ends_of, kind_of, place_of
 from ..figures.picture import Floats, Picture, Place, floats
+from ..findings import Check
 from ..reading import Reading
 from ..support.progress import Progress
 from ..text.tokens import Span
@@ -91,6 +92,9 @@ class PaneData(Struct):
     expected: SpanData | None
     milliseconds: float | None
     can: Abilities | None
+    check: Check | None
+    unsaid: str | None
+    """The finding that took the model's answer away."""
 
 
 class View(Struct):
@@ -105,6 +109,7 @@ class View(Struct):
     expected: Expected | None
     edits: Sequence[Data]
     refusal: str | None = None
+    awaits_check: bool = False
 
 
 @service
@@ -112,12 +117,20 @@ def view(state: State, models: Models, progress: Progress) -> View:
     if models.reads_alone(state):
         return view_of(state, [])
     try:
-        return view_of(state, panes_of(state, models))
+        return _view_now(state, models)
     except InputError as error:
         if state.is_comparison or not state.edits:
             raise
         state = possible_edits(state, models)
-        return view_of(state, panes_of(state, models), refusal=str(error))
+        return _view_now(state, models, str(error))
+
+
+def _view_now(state: State, models: Models, refusal: str | None = None) -> View:
+    """It does not wait for the check."""
+    panes = models.checks.shown(state, panes_of(state, models), waits=False)
+    shown = view_of(state, panes, refusal=refusal)
+    shown.awaits_check = bool(models.checks.checker) and not all(pane.check for pane in panes)
+    return shown
 
 
 def view_of(
@@ -141,6 +154,8 @@ def _pane_data(pane: Pane, picture: Picture) -> PaneData:
         expected=_span_data(reading, pane.expected) if pane.expected else None,
         milliseconds=pane.milliseconds,
         can=reader and reader.can,
+        check=pane.check,
+        unsaid=reading.outcome.refusal if reading.is_overruled else None,
     )
 
 

@@ -4,7 +4,7 @@
 import { h, percent } from "./dom.js";
 
 const LOW_CONFIDENCE = 0.25;
-const LONG_ANSWER = 40;
+export const LONG_ANSWER = 40;
 
 /** @type {(span: Span | null, place: (number | null)[] | string | null) => boolean} */
 export const isAt = (span, place) => Boolean(span && `${[span.start, span.end]}` === `${place}`);
@@ -17,16 +17,29 @@ const placeOf = ({ document, page }) =>
 const placeLine = (span) =>
   placeOf(span) && h("span.ss-caption.ss-place", {}, `in ${placeOf(span)}`);
 
+/** @param {Span} span */
+const lowConfidence = ({ probability }) =>
+  probability < LOW_CONFIDENCE && h("span.ss-badge.ss-warning", {}, "low confidence");
+
+/** @type {(pane: Pane, explainsAnother: boolean) => HTMLElement} */
+export function loneLine({ reading, unsaid }, explainsAnother) {
+  if (reading.prompt && !explainsAnother) return writtenLine(reading);
+  if (!unsaid) return answerLine(reading);
+  const [{ text, probability }] = reading.candidates;
+  return h("p.ss-guessed", {}, `The model guessed “${text}”, at ${percent(probability)}.`);
+}
+
 /**
  * Under a written answer, whose words are shown so that they can be clicked.
  * @param {Reading} reading
  */
-export function writtenLine({ candidates: [best] }) {
+function writtenLine({ candidates: [best] }) {
   const title = "The chance that the model writes exactly this";
   return h(
     "div.ss-answer",
     {},
     h("span.ss-probability", { title }, percent(best.probability)),
+    lowConfidence(best),
     placeLine(best),
     h("span.ss-caption", {}, "uncalibrated. Click a word to follow it."),
   );
@@ -45,7 +58,7 @@ export function answerLine({ candidates: [best], abstained, no_answer_probabilit
     {},
     h("strong", {}, best.text || "(nothing)"),
     h("span.ss-probability", { title }, percent(best.probability)),
-    best.probability < LOW_CONFIDENCE && h("span.ss-badge.ss-warning", {}, "low confidence"),
+    lowConfidence(best),
     placeLine(best),
   );
 }

@@ -23,8 +23,9 @@ function details({ label, milliseconds, reading: { abstained, candidates } }) {
  * @param {View} view
  * @param {Comparison} comparison
  * @param {(pane: Pane) => void} goTo Brings a pane's answer into view.
+ * @param {import("./check.js").Checking} checking
  */
-export function answerGroups(store, view, { agreement, groups }, goTo) {
+export function answerGroups(store, view, { agreement, groups }, goTo, checking) {
   const state = store.get();
 
   /** @param {Pane} pane */
@@ -62,6 +63,7 @@ export function answerGroups(store, view, { agreement, groups }, goTo) {
         h("h4", {}, text === "" ? "(nothing)" : answer),
         h("span.ss-caption", {}, count),
       ),
+      checking.line(leader),
       remark && h("p.ss-caption", {}, remark),
       h("div.ss-chips", {}, members.map(chip)),
       opened.map((pane) => h("p.ss-caption", {}, details(pane))),

@@ -1,8 +1,18 @@
 // Beside the heatmaps: the question, the answers, and the passage with them marked in it.
 
+/** @import {Checking} from "./check.js" */
 /** @import {State} from "./state.js" */
 /** @import {Context, Pane, Panel, Shadings, Span, Text, View} from "./types.js" */
-import { answerLine, editLine, expectedLine, explainedLine, isAt, writtenLine } from "./answers.js";
+import {
+  answerLine,
+  editLine,
+  expectedLine,
+  explainedLine,
+  isAt,
+  LONG_ANSWER,
+  loneLine,
+} from "./answers.js";
+import { headlineOf } from "./check.js";
 import { choiceBar, h, menu, noticeList, percent, refill } from "./dom.js";
 import { WINDOW } from "./generated/constants.js";
 import { answerGroups } from "./groups.js";
@@ -55,6 +65,7 @@ export class Texts {
   /** @type {Record<Side, Words[]>} */
   words = { question: [], answer: [], passage: [] };
   holders = { question: h("div.ss-texts"), answer: h("div.ss-texts"), passage: h("div.ss-texts") };
+  headline = h("p.ss-unsaid", { "aria-live": "polite" });
   summary = h("div.ss-summary", { "aria-live": "polite" });
   /** They go below the tools, which would else move from under the pointer at each edit. */
   notices = h("div.ss-notices", { "aria-live": "polite" });
@@ -65,10 +76,12 @@ export class Texts {
 
   /**
    * @param {Context} context
+   * @param {Checking} checking
    * @param {(movesPage: boolean, text?: Text) => void} showInMaps Brings the marked answer into view.
    */
-  constructor(context, showInMaps) {
+  constructor(context, checking, showInMaps) {
     this.context = context;
+    this.checking = checking;
     this.showInMaps = showInMaps;
     this.summary.addEventListener("click", ({ target }) => {
       const isAnswer = /** @type {Element} */ (target).matches(".ss-summary > .ss-answer strong");
@@ -88,10 +101,13 @@ export class Texts {
     const { call, recording } = this.context;
     const listing = call ? ["Edit", "Heads"] : recording ? ["Edit"] : [];
     const namesEdits = !listing.includes(state.tool ?? "");
+    const headline = headlineOf(view);
+    refill(this.headline, headline, () => headline);
+    this.headline.classList.toggle("ss-long", headline.length > LONG_ANSWER);
     refill(
       this.summary,
       [
-        facts,
+        [facts, this.checking.status],
         isAlone,
         namesEdits,
         state.answer,
@@ -102,9 +118,11 @@ export class Texts {
       () =>
         isAlone
           ? [
-              (pane.reading.prompt && !state.answer ? writtenLine : answerLine)(pane.reading),
+              loneLine(pane, Boolean(state.answer)),
+              !state.answer && this.checking.line(pane),
               expectedLine(view),
               this.otherAnswer(state, view),
+              state.answer && this.checking.line(pane),
               editLine(pane, namesEdits),
               finding(state),
             ]
@@ -215,7 +233,11 @@ export class Texts {
       this.showInMaps(true, strips?.along ?? reading.texts.passage);
     };
     if (comparison) {
-      return [answerGroups(store, view, comparison, goTo), expectedLine(view), fromRead(state)];
+      return [
+        answerGroups(store, view, comparison, goTo, this.checking),
+        expectedLine(view),
+        fromRead(state),
+      ];
     }
     const rows = view.panes.map((pane) => {
       const isLong = pane.reading.texts.passage.words.length > WINDOW;
@@ -230,6 +252,7 @@ export class Texts {
           isLong && h("button.ss-text-button", { type: "button", onclick }, "Go to its answer"),
         ),
         (state.answer ? explainedLine : answerLine)(pane.reading),
+        this.checking.line(pane),
       );
     });
     return [finding(state), rows, expectedLine(view)];

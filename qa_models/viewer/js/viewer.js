@@ -3,6 +3,7 @@
 /** @import * as Sent from "./generated/messages.js" */
 /** @import {State, Store} from "./state.js" */
 /** @import {Call, Context, Panel, View} from "./types.js" */
+import { Checking } from "./check.js";
 import { button, h, isDark, refill, statusLine, whenRestyled } from "./dom.js";
 import { Legend } from "./heatmap/legend.js";
 import { lookFrom } from "./heatmap/look.js";
@@ -71,7 +72,8 @@ class Viewer {
     };
     this.context = context;
     this.job = new Job(context, "view", (view) => this.accept(view));
-    this.texts = new Texts(context, (...how) => this.panelList.goToCentre(...how));
+    this.checking = new Checking(context, (checked) => this.takeChecks(checked));
+    this.texts = new Texts(context, this.checking, (...how) => this.panelList.goToCentre(...how));
     this.legend = new Legend(context);
     this.overview = new Overview((centre) => store.set({ centre }));
     this.panelList = new PanelList(pointer, {
@@ -88,9 +90,9 @@ class Viewer {
       side.setAttribute("aria-label", name);
     }
 
-    const { holders, summary, notices, shadeMenu, candidates } = this.texts;
+    const { holders, headline, summary, notices, shadeMenu, candidates } = this.texts;
     const side = [
-      [holders.question, holders.answer, summary],
+      [holders.question, headline, holders.answer, summary],
       this.outputs.map((output) => output.side),
       [this.toolbar, this.tools.map((tool) => tool.side)],
       [notices, holders.passage],
@@ -167,6 +169,12 @@ class Viewer {
     if (!isKept) pointer.selected = null;
   }
 
+  /** @param {Sent.Checked} checked */
+  takeChecks({ view, checks }) {
+    if (view) this.take(view);
+    for (const [at, pane] of this.view?.panes.entries() ?? []) pane.check = checks[at];
+  }
+
   /**
    * For a host with no `call`.
    * @param {Sent.View} packed
@@ -194,6 +202,11 @@ class Viewer {
   draw() {
     const { view, job, context } = this;
     const state = context.store.get();
+    this.checking.follow(
+      job.result?.awaits_check && this.asked
+        ? inquiry({ ...this.asked, edits: job.result.edits })
+        : null,
+    );
     const { error, note, progress } = job.status;
     const mistake = error ?? job.result?.refusal ?? undefined;
     refill(this.status, [mistake, note], () => statusLine({ error: mistake, note }));
@@ -275,6 +288,7 @@ class Viewer {
   dispose() {
     for (const stop of this.stops) stop();
     this.job.want(null);
+    this.checking.follow(null);
     const { texts, overview, panelList, outputs, tools, square } = this;
     for (const part of [texts, overview, panelList, square, ...outputs, ...tools]) part.dispose?.();
     this.element.remove();

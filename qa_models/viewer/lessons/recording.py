@@ -18,6 +18,7 @@ from ...reading import Reading
 from ...support.progress import Progress, no_progress
 from ..calls import Data, line
 from ..models import Models
+from ..panes import panes_of
 from ..services import services
 from ..state import RULES, TEST_ATTENTION, State
 from ..tools.arithmetic import arithmetic_of
@@ -43,6 +44,11 @@ def record(lesson: Lesson, models: Models, progress: Progress) -> list[RecordedC
         with lesson.blaming(step):
             _check_length(step.state, models)
     check_steps(lesson, models)
+    for step in shown:
+        # A view holds the findings that are known, so these serve each edit that keeps the answer.
+        for state in (step.state, step.state.changed(edits=(), challenge=None)):
+            if not models.reads_alone(state):
+                models.checks.shown(state, panes_of(state, models))
     recorder = _Recorder(models)
     for done, step in enumerate(shown):
         progress(step.title, done / len(shown))

@@ -40,7 +40,7 @@ def lesson_step(state: State, models: Models, progress: Progress) -> StepText:
 def export(state: State, models: Models, progress: Progress, *, kind: str) -> Download:
     state = state.shown()
     is_alone, whole, verdicts = models.reads_alone(state), None, None
-    panes = [] if is_alone else panes_of(state, models)
+    panes = [] if is_alone else models.checks.shown(state, panes_of(state, models))
     is_lone = len(panes) == 1 and not state.is_comparison
     if state.verified and is_lone and models.reader(state.model).can.verdict:
         verdicts = exported_verdicts(state, models, progress)

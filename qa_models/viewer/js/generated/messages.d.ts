@@ -35,6 +35,27 @@ export interface Bar {
   model: string;
   scored: boolean;
 }
+export interface Check {
+  finding: "can't tell" | "disputed" | "not said" | "supported";
+  remark: string;
+  checker: string;
+  credit: string;
+  claims: Array<Claim>;
+  instead: string | null;
+  is_second_opinion: boolean;
+  missing: boolean;
+}
+export interface Checked {
+  checks: Array<Check | null>;
+  view: View | null;
+  arriving: [string, number] | null;
+  offer: string | null;
+}
+export interface Claim {
+  text: string;
+  finding: "can't tell" | "disputed" | "not said" | "supported";
+  evidence: Array<Evidence>;
+}
 export interface Column {
   label: string;
   model: string;
@@ -62,6 +83,12 @@ export interface DatasetChoice {
 export interface Download {
   name: string;
   content: string;
+}
+export interface Evidence {
+  finding: "can't tell" | "disputed" | "not said" | "supported";
+  document: string | null;
+  quotes: Array<Quote>;
+  says: string | null;
 }
 export interface ExamplePage {
   name: string;
@@ -270,6 +297,8 @@ export interface PaneData {
   expected: SpanData | null;
   milliseconds: number | null;
   can: Abilities | null;
+  check: Check | null;
+  unsaid: string | null;
 }
 export interface Picture {
   texts: Array<Text>;
@@ -285,6 +314,11 @@ export interface PiecesData {
   parts: Array<string>;
   positions: Array<number>;
   words: Array<[number, string]>;
+}
+export interface Quote {
+  sentence: number;
+  text: string;
+  page: number | null;
 }
 export interface ReadingData {
   model: string;
@@ -324,6 +358,7 @@ export interface Run {
 export interface Services {
   arithmetic: { fields: {only?: [string, number] | null}; reply: Arithmetic };
   challenge: { fields: {kind: "distract" | "reduce" | "rival"; map?: string; sentence?: string | null}; reply: Finding };
+  check: { fields: {download?: boolean}; reply: Checked };
   dataset_fetch: { fields: {}; reply: boolean };
   dataset_open: { fields: {naming: Naming; file?: [name: string, content: string] | null; key?: string}; reply: FileLayout };
   dataset_overview: { fields: {choice: DatasetChoice; key?: string}; reply: Overview | null };
@@ -524,6 +559,7 @@ export interface View {
   expected: Expected | null;
   edits: Array<Record<string, any>>;
   refusal: string | null;
+  awaits_check: boolean;
 }
 export interface WorkingData {
   rows: Array<number>;
