@@ -114,7 +114,8 @@ def test_an_offline_lesson_works_out_a_capped_triangle_and_edits_a_new_axis(visi
     readers = {"gemma2": writer("gemma2"), "letters": letter_reader()}
     steps = f"""## Alone\n```toml\nmodel = "gemma2"\npassage = "{PASSAGE[:40]}"\nquestion = ""
 square = {{ layer = 2, head = 3 }}\n```
-## Letters\n```toml\nmodel = "letters"\nquestion = "Who?"\ntool = "Edit"\n```"""
+## Letters\n```toml\nmodel = "letters"\nquestion = "Who?"\ntool = "Edit"
+maps = {{ letters = ["spelling", ""] }}\n```"""
     content = offline_lesson(parse_lesson("a.md", steps), Models(readers.get), no_progress)
     (path := tmp_path / "lesson.html").write_bytes(content)
     page, whole = visit(path.as_uri()), self_attention(readers["gemma2"], PASSAGE[:40])

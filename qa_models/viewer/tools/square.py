@@ -63,7 +63,8 @@ def whole_of(state: State, models: Models, name: str, around: int) -> SelfAttent
 
     # A language model reads the whole text at once, so its windows share a pass.
     whole = models.kept_pass(state, 0 if reader.can.writes else around, read)
-    return whole[name] if name else whole
+    # With no question, an encoder-decoder has only its encoder's.
+    return whole if not name or name in {*reader.can.squares} - {*whole.squares} else whole[name]
 
 
 def replies_for(whole: SelfAttention, choice: SquareChoice) -> list[tuple[str, Data, Any]]:

@@ -61,7 +61,7 @@ export function headsTool(context) {
   function table(state, { share, effect }, target, reading) {
     const [openLayer, openHead] = state.heads[state.model] ?? [null, null];
     const strongest = largest(Object.values(effect).flat(2)) || 1;
-    const title = named(reading, target)[0]?.kind;
+    const { kind: title, place } = named(reading, target)[0] ?? {};
     const isOpen = target === openDirection() && openLayer !== null;
     const [stopLayer, stopHead] = isOpen ? [openLayer, openHead] : [1, 1];
     /** @type {(layer: number, head: number | null, label: string) => Record<string, unknown>} */
@@ -98,7 +98,7 @@ export function headsTool(context) {
     });
     const heads = share[target][0].map((_, column) => h("span", {}, column + 1));
     const style = `--heads: ${heads.length}`;
-    const cells = h("div.ss-head-grid", { style, "data-target": target }, h("span"), heads, rows);
+    const cells = h("div.ss-head-grid", { style, "data-target": target, "data-place": place }, h("span"), heads, rows);
     cells.addEventListener("keydown", (event) =>
       moveFocus(event, [...cells.querySelectorAll("button")], heads.length + 1),
     );
