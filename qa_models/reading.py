@@ -208,6 +208,9 @@ class Reading:
         return lines
 
     def to_dict(self) -> dict[str, Any]:
+        axes = (
+            {name: [*each.labels] for name, each in self.trace.axes.items()} if self.trace else {}
+        )
         return {
             "model": self.model,
             "passage": self.passage,
@@ -232,6 +235,7 @@ class Reading:
             **({"explained": self.chosen.to_dict()} if self.chosen else {}),
             **({"check": self.check.to_dict()} if self.check else {}),
             **({"lacking": dict(self.lacking)} if self.lacking else {}),
+            **({"axes": axes} if axes else {}),
             **self.outputs,
         }
 

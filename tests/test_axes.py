@@ -27,6 +27,8 @@ def test_a_map_over_a_new_axis_is_read_edited_and_drawn(tmp_path):
     assert not np.allclose(edited.start_probabilities, plain.start_probabilities)
     assert edited.describe_edits() == ["Block “h” in spelling", "Cut the row of “mill” in spelling"]
 
+    assert edited.to_dict()["axes"] == {"letters": [*"Who?"]}
+
     view = view_of(State.of(edited), [lone_pane(edited)])
     drawn = next(each for each in view.picture.heatmaps if each.map == "spelling")
     assert view.picture.texts[drawn.across].words == ("W", "h", "o", "?")

@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import matplotlib
 import msgspec
@@ -271,18 +272,29 @@ def _fall_back_on(families: Sequence[str], drawing: Artist) -> None:
         text.set_fontfamily([*text.get_fontfamily(), *families])
 
 
+class Lettering(NamedTuple):
+    """Makes users' text fit for print. The characters in `spelt_out` become code points."""
+
+    spelt_out: set[str]
+
+    def line(self, text: str) -> str:
+        return "".join(f"U+{ord(c):04X}" if c in self.spelt_out else c for c in _printable(text))
+
+    def labels(self, words: Sequence[str]) -> tuple[str, ...]:
+        return tuple(
+            word if len(word) <= _LONGEST_LABEL else word[: _LONGEST_LABEL - 1] + "…"
+            for word in map(self.line, words)
+        )
+
+    def heading(self, lines: Sequence[str]) -> tuple[str, ...]:
+        return *map(self.line, lines), *([_NO_FONT] if self.spelt_out else [])
+
+
 def _legible(printout: Printout, spelt_out: set[str]) -> Printout:
     if not printout.panels:
         raise InputError("This reading has no map to draw.")
-
-    def line(text: str) -> str:
-        return "".join(f"U+{ord(c):04X}" if c in spelt_out else c for c in _printable(text))
-
-    def labels(words: Sequence[str]) -> tuple[str, ...]:
-        return tuple(
-            word if len(word) <= _LONGEST_LABEL else word[: _LONGEST_LABEL - 1] + "…"
-            for word in map(line, words)
-        )
+    lettering = Lettering(spelt_out)
+    line, labels = lettering.line, lettering.labels
 
     def cells(old: Cells) -> Cells:
         heatmap = msgspec.structs.replace(old.heatmap, title=line(old.heatmap.title))
@@ -291,5 +303,5 @@ def _legible(printout: Printout, spelt_out: set[str]) -> Printout:
     def panel(old: Panel) -> Panel:
         return replace(old, words=labels(old.words), cells=tuple(map(cells, old.cells)))
 
-    heading = (*map(line, printout.heading), *([_NO_FONT] if spelt_out else []))
+    heading = lettering.heading(printout.heading)
     return replace(printout, heading=heading, panels=tuple(map(panel, printout.panels)))

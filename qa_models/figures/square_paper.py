@@ -7,29 +7,38 @@ from itertools import groupby
 import numpy as np
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 from .fonts import fonts_for
-from .paper import NotebookFigure, figure_bytes
+from .paper import Lettering, NotebookFigure, figure_bytes
 from .picture import PALETTES
 from .square import SquareChoice, SquareHead, SquareOverview, cells_of
 
 _COLOURS = LinearSegmentedColormap.from_list("above", PALETTES["light"]["above"])
 # In inches.
 _CELL, _MARGIN, _WIDEST, _THUMBNAIL = 0.13, 2.6, 13, 0.95
-_LONGEST_LABEL = 18
 
 
 def square_figure(
-    overview: SquareOverview, head: SquareHead | None, choice: SquareChoice, heading: Sequence[str]
+    overview: SquareOverview,
+    head: SquareHead | None,
+    choice: SquareChoice,
+    heading: Sequence[str],
+    spell_out_missing: bool = True,
 ) -> Figure:
     """Of one head, or else of all in small."""
-    figure = _all_heads(overview, choice) if head is None else _one_head(overview, head, choice)
-    lines = (
-        part for line in heading for part in textwrap.wrap(line, int(12 * figure.get_figwidth()))
-    )
-    text = "\n".join(lines)
-    families = ["DejaVu Sans", *fonts_for(text)[0]]
-    figure.suptitle(text, size=9, x=0.01, ha="left", parse_math=False, family=families)
+    pieces = [*overview.rows.labels, *overview.columns.labels] if head else []
+    families, lacking = fonts_for("".join([*heading, *pieces]))
+    lettering = Lettering(lacking if spell_out_missing else set())
+    if head is None:
+        figure = _all_heads(overview, choice)
+    else:
+        figure = _one_head(overview, head, choice, lettering)
+    width = int(12 * figure.get_figwidth())
+    lines = (part for line in lettering.heading(heading) for part in textwrap.wrap(line, width))
+    figure.suptitle("\n".join(lines), size=9, x=0.01, ha="left", parse_math=False)
+    for text in figure.findobj(Text):
+        text.set_fontfamily([*text.get_fontfamily(), *families])
     return figure
 
 
@@ -40,10 +49,12 @@ def square_bytes(
     heading: Sequence[str],
     kind: str,
 ) -> bytes:
-    return figure_bytes(lambda: square_figure(overview, head, choice, heading), kind)
+    return figure_bytes(lambda: square_figure(overview, head, choice, heading, kind != "svg"), kind)
 
 
-def _one_head(overview: SquareOverview, head: SquareHead, choice: SquareChoice) -> Figure:
+def _one_head(
+    overview: SquareOverview, head: SquareHead, choice: SquareChoice, lettering: Lettering
+) -> Figure:
     rows, columns, values, top = cells_of(overview, head, choice)
     cell = min(_CELL, _WIDEST / max(values.shape))
     size = [max(4.5, _MARGIN + cell * count) for count in values.shape[::-1]]
@@ -51,14 +62,13 @@ def _one_head(overview: SquareOverview, head: SquareHead, choice: SquareChoice) 
     axes = figure.add_subplot()
     image = axes.imshow(values, cmap=_COLOURS, vmin=0, vmax=top, interpolation="none")
     figure.colorbar(image, shrink=0.4, extend="max" if choice.without_sinks else "neither")
-    families = ["DejaVu Sans", *fonts_for("".join(rows + columns))[0]]
     step = int(np.ceil(0.07 / cell))
     for axis, labels, pieces, divide in (
         (axes.yaxis, rows, overview.rows, axes.axhline),
         (axes.xaxis, columns, overview.columns, axes.axvline),
     ):
-        shown = [label[:_LONGEST_LABEL] for label in labels[::step]]
-        style = {"size": min(7.5, 62 * cell * step), "parse_math": False, "family": families}
+        shown = lettering.labels(labels[::step])
+        style = {"size": min(7.5, 62 * cell * step), "parse_math": False}
         axis.set_ticks(range(0, len(labels), step), shown, **style)
         parts = [pieces.parts[at] for at, _ in pieces.words] if choice.words else pieces.parts
         runs = [(part, len([*run])) for part, run in groupby(parts)]

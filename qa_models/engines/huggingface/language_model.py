@@ -110,9 +110,9 @@ class LanguageModel:
 
         ids = self._padded([prompt])
         inputs = {"input_ids": ids, "attention_mask": torch.ones_like(ids)}
-        if self.has_encoder:
-            inputs |= self._encoded(self.context([prompt]), 1)
-        with tapped.active():
+        with tapped.active():  # Edits may reach the encoder too.
+            if self.has_encoder:
+                inputs |= self._encoded(self.context([prompt]), 1)
             result = self.model.generate(
                 **inputs,
                 max_new_tokens=most,
