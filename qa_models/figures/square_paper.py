@@ -57,8 +57,8 @@ def _one_head(
 ) -> Figure:
     rows, columns, values, top = cells_of(overview, head, choice)
     cell = min(_CELL, _WIDEST / max(values.shape))
-    size = [max(4.5, _MARGIN + cell * count) for count in values.shape[::-1]]
-    figure = NotebookFigure(figsize=size, dpi=200, layout="constrained")
+    height, width = (max(4.5, _MARGIN + cell * count) for count in values.shape)
+    figure = NotebookFigure(figsize=(width, height), dpi=200, layout="constrained")
     axes = figure.add_subplot()
     image = axes.imshow(values, cmap=_COLOURS, vmin=0, vmax=top, interpolation="none")
     figure.colorbar(image, shrink=0.4, extend="max" if choice.without_sinks else "neither")
@@ -68,8 +68,8 @@ def _one_head(
         (axes.xaxis, columns, overview.columns, axes.axvline),
     ):
         shown = lettering.labels(labels[::step])
-        style = {"size": min(7.5, 62 * cell * step), "parse_math": False}
-        axis.set_ticks(range(0, len(labels), step), shown, **style)
+        size = min(7.5, 62 * cell * step)
+        axis.set_ticks(range(0, len(labels), step), shown, size=size, parse_math=False)
         parts = [pieces.parts[at] for at, _ in pieces.words] if choice.words else pieces.parts
         runs = [(part, len([*run])) for part, run in groupby(parts)]
         for edge in np.cumsum([count for _, count in runs[:-1]]):

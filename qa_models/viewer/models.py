@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 from cachetools import LRUCache
+from torch import Tensor
 
 from ..errors import InputError
 from ..explain import SelfAttention
@@ -111,7 +112,7 @@ class Models:
 def _pass_size(whole: SelfAttention) -> int:
     """One that is too large takes the place of all others."""
     layers = (layer for square in whole.squares.values() for layer in square.layers.values())
-    tensors = {id(part): part for layer in layers for part in layer if hasattr(part, "nbytes")}
+    tensors = {id(part): part for layer in layers for part in layer if isinstance(part, Tensor)}
     return min(_PASS_BYTES_KEPT, 100_000 + sum(each.nbytes for each in tensors.values()))
 
 

@@ -175,7 +175,9 @@ class _Block:
 class TransformerEngine(HuggingFaceEngine[_Pieces, Scores], SpanEngine[_Pieces]):
     """Without `can_answer`, the model has no QA head, and only its whole attention can be read."""
 
-    notices = ("A transformer's probabilities are its own: SpanScope has not calibrated them.",)
+    notices: tuple[str, ...] = (
+        "A transformer's probabilities are its own: SpanScope has not calibrated them.",
+    )
     cost_per_token = 8
 
     def __init__(self, model: Any, tokenizer: Any, *, can_answer: bool = True) -> None:

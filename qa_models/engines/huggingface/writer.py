@@ -72,7 +72,9 @@ class _Prompts(Embedded):
 
 class WriterEngine(HuggingFaceEngine[_Prompts, Steps]):
     directions = ANSWER_DIRECTIONS
-    notices = ("A language model's probability is uncalibrated: it is that of these exact words.",)
+    notices: tuple[str, ...] = (
+        "A language model's probability is uncalibrated: it is that of these exact words.",
+    )
     has_input_gradients = False
     longest_answer = 32
 

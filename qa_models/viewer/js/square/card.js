@@ -117,6 +117,7 @@ export class SquareCard {
     const subject = JSON.stringify([state.passage, state.question, state.model]);
     if (!isOpen || subject !== this.subject || overviewJob.status.error) this.overview = null;
     this.subject = subject;
+    if (!isOpen || !choice.layer) refill(parts.edits, null, () => null);
     if (!isOpen) return;
     if (isWanted) this.overview = overviewJob.result ?? this.overview;
     const { overview } = this;
