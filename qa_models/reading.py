@@ -163,6 +163,11 @@ class Reading:
         kinds = {"rounds": self.rounds, "arcs": self.arcs, **self.other_outputs}
         return {name: [*map(_fields_of, items)] for name, items in kinds.items() if items}
 
+    @property
+    def attention_shares(self) -> list[dict[str, float]]:
+        """For each of the `answer_tokens`, where its step's attention went; as in the JSON."""
+        return self.outputs.get("attention_shares", [])
+
     @cached_property
     def axes(self) -> dict[Side, Axis]:
         """By name: the passage, the question, a written answer, and any of the model's own."""

@@ -240,3 +240,55 @@ def test_predictions_never_replace_the_questions_or_the_model(spanscope, data, t
         refused = spanscope("predict", data, "--model", model, "--output", output)
         assert "is read by this command" in refused.mistake
         assert output.read_bytes() == before
+
+
+SHOP = ["The shop opens at nine. It sells maps.", "The owner is Petra Lind. She speaks Finnish."]
+
+
+@pytest.mark.hub
+def test_another_systems_responses_are_scored_and_checked(spanscope, tmp_path):
+    asked = [
+        ("Who is the owner?", "Petra Lind", "Petra Lind"),
+        ("When does the shop open?", "at noon", "nine"),
+        ("Who founded the shop?", "Olaf Berg", "unanswerable"),
+        ("Who painted the sign?", "I don't know.", "unanswerable"),
+    ]
+    names = "user_input", "response", "reference"
+    records = [dict(zip(names, each, strict=True), retrieved_contexts=SHOP) for each in asked]
+    (data := tmp_path / "run.json").write_text(json.dumps(records))
+    run = "evaluate", data, "--no-answer-text", "unanswerable"
+    assert spanscope(*run, "--json").json["findings"] == {}
+    summary = spanscope(*run, "--check", "--json", "--report", tmp_path / "report").json
+    shares = summary["findings"]["responses"]["shares"]
+    assert (summary["exact_match"], summary["findings"]["responses"]["answers"]) == (50, 3)
+    assert [each["count"] for each in shares.values()] == [1, 1, 1, 0]
+    assert '"responses finding"' in (tmp_path / "report" / "examples.csv").read_text("utf-8")
+    printed = spanscope(*run, "--check", "--column", "answer=").out
+    assert "not said 1 33.3 (6.1 to 79.2)" in " ".join(printed.split())
+    with pytest.raises(SpanScopeError, match="holds no responses"):
+        evaluate(RECORDS, responses=True)
+
+
+@pytest.mark.hub
+def test_the_check_makes_a_model_abstain_in_every_command(spanscope, tmp_path, load):
+    asked = {"Who is the owner?": ["Petra Lind"], "Who painted the sign?": []}
+    records = [{"contexts": SHOP, "question": q, "answers": golds} for q, golds in asked.items()]
+    (data := tmp_path / "q.json").write_text(json.dumps(records))
+    rows = evaluate(data, load("bidaf"), check=True).to_frame()
+    assert rows[["answer", "finding"]].values.tolist() == [
+        ["Petra Lind", "supported"],
+        ["", "not said"],
+    ]
+    assert rows["document"][0] == "Document 2"
+    run = data, "--model", "bidaf", "--check"
+    spanscope("predict", *run, "--output", tmp_path / "p.json")
+    assert (
+        evaluate(data, predictions=tmp_path / "p.json").summary["models"]["p"]["f1"]["mean"] == 100
+    )
+    audited = spanscope("audit", *run, "--sample", 0, "--json").json
+    assert (audited["f1"]["mean"], audited["abstains"]["mean"]) == (100, 50)
+
+    reader = load("bidaf-plus").with_check()
+    best = evaluate(data, reader, no_answer_threshold=0).summary["models"]["bidaf-plus"]
+    threshold, score = (best["best_threshold"]["f1"][name] for name in ("rounded", "score"))
+    assert evaluate(data, reader, no_answer_threshold=threshold).to_frame()["f1"].mean() == score

@@ -9,15 +9,25 @@ from rich.progress import Progress
 
 from qa_models.data.options import Columns, HeaderRow, NoAnswerText
 from qa_models.errors import InputError
-from qa_models.support.defaults import AUDIT_SAMPLE, CHALLENGE_SAMPLE, DEFAULT_MODEL
+from qa_models.support.defaults import (
+    ANSWER_CHECKER,
+    AUDIT_SAMPLE,
+    CHALLENGE_SAMPLE,
+    DEFAULT_MODEL,
+    STATEMENT_CHECKER,
+)
 
 from .terminal import (
     MODEL_HELP,
+    AnswerChecker,
     AsJson,
+    Check,
     Code,
     Data,
     Device,
     Dtype,
+    StatementChecker,
+    chosen_checker,
     open_questions,
     print_json,
     print_table,
@@ -55,6 +65,9 @@ def audit(
     figure: Annotated[
         Path | None, typer.Option(help="Draw the audit in this .svg, .pdf or .png file.")
     ] = None,
+    check: Check = False,
+    checker: AnswerChecker = ANSWER_CHECKER,
+    statement_checker: StatementChecker = STATEMENT_CHECKER,
     code: Code = None,
     column: Columns = None,
     no_answer_text: NoAnswerText = None,
@@ -70,8 +83,9 @@ def audit(
     if challenges is None:
         challenges = min(sample, CHALLENGE_SAMPLE)
     readers: dict[str, Reader] = {}
+    second = chosen_checker(check, checker, statement_checker, device)
     for source in model or [DEFAULT_MODEL]:
-        add_reader(readers, Reader.load(source, device, code=code, dtype=dtype))
+        add_reader(readers, Reader.load(source, device, code=code, dtype=dtype, check=second))
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task("", total=1)

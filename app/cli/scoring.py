@@ -4,23 +4,27 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import Option, echo
 
 import qa_models
 from qa_models.data.options import Columns, HeaderRow, NoAnswerText
 from qa_models.errors import DataError, InputError
 from qa_models.options import help_of
-from qa_models.support.defaults import DEFAULT_MODEL
+from qa_models.support.defaults import ANSWER_CHECKER, DEFAULT_MODEL, STATEMENT_CHECKER
 from qa_models.support.storage import write_atomically
 
 from .terminal import (
+    AnswerChecker,
     AsJson,
+    Check,
     Code,
     Data,
     Device,
     Dtype,
     Model,
     Models,
+    StatementChecker,
+    chosen_checker,
     open_questions,
     print_json,
     print_table,
@@ -43,6 +47,9 @@ def predict(
     device: Device = "auto",
     dtype: Dtype = "auto",
     *,
+    check: Check = False,
+    checker: AnswerChecker = ANSWER_CHECKER,
+    statement_checker: StatementChecker = STATEMENT_CHECKER,
     code: Code = None,
     column: Columns = None,
     no_answer_text: NoAnswerText = None,
@@ -58,7 +65,8 @@ def predict(
 
     reader = qa_models.Reader.load(model, device, code=code, dtype=dtype)
     output.parent.mkdir(parents=True, exist_ok=True)
-    results = _run(file, [reader], **options)
+    second = chosen_checker(check, checker, statement_checker, device)
+    results = _run(file, [reader], check=second, **options)
     write_atomically(output, predictions_file(file, *results.predictions.values()))
     tell(f"Wrote {len(results):,} answers to {output}.")
 
@@ -73,6 +81,12 @@ def evaluate(
     device: Device = "auto",
     dtype: Dtype = "auto",
     *,
+    responses: Annotated[
+        bool, Option("--responses", help="Score the file's own responses, from another system.")
+    ] = False,
+    check: Check = False,
+    checker: AnswerChecker = ANSWER_CHECKER,
+    statement_checker: StatementChecker = STATEMENT_CHECKER,
     code: Code = None,
     column: Columns = None,
     no_answer_text: NoAnswerText = None,
@@ -85,38 +99,48 @@ def evaluate(
     ] = None,
     **options: Any,
 ) -> None:
-    """Score a model, or its predictions, by exact match and F1."""
-    if bool(model) == bool(predictions):
+    """Score models, saved predictions or a file's own responses, by exact match and F1."""
+    if model and predictions:
         raise InputError("Give either --model or --predictions.")
     thresholds = _thresholds(no_answer_threshold or ())
     file = open_questions(data, column, no_answer_text, header_row)
-    if not file.answered and report is None:
+    has_responses = any(question.response for question in file)
+    if not (model or predictions or responses or has_responses):
+        raise InputError("Give either --model or --predictions.")
+    responses = responses or not (model or predictions)
+    second = chosen_checker(check, checker, statement_checker, device)
+    if not (file.answered or report or second):
         columns = ", ".join(map(repr, file.columns[:40]))
         raise DataError(
-            f"{file.name} has no answers to score against; use spanscope predict, "
+            f"{file.name} has no answers to score against; use "
+            f"{'--check to check its responses' if has_responses else 'spanscope predict'}, "
             f"or name one of its columns ({columns}) with --column answer=NAME."
         )
     from qa_models.evaluation.abstention import official_names
-    from qa_models.evaluation.display import score_table
+    from qa_models.evaluation.display import summary_tables
     from qa_models.evaluation.metrics import score_predictions
     from qa_models.evaluation.predictions import official_form
     from qa_models.reader import add_reader
 
     readers: dict[str, Reader] = {}
-    names = {}
     for source in model or ():
-        names[source] = add_reader(
-            readers, qa_models.Reader.load(source, device, code=code, dtype=dtype)
-        )
+        reader = qa_models.Reader.load(source, device, code=code, dtype=dtype)
+        name = add_reader(readers, reader)
+        if source in thresholds and source not in readers:  # Named as in --model runs/mine.
+            thresholds[name] = thresholds.pop(source)
     if thresholds:
         shared = dict.fromkeys(readers, thresholds.pop("", None))
-        own = {
-            name if name in readers else names.get(name, name): p for name, p in thresholds.items()
-        }
-        options["no_answer_threshold"] = shared | own
+        options["no_answer_threshold"] = shared | thresholds
     if report is not None:
         report.mkdir(parents=True, exist_ok=True)
-    results = _run(file, [*readers.values()], predictions=predictions, **options)
+    results = _run(
+        file,
+        [*readers.values()],
+        predictions=predictions,
+        responses=responses,
+        check=second,
+        **options,
+    )
     if report is not None:
         from qa_models.evaluation.report import write_report
 
@@ -132,9 +156,10 @@ def evaluate(
             headline = score_predictions(file.answered, answers)._asdict()
             headline |= official_names(next(iter(results.summary["models"].values())))
         print_json(headline | results.summary)
-    elif file.answered:
-        headings, *rows = score_table(results.summary, digits=3)
-        print_table(headings, rows)
+    else:
+        for headings, *rows in summary_tables(results.summary, digits=3):
+            print_table(headings, rows)
+            echo()
 
 
 def _thresholds(stated: Sequence[str]) -> dict[str, float]:

@@ -15,9 +15,11 @@ from qa_models.data.options import Columns, HeaderRow, NoAnswerText, chosen_colu
 from qa_models.errors import InputError
 from qa_models.options import OPTIONS, AskOptions, help_of
 from qa_models.support.command_line import with_flags
+from qa_models.support.defaults import ANSWER_CHECKER, STATEMENT_CHECKER
 from qa_models.support.user_code import split_reference
 
 if TYPE_CHECKING:
+    from qa_models import Checker
     from qa_models.data.files import QuestionFile
 
 MODEL_HELP = "A bundled name, a model folder, a Hugging Face id, or FILE.py:READER."
@@ -97,6 +99,14 @@ def open_questions(
     for line in file.remarks():
         tell(line)
     return file
+
+
+def chosen_checker(check: bool, answers: str, statements: str, device: str) -> "Checker | bool":
+    """Naming a checker asks for the check."""
+    from qa_models import Checker
+
+    is_named = (answers, statements) != (ANSWER_CHECKER, STATEMENT_CHECKER)
+    return (check or is_named) and Checker(answers, statements, device=device)
 
 
 def refuse_overwriting(output: Path, *inputs: str | Path | None) -> None:

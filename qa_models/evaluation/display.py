@@ -20,10 +20,25 @@ def format_interval(figures: Mapping[str, float] | None, digits: int = 2) -> str
     return f"{mean} ({low} to {high})"
 
 
-def score_table(summary: Mapping[str, Any], digits: int) -> Table:
-    if not summary["scored"]:
-        return [[f"{counted(summary['questions'])} answered, with no gold answer to score by."]]
+def summary_tables(summary: Mapping[str, Any], digits: int) -> list[Table]:
+    """The scores, and then what the check found, if it ran."""
+    unscored = [[f"{counted(summary['questions'])} answered, with no gold answer to score by."]]
+    scores = _score_table(summary, digits) if summary["scored"] else unscored
+    return [scores, _finding_table(summary["findings"])] if summary["findings"] else [scores]
 
+
+def _finding_table(findings: Mapping[str, Any]) -> Table:
+    table = [["The check of answers", "Count", "% (95% interval)"]]
+    for model, own in findings.items():
+        table.append([model, f"{own['answers']:,}", ""])
+        table += (
+            [f"  {finding}", f"{share['count']:,}", format_interval(share, 1)]
+            for finding, share in own["shares"].items()
+        )
+    return table
+
+
+def _score_table(summary: Mapping[str, Any], digits: int) -> Table:
     def row(label: str, scores: Mapping[str, Any]) -> list[str]:
         return [label, *(format_interval(scores[metric], digits) for metric in METRICS)]
 
@@ -47,19 +62,23 @@ def score_table(summary: Mapping[str, Any], digits: int) -> Table:
     return table
 
 
-def as_plain_text(table: Table, notes: Sequence[str] = ()) -> str:
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    lines = ("   ".join(map(str.ljust, row, widths)).rstrip() for row in table)
-    return "\n".join([*lines, *notes])
+def as_plain_text(tables: Sequence[Table], notes: Sequence[str] = ()) -> str:
+    def lines(table: Table) -> str:
+        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+        return "\n".join("   ".join(map(str.ljust, row, widths)).rstrip() for row in table)
+
+    return "\n".join(["\n\n".join(map(lines, tables)), *notes])
 
 
-def as_html(table: Table, notes: Sequence[str] = ()) -> str:
+def as_html(tables: Sequence[Table], notes: Sequence[str] = ()) -> str:
     def row(cells: Sequence[str], tag: str) -> str:
         opening = f'<{tag} style="text-align: left; white-space: pre-wrap">'
         return f"<tr>{''.join(f'{opening}{escape(cell)}</{tag}>' for cell in cells)}</tr>"
 
-    body = "".join(row(cells, "td") for cells in table[1:])
-    below = "".join(f"<p>{escape(note)}</p>" for note in notes)
-    whole = f"<table><thead>{row(table[0], 'th')}</thead><tbody>{body}</tbody></table>{below}"
+    whole = ""
+    for headings, *rows in tables:
+        body = "".join(row(cells, "td") for cells in rows)
+        whole += f"<table><thead>{row(headings, 'th')}</thead><tbody>{body}</tbody></table>"
+    whole += "".join(f"<p>{escape(note)}</p>" for note in notes)
     # These classes keep a notebook from setting a user's $…$ as mathematics.
     return f'<div class="tex2jax_ignore mathjax_ignore">{whole}</div>'

@@ -1,22 +1,24 @@
 """From questions and models to scores, in one call."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..attention.edits import Edit
-from ..data.files import read_questions
+from ..checking.checker import Checker, usual_checker
+from ..data.files import QuestionFile, read_questions
 from ..data.formats.json_text import read_json
 from ..errors import InputError
 from ..options import checked_options
 from ..reader import Reader, add_reader
 from ..support.defaults import DEFAULT_MODEL
+from ..support.devices import choose_device
 from ..support.progress import Progress, shown
-from .display import Table, as_html, as_plain_text, score_table
+from .display import as_html, as_plain_text, summary_tables
 from .notices import (
     long_gold_notices,
     merge_notices,
@@ -24,7 +26,7 @@ from .notices import (
     out_of_reach_notices,
     reading_notices,
 )
-from .predictions import Prediction, match_predictions, predict
+from .predictions import Prediction, checked, match_predictions, predict, responses_in
 from .results import Results, mark_predictions
 from .summary import summarise
 from .tables import long_rows
@@ -34,7 +36,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Model = str | Path | Reader
-_QUESTIONS_BETWEEN_REPORTS = 64
+RESPONSES = "responses"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -58,17 +60,14 @@ class Evaluation(Results):
 
         return threshold_figure(self, metric)
 
-    def _table(self) -> Table:
-        return score_table(self.summary, digits=1)
-
     def _notes(self) -> list[str]:
         return [*filter(None, [self.read_as]), *self.notices]
 
     def __repr__(self) -> str:
-        return as_plain_text(self._table(), self._notes())
+        return as_plain_text(summary_tables(self.summary, digits=1), self._notes())
 
     def _repr_html_(self) -> str:
-        return as_html(self._table(), self._notes())
+        return as_html(summary_tables(self.summary, digits=1), self._notes())
 
 
 def evaluate(
@@ -76,6 +75,8 @@ def evaluate(
     models: Model | Iterable[Model] | Mapping[str, Model] | None = None,
     *,
     predictions: Any = None,
+    responses: bool = False,
+    check: bool | Checker = False,
     edits: Sequence[Edit] = (),
     max_answer_tokens: int | None = None,
     no_answer_threshold: float | Mapping[str, float] | None = None,
@@ -85,22 +86,12 @@ def evaluate(
 ) -> Evaluation:
     """Score models, and `predictions` made elsewhere, on anything that `read_questions` takes.
 
+    With `responses`, it scores another system's answers that the file holds. With `check`, every
+    answer gets a finding, and a model abstains where that is "not said".
     `no_answer_threshold` may be a dictionary that gives models their own, by name.
     """
     file = read_questions(questions)
-    answers: dict[str, Sequence[Prediction | None]] = {}
-    notices: dict[str, list[str]] = {}
-    if predictions is not None:
-        name = label = "predictions"
-        said_of_file: list[str] = []
-        if isinstance(predictions, str | os.PathLike):
-            name, label = Path(predictions).stem, Path(predictions).name
-            predictions, said_of_file = read_json(Path(predictions))
-        answers[name], notices[name] = match_predictions(
-            label, predictions, file, file.no_answer_texts
-        )
-        notices[name] += [f"{label}: {notice}" for notice in said_of_file]
-        notices[name] += missing_notices(file, answers[name])
+    answers, notices = _made_elsewhere(file, predictions, responses)
     if models is None:
         models = () if answers else DEFAULT_MODEL
     readers = load_readers(models, device)
@@ -114,20 +105,29 @@ def evaluate(
         raise InputError(
             "Edits, a cap, a threshold and a prompt apply to a model, not to stored predictions."
         )
+    coming: dict[str, Iterator[Prediction | None]] = {}
+    if check:
+        checker = usual_checker(str(choose_device(device))) if check is True else check
+        checker.load(checker.answers)
+        readers = {name: reader.with_check(checker) for name, reader in readers.items()}
+        coming = {name: map(partial(checked, checker), file, its) for name, its in answers.items()}
+    for name, reader in readers.items():
+        coming[name] = predict(
+            reader, file, edits, no_answer_threshold=thresholds.get(name), **choices
+        )
     with shown(progress) as report:
-        for earlier, (name, reader) in enumerate(readers.items()):
-            coming = predict(
-                reader, file, edits, no_answer_threshold=thresholds.get(name), **choices
-            )
+        for earlier, (name, its) in enumerate(coming.items()):
+            step = _questions_between_reports(readers.get(name))
             found = []
             for done in range(len(file)):
-                if done % max(1, _QUESTIONS_BETWEEN_REPORTS // reader.engine.cost_per_token) == 0:
-                    share = (earlier + done / len(file)) / len(readers)
+                if done % step == 0:
+                    share = (earlier + done / len(file)) / len(coming)
                     report(f"{name}: {done:,} of {len(file):,} questions", share)
-                found.append(next(coming))
+                found.append(next(its))
             answers[name] = found
+            notices[name] = [*notices.get(name, ()), *reading_notices(file, found)]
+        for name, reader in readers.items():
             longest = max_answer_tokens or reader.can.longest_answer
-            notices[name] = reading_notices(file, found)
             notices[name] += long_gold_notices(file, longest, reader.engine.tokenize)
         report("Scoring", 1)
         results = mark_predictions(file.name, file.questions, answers)
@@ -143,6 +143,30 @@ def evaluate(
         (*said,),
         read_as=file.description,
     )
+
+
+def _questions_between_reports(reader: Reader | None) -> int:
+    return max(1, 64 // reader.engine.cost_per_token) if reader and not reader.checker else 1
+
+
+def _made_elsewhere(
+    file: QuestionFile, predictions: Any, responses: bool
+) -> tuple[dict[str, list[Prediction | None]], dict[str, list[str]]]:
+    """Each set of answers, and its notices."""
+    answers, notices = {}, {}
+    if predictions is not None:
+        name = label = "predictions"
+        said_of_file: list[str] = []
+        if isinstance(predictions, str | os.PathLike):
+            name, label = Path(predictions).stem, Path(predictions).name
+            predictions, said_of_file = read_json(Path(predictions))
+        if responses and name == RESPONSES:
+            name = label
+        answers[name], said = match_predictions(label, predictions, file, file.no_answer_texts)
+        notices[name] = said + [f"{label}: {notice}" for notice in said_of_file]
+    if responses:
+        answers[RESPONSES], notices[RESPONSES] = responses_in(file), []
+    return answers, {name: notices[name] + missing_notices(file, answers[name]) for name in answers}
 
 
 def _by_model(

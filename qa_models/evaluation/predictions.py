@@ -7,11 +7,17 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..attention.edits import Edit
+from ..checking.checker import Checker
+from ..checking.wording import is_refusal
 from ..data.cells import as_text, is_blank
+from ..data.files import QuestionFile
 from ..data.questions import Question
-from ..errors import DataError
+from ..data.remedies import name_column
+from ..errors import DataError, InputError
+from ..findings import Check, Support
 from ..inquiry import Options
 from ..reader import Reader
+from ..reading import Reading
 
 _ID_KEYS = ("id", "qid", "question_id")
 _TEXT_KEYS = ("prediction_text", "prediction", "predicted_answer", "answer", "text")
@@ -26,9 +32,12 @@ class Prediction(NamedTuple):
     probability: float | None = None
     no_answer_probability: float | None = None
     withheld: str = ""
-    """The best span of a model that abstained."""
+    """What a model that abstained would answer under a higher threshold."""
     notices: tuple[str, ...] = ()
     written: bool = False
+    document: str | None = None
+    finding: Support | None = None
+    """The check's, of the answer that was given. If that is "not said", a reader withdrew it."""
 
 
 def predict(
@@ -36,15 +45,56 @@ def predict(
 ) -> Iterator[Prediction]:
     """In the questions' order, a chunk of readings at a time. `choices` are those of `ask`."""
     pairs = ((question.asked, question.question) for question in questions)
-    for reading in reader.read_each(
-        pairs, Options.of(edits=edits, **choices).changed(attention=False)
-    ):
-        best, doubt = reading.candidates[0], reading.no_answer_probability
-        if reading.answer:
-            facts = best.text, best.start, best.probability, doubt
-            yield Prediction(*facts, "", reading.notices, written=reading.outcome.is_written)
-        else:
-            yield Prediction("", None, None, doubt, best.text, reading.notices)
+    options = Options.of(edits=edits, **choices).changed(attention=False)
+    return map(_of_reading, reader.read_each(pairs, options))
+
+
+def _of_reading(reading: Reading) -> Prediction:
+    best, check = reading.outcome.span, reading.check
+    doubt, is_written = reading.no_answer_probability, reading.outcome.is_written
+    found = Prediction("", None, None, doubt, notices=reading.notices)
+    if reading.answer:
+        found = found._replace(text=best.text, start=best.start, probability=best.probability)
+        found = found._replace(written=is_written, document=best.document)
+    if reading.answer or reading.is_overruled:
+        return _with_finding(found, check) if check else found
+    if check and doubt is not None:
+        # So that the best threshold counts only the guesses that the check would let through.
+        guess = reading.reader.checker.check(reading.inquiry.passage, reading.question, best)
+        if guess.finding == "not said":
+            return found
+    return found._replace(withheld=best.text)
+
+
+def _with_finding(prediction: Prediction, check: Check) -> Prediction:
+    unchecked = [f"The answer was not checked. {check.remark}"] * check.missing
+    return prediction._replace(finding=check.finding, notices=(*prediction.notices, *unchecked))
+
+
+def checked(
+    checker: Checker, question: Question, prediction: Prediction | None
+) -> Prediction | None:
+    """An answer that was made elsewhere gets its finding, and is scored as it stands."""
+    if prediction is None or not prediction.text:
+        return prediction
+    try:
+        return _with_finding(
+            prediction, checker.check(question.asked, question.question, prediction.text)
+        )
+    except InputError as error:
+        return prediction._replace(finding="can't tell", notices=(str(error),))
+
+
+def responses_in(file: QuestionFile) -> list[Prediction | None]:
+    """Another system's answers. One such as "I don't know" is an abstention."""
+    if not any(each.response for each in file):
+        raise DataError(f"{file.name} holds no responses. {name_column('response')}")
+
+    def of(text: str) -> Prediction:
+        declines = text.strip().lower() in file.no_answer_texts or is_refusal(text)
+        return Prediction("" if declines else text, written=True)
+
+    return [None if each.response is None else of(each.response) for each in file]
 
 
 def official_form(

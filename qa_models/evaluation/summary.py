@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from ..findings import Support
 from .abstention import abstention_scores, marks_of_abstaining
-from .intervals import bootstrap
+from .intervals import bootstrap, wilson
 from .mistakes import KINDS
 from .results import Results
 from .slices import DISTRIBUTIONS, SCORED_SLICINGS, groups
@@ -14,6 +15,7 @@ from .traits import Columns
 
 METRICS = {"exact_match": "EM", "f1": "F1"}
 _SCORES = *METRICS, "contains_gold"
+_FINDINGS = "supported", "not said", "disputed", "can't tell"
 _CALIBRATION_BINS = 10
 
 
@@ -43,6 +45,11 @@ def summarise(results: Results) -> dict[str, Any]:
         "always_abstaining": None
         if silent is None
         else dict.fromkeys(METRICS, bootstrap(silent)._asdict()),
+        "findings": {
+            model: _shares(found)
+            for model, predictions in results.predictions.items()
+            if (found := [each.finding for each in predictions if each and each.finding])
+        },
         "differences": [
             {"first": a, "second": b}
             | {
@@ -79,6 +86,15 @@ def calibration(marks: Columns) -> dict[str, Any] | None:
     ]
     gaps = [each["count"] * abs(each["probability"] - each["accuracy"]) for each in bins]
     return {"expected_error": sum(gaps) / len(right), "bins": bins}
+
+
+def _shares(found: list[Support]) -> dict[str, Any]:
+    """Of the answers that were given. A model's own abstentions are not among them."""
+    shares = {}
+    for finding in _FINDINGS:
+        is_it = np.array(found) == finding
+        shares[finding] = {"count": int(is_it.sum())} | wilson(100 * is_it)._asdict()
+    return {"answers": len(found), "shares": shares}
 
 
 def _mistakes(marks: Columns) -> dict[str, int]:

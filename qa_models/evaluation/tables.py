@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 from msgspec import Struct
-from msgspec.structs import astuple
 
 from ..data.cells import guarded
 from ..errors import InputError
@@ -48,6 +47,7 @@ class MarkedAnswer(Struct):
     exact_match: float | None
     f1: float | None
     kind: str | None
+    finding: str | None
 
 
 class ExampleRow(Struct):
@@ -92,10 +92,12 @@ def example_row(results: Results, row: int) -> ExampleRow:
     question = results.questions[row]
     golds, answers = question.answers, {}
     for model, marks in results.marks.items():
-        prediction = results.predictions[model][row]
+        prediction = results.predictions[model][row] or Prediction("")
         figures = {name: _number(marks[name][row]) for name in ("probability", *METRICS)}
         kind = None if golds is None else KINDS[int(marks["kind"][row])]
-        answers[model] = MarkedAnswer(prediction.text if prediction else "", **figures, kind=kind)
+        answers[model] = MarkedAnswer(
+            prediction.text, **figures, kind=kind, finding=prediction.finding
+        )
     return ExampleRow(
         question.id,
         question.question,
@@ -125,6 +127,8 @@ def long_rows(results: Results) -> Iterator[dict[str, Any]]:
                 "probability": prediction.probability,
                 "no_answer_probability": prediction.no_answer_probability,
                 "start": prediction.start,
+                "document": prediction.document,
+                "finding": prediction.finding,
                 "answerable": None if question.answers is None else bool(question.answers),
                 "question_type": example.type,
                 **traits,
@@ -138,14 +142,15 @@ def _number(value: np.floating[Any]) -> float | None:
 
 
 def examples_csv(results: Results, rows: Iterable[int]) -> bytes:
-    fields = MarkedAnswer.__struct_fields__
+    is_checked = any(each and each.finding for own in results.predictions.values() for each in own)
+    fields = [each for each in MarkedAnswer.__struct_fields__ if is_checked or each != "finding"]
     header = ["id", "question", "type", "gold"]
     header += [f"{model} {field}" for model in results.marks for field in fields]
 
     def cells(row: int) -> list[Any]:
         example = example_row(results, row)
         about = [example.id, example.question, example.type, " | ".join(example.gold or ())]
-        answers = [cell for each in example.models.values() for cell in astuple(each)]
+        answers = [getattr(each, field) for each in example.models.values() for field in fields]
         question = results.questions[row]
         documents = [{"title": each.name, "text": each.text} for each in question.documents]
         passage = json.dumps(documents, ensure_ascii=False) if documents else question.passage

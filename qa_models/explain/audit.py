@@ -242,7 +242,7 @@ def _scored_rows(
         answer = reading.answer.text if reading.answer else ""
         row = texts_of(question) | {"direction": None, "test": "unedited", "answer": answer}
         row |= {name: 100.0 * x for name, x in score_question(answer, question)._asdict().items()}
-        if reading.no_answer_probability is not None:
+        if reading.no_answer_probability is not None or reading.check:
             row["abstains"] = 100.0 * (reading.answer is None)
             if question.answers:
                 row["best_span_f1"] = 100.0 * score_question(reading.outcome.span.text, question).f1

@@ -76,11 +76,11 @@ class Means(dict[str, Any], ABC):
         return table
 
     def __repr__(self) -> str:
-        return as_plain_text(self.table(), self.headline().splitlines())
+        return as_plain_text([self.table()], self.headline().splitlines())
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         """IPython would otherwise print the dictionary."""
         printer.text(repr(self))
 
     def _repr_html_(self) -> str:
-        return as_html(self.table(), self.headline().splitlines())
+        return as_html([self.table()], self.headline().splitlines())
