@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 
 from .errors import InputError
 from .support import limits
+from .support.wording import FRONT_END
 
 _COUNT = "a whole number, 1 or more"
 
@@ -68,6 +69,14 @@ def help_of(name: str) -> str:
     return str(_about(name).description)
 
 
+def option_name(name: str) -> str:
+    """For a message: the argument, the flag or the box, by where its reader is."""
+    if FRONT_END.get() == "command line":
+        return "--" + name.replace("_", "-")
+    label = FRONT_END.get() == "page" and _about(name).title
+    return f"“{label}” (under Options)" if label else name
+
+
 def checked_options(given: Mapping[str, Any]) -> dict[str, Any]:
     """The same options as plain values, however a caller typed them."""
     checked = {}
@@ -77,7 +86,8 @@ def checked_options(given: Mapping[str, Any]) -> dict[str, Any]:
         try:
             checked[name] = msgspec.convert(_plain(value), OPTIONS[name].type)
         except msgspec.ValidationError as error:
-            raise InputError(f"{name} must be {_about(name).extra['must_be']}.") from error
+            must_be = _about(name).extra["must_be"]
+            raise InputError(f"{option_name(name)} must be {must_be}.") from error
     if "heads" in checked:
         checked["heads"] = tuple(dict.fromkeys(checked["heads"] or ())) or None
         if checked["heads"] and (checked.get("layer") or checked.get("head")):

@@ -14,7 +14,6 @@ from rich.table import Table
 from qa_models.data.options import Columns, HeaderRow, NoAnswerText, chosen_columns
 from qa_models.errors import InputError
 from qa_models.options import OPTIONS, AskOptions, help_of
-from qa_models.support.command_line import with_flags
 from qa_models.support.defaults import ANSWER_CHECKER, STATEMENT_CHECKER
 from qa_models.support.user_code import split_reference
 
@@ -70,7 +69,7 @@ def takes_options(*names: str) -> Callable[[_Command], _Command]:
 
 
 def tell(message: str) -> None:
-    typer.echo(with_flags(message), err=True)
+    typer.echo(message, err=True)
 
 
 def print_json(value: object) -> None:

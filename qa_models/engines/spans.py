@@ -22,6 +22,7 @@ from ..inquiry import AnswerToExplain, Options
 from ..model_folders.files import Calibration
 from ..networks.base import Scores
 from ..networks.spans import TokenSpan
+from ..options import option_name
 from ..reading import Round
 from ..support.wording import percent
 from ..text.places import occurrences, place_of
@@ -116,10 +117,12 @@ class SpanEngine(Engine[_Embedded, Scores]):
         ):
             notices.append(
                 f"The cap of {search.longest} on an answer's tokens changed this answer: the "
-                f"model's best span has {wanted:,}. max_answer_tokens sets the cap."
+                f"model's best span has {wanted:,}. "
+                f"{option_name('max_answer_tokens')} sets the cap."
             )
         if threshold is not None and no_answer is None:
-            notices.append("This model cannot abstain, so no_answer_threshold changes nothing.")
+            option = option_name("no_answer_threshold")
+            notices.append(f"This model cannot abstain, so {option} changes nothing.")
         if options.prompt is not None:
             notices.append("This model takes no prompt, so the prompt changes nothing.")
         candidates = tuple(self._in_text(trace, options, span) for span in spans)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence, Sized
 
 from ..data.questions import Question
+from ..options import option_name
 from ..support.wording import FRONT_END
 from .predictions import Prediction
 
@@ -41,7 +42,7 @@ def long_gold_notices(
     if not beyond:
         return []
     # Dataset has no control for the cap.
-    remedy = " Raise max_answer_tokens to allow it." * (FRONT_END.get() != "page")
+    remedy = f" Raise {option_name('max_answer_tokens')} to allow it." * (FRONT_END.get() != "page")
     return [
         f"{_count(len(beyond), len(answerable), beyond[0].id)}: The gold answer is longer than "
         f"the {longest} tokens that the model may give.{remedy}"

@@ -1,20 +1,15 @@
 """How every command shows its help, and how it ends when the user has made a mistake."""
 
 import io
-import re
 import sys
 from collections.abc import Callable, Sequence
+from contextvars import copy_context
 from typing import Any
 
 import typer
 
 from ..errors import SpanScopeError
-
-
-def with_flags(message: str) -> str:
-    """The library's messages name options as Python does."""
-    names = r"\b(max_answer_tokens|no_answer_threshold|top_k)\b( \(--[a-z-]+\))?"
-    return re.sub(names, lambda name: "--" + name[1].replace("_", "-"), message)
+from .wording import FRONT_END
 
 
 def _show_flags_as_flags(command: Any) -> None:
@@ -44,14 +39,16 @@ def run_commands(
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A terminal that lacks a character must not cost the user the result.
         sys.stdout.reconfigure(errors="backslashreplace")
+    context = copy_context()
+    context.run(FRONT_END.set, "command line")
     try:
-        sys.exit(commands(arguments, prog_name=name, standalone_mode=False))
+        sys.exit(context.run(commands, arguments, prog_name=name, standalone_mode=False))
     except typer.Abort:
         sys.exit(130)
     except typer.TyperException as error:
         cause = error.format_message()
     except SpanScopeError as error:
-        cause = with_flags(str(error))
+        cause = str(error)
     except OSError as error:
         cause = f"{error.filename}: {error.strerror}." if error.filename else str(error)
     typer.echo("Error: " + " ".join(cause.split()), err=True)

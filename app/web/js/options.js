@@ -2,13 +2,11 @@
 
 /** @import {OptionBox} from "#viewer/generated/messages.js" */
 /** @import {State, Store} from "#viewer/state.js" */
-import { fill, h, OPTION_NAMES } from "#viewer/dom.js";
+import { fill, h } from "#viewer/dom.js";
 import { BLANK, OPTION_BOXES } from "#viewer/generated/constants.js";
 
 /** @type {Record<string, unknown>} */
 const USUAL = { ...BLANK.options };
-
-for (const { name, label } of OPTION_BOXES) OPTION_NAMES.set(name, `“${label}” (under Options)`);
 
 /** @type {(option: OptionBox, store: Store) => {field: HTMLElement, show(value: any): void}} */
 function boxFor({ name, label, unit, kind, least, most }, store) {

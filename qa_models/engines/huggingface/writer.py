@@ -24,6 +24,7 @@ from ...attention.trace import Trace
 from ...attention.working import Working
 from ...errors import InputError, ModelError
 from ...inquiry import AnswerToExplain, Inquiry, Options
+from ...options import option_name
 from ...support import limits
 from ...support.devices import using
 from ...support.jobs import raise_if_cancelled, report_piece
@@ -207,12 +208,13 @@ class WriterEngine(HuggingFaceEngine[_Prompts, Steps]):
         if not has_ended or len(written.pieces) == self._forced_end(options):
             notices.append(
                 f"The cap of {self._cap(options)} on an answer's tokens ended this answer. "
-                "max_answer_tokens sets the cap."
+                f"{option_name('max_answer_tokens')} sets the cap."
             )
         if trace.tensors.get("prompt_pieces", 0) > (usual := self.tokenizer.model_max_length):
             notices.append(f"All was read, but this model learned from {usual:,} pieces at most.")
         if options.no_answer_threshold is not None:
-            notices.append("This model cannot abstain, so no_answer_threshold changes nothing.")
+            option = option_name("no_answer_threshold")
+            notices.append(f"This model cannot abstain, so {option} changes nothing.")
         return Decoded((written,), notices=notices)
 
     def target(

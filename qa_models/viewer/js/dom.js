@@ -161,18 +161,9 @@ export function draftBox(attributes) {
   return Object.assign(box, { offer });
 }
 
-/**
- * Messages name options as Python does. A host that has controls for them puts their names here.
- * @type {Map<string, string>}
- */
-export const OPTION_NAMES = new Map();
-
-/** @param {string} message */
-const worded = (message) => message.replace(/\w+_\w+/g, (name) => OPTION_NAMES.get(name) ?? name);
-
 /** @param {{error?: string, note?: string, progress?: Progress}} status */
 export function statusLine({ error, note, progress }) {
-  if (error) return h("p.ss-alert", { role: "alert" }, worded(error));
+  if (error) return h("p.ss-alert", { role: "alert" }, error);
   if (note) return h("p.ss-notice", { role: "status" }, note);
   if (!progress) return null;
   const bar = h("progress", { value: progress.share });
@@ -180,8 +171,7 @@ export function statusLine({ error, note, progress }) {
 }
 
 /** @param {readonly string[]} notices */
-export const noticeList = (notices) =>
-  notices.map((notice) => h("p.ss-notice", {}, worded(notice)));
+export const noticeList = (notices) => notices.map((notice) => h("p.ss-notice", {}, notice));
 
 /** @param {number} share */
 export function percent(share) {
