@@ -27,7 +27,7 @@ def test_the_finding_follows_the_answer_everywhere(visit, served, tmp_path):
     view = viewer(page)
     headline, line = view.locator(".ss-unsaid"), view.locator(".ss-check")
     answer = view.locator(".ss-answer strong")
-    expect(line).to_have_text("Getting the checker: 0.0%")
+    expect(line).to_have_text("Getting the checker…")
     guess = answer.inner_text()
     served.fetch_awaited()
 
@@ -35,7 +35,7 @@ def test_the_finding_follows_the_answer_everywhere(visit, served, tmp_path):
     expect(view.locator(".ss-guessed")).to_contain_text(guess)
     expect(view.locator(".ss-passage mark")).to_have_class("ss-guess")
     assert len(drawn(page)) == 2
-    line.get_by_text("Checked by tinyroberta-squad2").click()
+    line.get_by_text("Checked by tinyroberta").click()
     expect(line.locator("blockquote")).to_contain_text("The kiln is fired")
     assert exported(page)["check"]["finding"] == "not said"
     assert "The passage does not say." in download(page, "SVG").path().read_text("utf-8")

@@ -8,6 +8,9 @@ import { Job } from "./job.js";
 const LOOK_AGAIN_MS = 1000;
 const SIGNS = { supported: "✓", disputed: "✗", "not said": "∅", "can't tell": "?" };
 
+/** @param {string} checker A hub id or a folder. */
+const shortName = (checker) => checker.replace(/^.*[/\\](?=.)/, "").replace(/(?<=.{8})-.*/, "");
+
 export class Checking {
   /** @type {string | null} What the view on show was asked for, if it awaits its findings. */
   #asked = null;
@@ -44,8 +47,9 @@ export class Checking {
   get status() {
     const { result, status } = this.job;
     const { stage, share } = status.progress ?? {};
-    const [work, done] = this.#arriving ?? (stage?.startsWith("Down") ? [stage, share] : []);
-    const waiting = work ? `Getting the checker: ${percent(done ?? 0)}` : "Checking…";
+    const done = this.#arriving?.[1] ?? (stage?.startsWith("Downloading") ? share : undefined);
+    const fetching = `Getting the checker${done ? `: ${percent(done)}` : "…"}`;
+    const waiting = done === undefined ? "Checking…" : fetching;
     const isWaiting = this.#asked && !status.error && (!result || result.arriving);
     return { waiting: isWaiting && waiting, error: status.error, offer: result?.offer };
   }
@@ -60,8 +64,9 @@ export class Checking {
       this.#ask({ download: true });
       this.context.redraw();
     };
-    const name = check.is_second_opinion ? check.checker.split("/").pop() : "no second opinion";
+    const name = check.is_second_opinion ? shortName(check.checker) : "no second opinion";
     const isHeadline = unsaid === check.remark;
+    const isPlain = check.finding === "not said" && check.claims.length === 1;
     return [
       h(
         "details.ss-check",
@@ -69,7 +74,8 @@ export class Checking {
         h(
           "summary",
           {},
-          !isHeadline && h("span", { "data-sign": SIGNS[check.finding] }, check.remark),
+          !isHeadline &&
+            h("span", { "data-sign": SIGNS[check.finding] }, isPlain ? "Not said." : check.remark),
           check.claims.length > 0 &&
             h("small", {}, isHeadline && check.is_second_opinion ? `Checked by ${name}` : name),
         ),
