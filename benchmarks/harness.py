@@ -17,7 +17,9 @@ _QUIET = ["--disable-gpu", "--disable-background-networking", "--disable-compone
 
 
 def find_chromium() -> str | None:
-    names = os.environ.get("SPANSCOPE_CHROMIUM", "chromium"), "chromium-browser", "google-chrome"
+    # The headless shell is the same engine without the browser's own windows, and costs less.
+    named = os.environ.get("SPANSCOPE_CHROMIUM", "chromium-headless-shell")
+    names = named, "chromium", "chromium-browser", "google-chrome"
     return next(filter(None, map(shutil.which, names)), None)
 
 

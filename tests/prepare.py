@@ -34,7 +34,11 @@ def get_parser():
 
 def get_browsers():
     for package, find, advice in (
-        ("chromium", find_chromium, "Put it on PATH, or name it in SPANSCOPE_CHROMIUM"),
+        (
+            "chromium-headless-shell",
+            find_chromium,
+            "Put any Chromium on PATH or in SPANSCOPE_CHROMIUM",
+        ),
         ("firefox-esr", find_firefox, "Put it on PATH"),
     ):
         if not find() and shutil.which("apt-get") and os.geteuid() == 0:

@@ -44,7 +44,7 @@ def test_imports_run_one_way():
 def test_inference_and_training_need_no_page_or_hub_libraries():
     script = """
 import sys
-sys.modules.update(dict.fromkeys(["gradio", "plotly", "matplotlib", "app", "pydantic", "transformers"]))
+sys.modules.update(dict.fromkeys("app gradio plotly matplotlib pydantic transformers".split()))
 from qa_models import *
 import qa_models.explain
 Reader.load().ask("It is.", "Is it?")

@@ -4,7 +4,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from benchmarks.harness import launch_chromium
-from benchmarks.server import serving
+from benchmarks.server import free_port
+from spanscope_app import serve
 
 from ..prepare import find_firefox
 from ..support import DISTILBERT
@@ -12,6 +13,8 @@ from . import own_models
 from .actions import CLASSROOM
 
 _ONLY_LOOPBACK = f"MAP {CLASSROOM} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+# Pages share a process, and take Plotly from its cache without parsing it again on the side.
+_THRIFT = "--process-per-site", "--js-flags=--no-script-streaming", "--in-process-gpu"
 expect.set_options(timeout=120_000)
 
 
@@ -23,8 +26,9 @@ def playwright():
 
 @pytest.fixture(scope="session")
 def browser(playwright):
-    flags = f"--host-resolver-rules={_ONLY_LOOPBACK}", "--process-per-site"
-    with launch_chromium(playwright, *flags) as browser:
+    with launch_chromium(
+        playwright, f"--host-resolver-rules={_ONLY_LOOPBACK}", *_THRIFT
+    ) as browser:
         yield browser
 
 
@@ -67,13 +71,16 @@ def visit(browser, profile):
     assert faults == []
 
 
-@pytest.fixture(scope="session")
-def address(tmp_path_factory):
-    """A second server, which has the hub's files, DistilBERT and a host's own functions."""
+@pytest.fixture(scope="package")
+def address(load):
+    """A second server, which has the hub's files, DistilBERT and a host's own functions.
+
+    It runs in this process, which has the libraries loaded already.
+    """
     own = (f"{own_models.__file__}:{name}" for name in ("wrapped", "opaque", "doubter"))
-    flags = [part for model in (DISTILBERT, *own) for part in ("--model", model)]
-    with serving(tmp_path_factory.mktemp("any"), *flags) as server:
-        yield server.address
+    server = serve([load(DISTILBERT), *own], host="127.0.0.1", port=free_port(), block=False)
+    yield server.local_url
+    server.close(verbose=False)
 
 
 @pytest.fixture
@@ -84,5 +91,9 @@ def page(visit, server):
 @pytest.fixture
 def firefox(playwright):
     browser = playwright.firefox.launch(channel="moz-firefox", executable_path=find_firefox())
-    yield browser.new_page()
+    page, faults = browser.new_page(), []
+    page.set_default_timeout(120_000)
+    page.on("pageerror", lambda error: faults.append(error))
+    yield page
     browser.close()
+    assert faults == []

@@ -10,9 +10,7 @@ from .actions import C2Q, address_state, ask, cell, drawn, open_tab, open_tool, 
 
 
 def test_asking_editing_comparing_and_an_export(firefox, server, load, tmp_path):
-    page, faults = firefox, []
-    page.set_default_timeout(120_000)
-    page.on("pageerror", lambda error: faults.append(error))
+    page = firefox
     page.goto(server.address)
     view = ask(page)
     expect(view.locator("mark")).to_have_text(ANSWER)
@@ -35,4 +33,3 @@ def test_asking_editing_comparing_and_an_export(firefox, server, load, tmp_path)
     reading.export(tmp_path / "reading.html")
     page.goto((tmp_path / "reading.html").as_uri())
     np.testing.assert_allclose(drawn(page)[0].cells.T, reading.map(C2Q).weights, atol=1e-5)
-    assert faults == []

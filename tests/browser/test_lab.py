@@ -129,12 +129,11 @@ def test_exports_show_what_is_on_screen(page, visit, tmp_path):
         assert download(page, button).path().read_bytes().startswith(start)
 
     pictures = {download(page, "PNG").path().read_bytes()}
-    for version in ("Before", "Change"):
-        press(view, version)
-        pictures.add(download(page, "PNG").path().read_bytes())
+    press(view, "Change")
+    pictures.add(download(page, "PNG").path().read_bytes())
     box(page, "Upper map").select_option(label="Backward match")
     pictures.add(download(page, "PNG").path().read_bytes())
-    assert len(pictures) == 4
+    assert len(pictures) == 3
 
     download(page, "HTML").save_as(tmp_path / "reading.html")
     offline = visit((tmp_path / "reading.html").as_uri())

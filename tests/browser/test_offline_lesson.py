@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
-from msgspec.structs import replace
 from playwright.sync_api import expect
 
+from benchmarks.tiny_writers import writer
 from qa_models.explain import Block, Cut, Flatten, Shuffle, verdict, work_out
 from qa_models.support.progress import no_progress
-from qa_models.viewer.lessons.lesson import parse_lesson, read_lesson
+from qa_models.viewer.lessons.lesson import parse_lesson
 from qa_models.viewer.lessons.offline import BYTES_FOR_TEN_STEPS, offline_lesson
 from qa_models.viewer.models import Models
 
@@ -34,25 +34,6 @@ def file(load, tmp_path_factory):
     return written(LESSON, load, tmp_path_factory.mktemp("lesson"))
 
 
-@pytest.fixture(params=["chromium", "firefox"])
-def open_file(request, visit):
-    faults = []
-
-    def open_file(address):
-        if request.param == "chromium":
-            return visit(address, offline=True)
-        page = request.getfixturevalue("firefox")
-        page.set_default_timeout(120_000)
-        page.context.set_offline(True)
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("request", lambda sent: sent.url.startswith("http") and faults.append(sent.url))
-        page.goto(address)
-        return page
-
-    yield open_file
-    assert faults == []
-
-
 def expect_reading(page, reading):
     expect(viewer(page).locator(".ss-edits li")).to_have_text(reading.describe_edits())
     expect(viewer(page).locator(".ss-answer strong")).to_have_text(reading.answer.text)
@@ -68,8 +49,8 @@ def expect_row(page, row):
         expect(page.locator(".ss-how table").first).to_contain_text(weight)
 
 
-def test_every_edit_verdict_and_row_is_that_of_a_real_pass(open_file, file, load):
-    page, reader = open_file(f"{file}#3"), load("bidaf")
+def test_every_edit_verdict_and_row_is_that_of_a_real_pass(visit, file, load):
+    page, reader = visit(f"{file}#3", offline=True), load("bidaf")
     tool = open_tool(page, "Edit")
     for kind in (Flatten, Shuffle, Cut):
         for direction in (C2Q, Q2C):
@@ -114,8 +95,8 @@ def walk(page, lesson):
         yield step
 
 
-def test_every_step_opens_and_says_what_it_lacks(open_file, file, load):
-    page = open_file(file)
+def test_every_step_opens_and_says_what_it_lacks(visit, file, load):
+    page = visit(file, offline=True)
     for step in walk(page, LESSON):
         if step.title == "Edit":
             for left in (2, 1, 0):
@@ -134,14 +115,51 @@ def test_every_step_opens_and_says_what_it_lacks(open_file, file, load):
     expect(viewer(page).locator(".ss-agreement")).to_be_visible()
 
 
-def test_a_language_models_lesson_needs_no_download(visit, load, tmp_path):
-    lesson = read_lesson("language-models")
-    lesson = replace(lesson, steps=[lesson.steps[3], lesson.steps[-1]])
-    page = visit(written(lesson, load, tmp_path), offline=True)
+WRITTEN = """# Writing
+## One head
+```toml
+model = "t5"
+passage = "The old mill. It ground wheat."
+question = "Who designed"
+tool = "How it works"
+stage = "Attention"
+heads = { t5 = [2, 1] }
+```
+## Every head
+```toml
+tool = "Edit"
+```
+"""
+
+
+def test_a_language_models_lesson_needs_no_download(visit, tmp_path):
+    lesson, reader = parse_lesson("writing.md", WRITTEN), writer("t5")
+    page = visit(written(lesson, {"t5": reader}.get, tmp_path), offline=True)
     for step in walk(page, lesson):
         if step.state.heads:
             press(page.locator(".ss-how"), "Flatten")
             expect(page.locator(".ss-stages")).to_contain_text("edited")
-    expect(viewer(page).locator(".ss-passage mark")).to_have_count(0)
     press(open_tool(page, "Edit"), "Cut answer-to-question")
-    expect(viewer(page).locator(".ss-passage mark")).to_contain_text("It carries sheep")
+    cut = reader.ask(step.state.passage, step.state.question, edits=[Cut("answer_to_question")])
+    expect(viewer(page).locator(".ss-edits li")).to_have_text(cut.describe_edits())
+    upper, lower = drawn(page)
+    np.testing.assert_allclose(upper.cells, cut.map("answer_to_context").weights, atol=1e-4)
+    assert not lower.cells.any()
+
+
+def test_firefox_opens_it_too(firefox, file, load):
+    firefox.context.set_offline(True)
+    requests = []
+    firefox.on("request", lambda sent: sent.url.startswith("http") and requests.append(sent.url))
+    firefox.goto(f"{file}#3")
+    press(open_tool(firefox, "Edit"), "Shuffle context-to-question")
+    expect_reading(firefox, load("bidaf").ask(*ASKED, edits=[Shuffle(C2Q)]))
+    open_tool(firefox, "How it works")
+    press(firefox, "Weil, word 12")
+    expect_row(firefox, work_out(load("bidaf"), *ASKED, C2Q, 11, edits=[Shuffle(C2Q)]))
+    press(guide(firefox), "Next")
+    firefox.reload()
+    expect(guide(firefox)).to_contain_text("Step 4 of 10")
+    firefox.evaluate("history.back()")
+    expect(guide(firefox)).to_contain_text("Step 3 of 10")
+    assert requests == []

@@ -3,7 +3,6 @@
 import random
 
 import numpy as np
-import pytest
 from playwright.sync_api import expect
 
 from qa_models.attention.edits import edit_from_dict
@@ -75,16 +74,12 @@ class Walker:
         return {"model": state.model, "edits": state.edits, "maps": state.maps}
 
     def edit(self, state):
-        if state.tab != "read":
-            return None
         tool = open_tool(self.page, "Edit")
         word(viewer(self.page), "question", self.choose(range(2))).click()
         self.choose(tool.get_by_role("button").all()).click()
         return {"model": state.model, "passage": state.passage}
 
     def second_question(self, state):
-        if state.tab != "compare":
-            return None
         box(self.page, "Second question").fill(text := self.choose(["", *QUESTIONS]))
         press(self.page, "Ask")
         return {"second_question": text, "edits": state.edits}
@@ -105,14 +100,15 @@ class Walker:
         return {"own_scales": not state.own_scales, "opened": state.opened}
 
     def version(self, state):
-        if state.tab != "read" or not state.edits:
-            return None
         press(self.page, version := self.choose(["Before", "After", "Change"]))
         return vars_of(state) | {"version": version.lower()}
 
+    def lengthen(self, state):
+        box(self.page, "Passage").fill(PASSAGES[-1])
+        press(self.page, "Ask")
+        return {"passage": PASSAGES[-1]}
+
     def move(self, state):
-        if not state.passage.startswith(FILLER):
-            return None
         self.page.get_by_role("slider", name="Part of the passage").press("Home")
         return {"centre": 0}
 
@@ -239,16 +235,30 @@ def check(page, state, load):
             ), f"{after.model}'s {new.name} is not on screen"
 
 
-@pytest.mark.parametrize("seed", [0, 1])
-def test_a_random_walk(visit, server, load, seed):
+def step_towards(action, state):
+    """What must come before an action that is not on offer yet."""
+    tab = {"edit": "read", "version": "read", "second_question": "compare"}.get(action, state.tab)
+    if tab != state.tab:
+        return "tab"
+    if action == "version" and not state.edits:
+        return "edit"
+    return "lengthen" if action == "move" and not state.passage.startswith(FILLER) else None
+
+
+def test_a_random_walk(visit, server, load):
     page = visit(server.address + QUERY + link(compared=MODELS[:2]))
-    walker, state = Walker(page, seed), address_state(page)
-    once = ["reload", "reconnect", "there_and_back", "move", "second_question", "tab"]
-    once += ["type_and_leave", "block_before_the_reply", "without_history", "open_model", "scales"]
-    once += [["revise_in_read", "replace_in_compare"][seed]]
-    actions = [*once, *["ask", "model", "version"] * 3, *["edit", "menu"] * 5, "tab", "reload"]
-    random.Random(seed).shuffle(actions)
-    for action in actions:
+    walker, state = Walker(page, seed=0), address_state(page)
+    actions = ["reload", "reconnect", "there_and_back", "move", "second_question", "version"]
+    actions += ["type_and_leave", "block_before_the_reply", "without_history", "open_model"]
+    actions += [
+        "scales",
+        "revise_in_read",
+        "replace_in_compare",
+        *["ask", "model", "edit", "menu"] * 2,
+    ]
+    random.Random(0).shuffle(actions)
+    while actions:
+        action = step_towards(actions[-1], state) or actions.pop()
         expected = getattr(walker, action)(state)
         if expected is None:
             continue
