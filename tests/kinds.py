@@ -48,6 +48,12 @@ def transformer(**changes):
     return Reader("transformer", TransformerEngine(model, piece_tokenizer()))
 
 
+def saved(folder, model, tokenizer=None):
+    model.save_pretrained(folder)
+    (tokenizer or piece_tokenizer()).save_pretrained(folder)
+    return folder
+
+
 def save_encoder(folder, seed=0):
     """A random BERT that spells every word letter by letter, and sees 40 pieces at a time."""
     letters = "abcdefghijklmnopqrstuvwxyz0123456789"

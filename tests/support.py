@@ -41,6 +41,10 @@ FILLER = (
     "Clouds drifted over the hills, and the wind moved slowly through the long grass. "
     "Sheep grazed near a stream while rain gathered in the west. "
 )
+KILN = (
+    "The pottery is run by Hana Dvorak. She opened it in 1994. The kiln is fired for 14 hours, "
+    "and cools for 3 days. Cracked pots go to the packing team. Visitors may not touch the glaze."
+)
 HOSTILE = (
     "It cost $5 to $10, x < y, <b>, &amp;, ${7*7}, {{x}}, $$ </script><img src=x onerror=boom()>"
 )

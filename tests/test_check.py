@@ -12,12 +12,8 @@ from qa_models.errors import ModelError
 from qa_models.explain import check
 from qa_models.text.passage import Passage
 
-from .support import DISTILBERT, ROBERTA
+from .support import DISTILBERT, KILN, ROBERTA
 
-KILN = (
-    "The pottery is run by Hana Dvorak. She opened it in 1994. The kiln is fired for 14 hours, "
-    "and cools for 3 days. Cracked pots go to the packing team. Visitors may not touch the glaze."
-)
 HOURS, RUNS = "For how many hours is the kiln fired?", "Who runs the pottery?"
 CRACKED, UNANSWERED = "Who gets the cracked pots?", "Who built the kiln?"
 FILLER = " ".join(f"Shelf {number} holds plain bowls." for number in range(400))

@@ -13,16 +13,10 @@ from qa_models.engines.huggingface.writer import WriterEngine
 from qa_models.explain import saliency, sources
 from qa_models.text.tokens import tokenize
 
-from .kinds import piece_tokenizer, random_transformer
+from .kinds import piece_tokenizer, random_transformer, saved
 from .support import PASSAGE, QUESTION
 
 ASKING = "ask", "--passage", PASSAGE, "--question", QUESTION, "--model"
-
-
-def saved(folder, model, tokenizer=None):
-    model.save_pretrained(folder)
-    (tokenizer or piece_tokenizer()).save_pretrained(folder)
-    return folder
 
 
 def bert():

@@ -26,7 +26,7 @@ from .layouts import (
     prodigy,
     span,
 )
-from .test_document_files import LISTS
+from .listed_layouts import LISTS
 
 ROWS = [
     ["Q1", "Ann left at noon.", "Who left?", "Ann"],

@@ -20,9 +20,9 @@ from qa_models.support.progress import no_progress
 from qa_models.viewer.models import Models
 from qa_models.viewer.services import services
 
-from .kinds import HEADED, piece_tokenizer, random_transformer, transformer
+from .by_hand import SHORT, by_hand
+from .kinds import HEADED, piece_tokenizer, random_transformer, saved, transformer
 from .support import DISTILBERT, PASSAGE, QUESTION, ROBERTA
-from .test_transformer_lab import SHORT, by_hand, saved
 
 ASKED, SELF = (PASSAGE, QUESTION), "self_attention"
 

@@ -21,13 +21,11 @@ from qa_models.explain import (
 )
 from qa_models.inquiry import Options
 
-from .kinds import piece_tokenizer, random_transformer, transformer
+from .by_hand import ASKED, READ, SHORT, by_hand
+from .kinds import piece_tokenizer, random_transformer, saved, transformer
 from .support import PASSAGE, QUESTION, assert_same, assert_well_formed
 
 C2Q, Q2C = DIRECTIONS
-# Each word is one piece: [CLS], three of the question, [SEP], five of the passage, [SEP].
-SHORT = "the old mill was now", "who was it"
-ASKED, READ = slice(1, 4), slice(5, 10)
 
 
 @pytest.fixture(scope="module")
@@ -38,30 +36,6 @@ def bert():
 @pytest.fixture(scope="module")
 def windowed():
     return transformer(max_position_embeddings=66)
-
-
-def saved(folder, model, tokenizer=True):
-    model.save_pretrained(folder)
-    if tokenizer:
-        piece_tokenizer().save_pretrained(folder)
-    return folder
-
-
-def by_hand(reader, change):
-    """Start probabilities of BERT written out, with `change(layer, weights)` after each softmax."""
-    model = reader.engine.model
-    inputs = reader.engine.tokenizer(*SHORT[::-1], return_tensors="pt")
-    states = model.bert.embeddings(inputs["input_ids"], inputs["token_type_ids"])
-    for number, layer in enumerate(model.bert.encoder.layer, 1):
-        own = layer.attention.self
-        q, k, v = (
-            f(states[0]).view(-1, 3, 8).transpose(0, 1) for f in (own.query, own.key, own.value)
-        )
-        weights = (q @ k.mT / 8**0.5).softmax(dim=-1)
-        change(number, weights)
-        states = layer.attention.output((weights @ v).transpose(0, 1).flatten(1)[None], states)
-        states = layer.output(layer.intermediate(states), states)
-    return model.qa_outputs(states)[0, READ, 0].softmax(dim=0)
 
 
 def test_edits_are_what_the_rest_of_the_model_uses(bert):
@@ -194,8 +168,9 @@ def test_other_architectures_are_read_and_edited(tmp_path, model_type, sizes):
 
 
 def test_a_folder_without_its_own_tokenizer_is_refused(tmp_path):
+    random_transformer(intermediate_size=8).save_pretrained(tmp_path)
     with pytest.raises(SpanScopeError, match="tokenizer files are missing"):
-        Reader.load(saved(tmp_path, random_transformer(intermediate_size=8), tokenizer=False))
+        Reader.load(tmp_path)
     with pytest.raises(SpanScopeError, match="another model's"):
         Reader.load(saved(tmp_path, random_transformer(intermediate_size=8, vocab_size=50)))
 

@@ -8,8 +8,10 @@ from qa_models import Checker
 from spanscope_app.web.served_models import ServedModels
 from spanscope_app.web.server import launch
 
-from ..test_check import KILN, RUNS, UNANSWERED
+from ..support import KILN
 from .actions import ask, download, drawn, exported, link, open_tab, open_tool, viewer
+
+RUNS, UNANSWERED = "Who runs the pottery?", "Who built the kiln?"
 
 
 @pytest.fixture

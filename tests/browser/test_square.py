@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from benchmarks.tiny_writers import writer
 from qa_models.explain import Block, Cut, self_attention
 from qa_models.support.progress import no_progress
 from qa_models.viewer.lessons.lesson import parse_lesson
@@ -14,9 +15,9 @@ from qa_models.viewer.models import Models
 
 from ..kinds import letter_reader
 from ..support import DISTILBERT, FILLER, PASSAGE, QUESTION
-from ..test_self_attention import ASKED, SELF, writer
 from .actions import ask, box, download, drawn, link, open_tool, press, viewer
 
+ASKED, SELF = (PASSAGE, QUESTION), "self_attention"
 _PLACE = """(plot, [row, column]) => {
   const { xaxis, yaxis } = plot._fullLayout;
   return { x: xaxis._offset + xaxis.l2p(column), y: yaxis._offset + yaxis.l2p(row) };

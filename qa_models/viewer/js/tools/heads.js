@@ -98,7 +98,13 @@ export function headsTool(context) {
     });
     const heads = share[target][0].map((_, column) => h("span", {}, column + 1));
     const style = `--heads: ${heads.length}`;
-    const cells = h("div.ss-head-grid", { style, "data-target": target, "data-place": place }, h("span"), heads, rows);
+    const cells = h(
+      "div.ss-head-grid",
+      { style, "data-target": target, "data-place": place },
+      h("span"),
+      heads,
+      rows,
+    );
     cells.addEventListener("keydown", (event) =>
       moveFocus(event, [...cells.querySelectorAll("button")], heads.length + 1),
     );
