@@ -104,8 +104,8 @@ def test_thirty_visitors_each_get_their_own_answer(server):
 
 
 def test_it_listens_on_one_loopback_address_only(server):
-    with socket.socket() as scorer:
-        assert scorer.connect_ex(("127.0.0.2", urlsplit(server.address).port)) != 0
+    with socket.socket() as visitor:
+        assert visitor.connect_ex(("127.0.0.2", urlsplit(server.address).port)) != 0
 
 
 def test_a_file_is_its_uploaders_alone_and_never_on_disk(server):

@@ -59,10 +59,11 @@ class Passage:
             raise InputError(
                 f"There are {len(listed):,} documents; the limit is {limits.DOCUMENTS:,}."
             )
+        documents = []
         for each in listed:
             if not isinstance(each, str | Document):
                 raise InputError(f"The passage must be text, not {type(each).__name__}.")
-        documents = [Document(each) if isinstance(each, str) else each for each in listed]
+            documents.append(Document(each) if isinstance(each, str) else each)
         return cls(tuple(documents if len(documents) == 1 else _named(documents)))
 
     @cached_property

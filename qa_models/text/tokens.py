@@ -69,7 +69,7 @@ class Span:
     @property
     def place(self) -> str:
         """As in “policy.pdf, page 2”; empty if its document has neither name nor pages."""
-        return ", ".join(filter(None, [self.document, self.page and f"page {self.page}"]))
+        return ", ".join(filter(None, [self.document, f"page {self.page}" if self.page else ""]))
 
     def to_dict(self) -> dict[str, Any]:
         where = ("document", "page") if self.document or self.page else ()
