@@ -26,9 +26,9 @@ class Server(NamedTuple):
 
 
 def free_port() -> int:
-    with socket.socket() as scorer:
-        scorer.bind(("127.0.0.1", 0))
-        return int(scorer.getsockname()[1])
+    with socket.socket() as listener:
+        listener.bind(("127.0.0.1", 0))
+        return int(listener.getsockname()[1])
 
 
 @contextmanager

@@ -18,6 +18,7 @@ from qa_models.figures.picture import WINDOW
 from qa_models.figures.printout import printout_of
 from qa_models.figures.standalone import linked
 from qa_models.support.progress import no_progress
+from qa_models.support.wording import percent
 from qa_models.viewer.calls import line
 from qa_models.viewer.declarations import generated_files
 from qa_models.viewer.models import Models
@@ -61,7 +62,7 @@ def test_candidates_are_different_answers_and_the_old_one_keeps_its_chance(model
     assert len(spans) > 1 and np.all(np.diff(np.ravel(spans)) >= 0)
     every = load("bidaf").ask(PASSAGE, QUESTION, edits=[FLATTEN], top_k=100)
     chances = {span.text: span.probability for span in every.candidates}
-    assert pane.old_answer == pytest.approx(chances[ANSWER], rel=1e-4)
+    assert pane.effect_of_edits.endswith(f"That answer now has {percent(chances[ANSWER])}.")
 
 
 def test_an_edit_costs_one_pass_and_a_difference_none(models, load):

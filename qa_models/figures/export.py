@@ -18,8 +18,8 @@ def record_of(panes: Sequence[Pane], choices: Choices) -> dict[str, Any]:
     record = panes[0].reading.to_dict()
     if len(panes) > 1 or choices.is_comparison:
         record = {"readings": {pane.name: pane.reading.to_dict() for pane in panes}}
-    if panes[0].before:
-        record["before"] = panes[0].before.to_dict()
+    if panes[0].unedited:
+        record["before"] = panes[0].unedited.to_dict()
     printout = printout_of(panes, choices)
     if comparison := printout.comparison:
         record["agreement"] = comparison.agreement

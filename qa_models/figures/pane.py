@@ -1,12 +1,16 @@
 """One reading on show, and how its maps lie on a page."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..attention.maps import AttentionMap, MapSpec, Side, in_words
+from ..attention.rewrites import describe_reach, last_edit_is_idle
+from ..errors import InputError
 from ..findings import Check
 from ..reading import Reading
+from ..support.wording import percent
 from ..text.tokens import Span, tokens_within
 from .picture import Place
 
@@ -17,12 +21,12 @@ _TITLES = {"context_to_context": "Passage to itself", "question_to_question": "Q
 
 @dataclass(frozen=True)
 class Pane:
-    """Under edits, `before` is the reading without them. `label` is a short `name`."""
+    """Under edits, `unedited` is the reading without them. `label` is a short `name`."""
 
     name: str
     label: str
     reading: Reading
-    before: Reading | None = None
+    unedited: Reading | None = None
     colour: str = ""
     expected: Span | None = None
     milliseconds: float | None = None
@@ -30,6 +34,43 @@ class Pane:
     """It holds a comparison's second question or changed passage."""
     check: Check | None = None
     """Of the explained answer."""
+    deletions: tuple[tuple[int, str], ...] = ()
+    """The place in the list of edits, and the line, of each deletion from the passage."""
+
+    @property
+    def before(self) -> Reading | None:
+        """The unedited reading, if its maps lie over the same words."""
+        return None if self.deletions else self.unedited
+
+    @property
+    def edit_lines(self) -> list[str]:
+        reading = self.reading
+        reaches = map(describe_reach, reading.edits, reading.edited)
+        lines = [line + each for line, each in zip(reading.describe_edits(), reaches, strict=True)]
+        # An edit may have shortened a written answer, so that the row it names is gone.
+        with suppress(InputError):
+            maps = reading.reader.engine.maps if reading.reader else ()
+            if lines and last_edit_is_idle(reading.edits, maps, reading.lengths):
+                lines[-1] += " (this changes nothing)"
+        for place, line in self.deletions:
+            lines.insert(place, line)
+        return lines
+
+    @property
+    def effect_of_edits(self) -> str:
+        """What they do to the answer that was explained before them."""
+        if not (self.unedited and (reader := self.reading.reader)):
+            return ""
+        old = self.unedited.explained
+        is_guess = self.unedited.answer is None and not self.unedited.chosen
+        was = f"{'no answer, best guess ' * is_guess}“{old.text}” at {percent(old.probability)}"
+        try:
+            now = reader.probability_of(self.reading, old.text if self.deletions else old)
+        except InputError:
+            return f"Before the edits: {was}. That answer is no longer in the passage."
+        if abs(now - old.probability) < 1e-6:
+            return f"Before the edits: {was}. They leave that exactly as it was."
+        return f"Before the edits: {was}. That answer now has {percent(now)}."
 
     @property
     def model_label(self) -> str:

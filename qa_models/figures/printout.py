@@ -154,10 +154,10 @@ def _answers(panes: Sequence[Pane]) -> Iterator[str]:
             yield f"The answer being explained is {_quoted(reading.explained)}"
         if pane.check:
             yield pane.check.summary
-        if reading.edits:
-            yield "Edited: " + "; ".join(reading.describe_edits())
-        if pane.before:
-            yield _says("Before the edits it", pane.before)
+        if lines := pane.edit_lines:
+            yield "Edited: " + "; ".join(lines)
+        if pane.unedited:
+            yield _says("Before the edits it", pane.unedited)
 
 
 def _groups(panes: Sequence[Pane], comparison: Comparison) -> Iterator[str]:

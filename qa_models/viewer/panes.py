@@ -16,6 +16,7 @@ from ..figures.pane import CHANGED, Pane
 from ..inquiry import Inquiry, listed_edits
 from ..support.jobs import raise_if_cancelled
 from ..text.tokens import Span
+from .deletions import DELETE
 from .models import Models
 from .state import Expected, State
 
@@ -32,8 +33,8 @@ def panes_of(state: State, models: Models) -> list[Pane]:
             replace(_pane("After", challenged(state, models), models), colour=_AFTER_COLOUR),
         ]
     pane = _pane(state.model, state, models)
-    before = models.read(state.changed(edits=())).reading if state.edits else None
-    return [replace(pane, before=before)]
+    unedited = models.read(state.changed(edits=())).reading if state.edits else None
+    return [replace(pane, unedited=unedited)]
 
 
 def possible_edits(state: State, models: Models) -> State:
@@ -41,13 +42,13 @@ def possible_edits(state: State, models: Models) -> State:
     reader, edits = models.reader(state.model), list(state.edits)
     engine = reader.engine
     options = Inquiry.of(**state.changed(edits=()).arguments(reader)).options
-    lengths = engine.lengths(reader.request(state.passage, state.question), options)
 
     def fails_by(last: int) -> bool:
         raise_if_cancelled()
         try:
-            listed = listed_edits(edits[: last + 1])
-            compile_edits(listed, engine.edit_points, [lengths], torch.device("cpu"))
+            passage, others, _ = state.changed(edits=tuple(edits[: last + 1])).shortened(reader)
+            lengths = engine.lengths(reader.request(passage, state.question), options)
+            compile_edits(listed_edits(others), engine.edit_points, [lengths], torch.device("cpu"))
         except InputError:
             return True
         return False
@@ -75,9 +76,11 @@ def _compared(state: State, models: Models) -> list[Pane]:
 
 def challenged(state: State, models: Models) -> State:
     """The state that asks for what its challenge found, with each edit still on its own words."""
-    engine, edits = models.reader(state.model).engine, listed_edits(state.edits)
     if (found := state.challenge) is None:
         return state
+    reader = models.reader(state.model)
+    engine, edits = reader.engine, listed_edits(state.shortened(reader).edits)
+    deletions = [edit for edit in state.edits if edit["kind"] == DELETE]
     passage = state.passage + (found.appended or "")
     if found.question and edits:
         questions = [question for question, *_ in found.steps]
@@ -87,12 +90,12 @@ def challenged(state: State, models: Models) -> State:
         edits = carry_edits(edits, engine.edit_points, "question", kept)
     if found.appended and edits:
         count = len(models.read(state).reading.passage_tokens)
-        added = max(0, len(engine.tokenize(passage)) - count)
+        added = max(0, len(engine.tokenize(passage)) - len(engine.tokenize(state.passage)))
         edits = carry_edits(edits, engine.edit_points, "passage", range(count), added)
     return state.changed(
         question=found.question or state.question,
         passage=passage,
-        edits=(*(edit.to_dict() for edit in edits), *([found.edit] if found.edit else [])),
+        edits=(*deletions, *(edit.to_dict() for edit in edits), *filter(None, [found.edit])),
         expected=expected_of(state),
         challenge=None,
     )
@@ -100,15 +103,16 @@ def challenged(state: State, models: Models) -> State:
 
 def _pane(name: str, state: State, models: Models) -> Pane:
     (reading, milliseconds), expected, span = models.read(state), expected_of(state), None
-    if expected and expected.text and state.passage.startswith(expected.text, expected.start):
+    reader = models.reader(state.model)
+    if expected and expected.text and reading.passage.startswith(expected.text, expected.start):
         place = expected.start, expected.start + len(expected.text)
         with suppress(InputError):
             # A written answer's probability takes a pass, so it waits until it is explained.
             is_free = state.answer == place or not reading.outcome.is_written
-            reader = models.reader(state.model)
             probability = reader.probability_of(reading, place) if is_free else math.nan
             span = Span(expected.text, *place, probability)
-    return Pane(name, name, reading, colour=GREY, expected=span, milliseconds=milliseconds)
+    pane = Pane(name, name, reading, colour=GREY, expected=span, milliseconds=milliseconds)
+    return replace(pane, deletions=state.shortened(reader).lines)
 
 
 def expected_of(state: State) -> Expected | None:

@@ -18,6 +18,7 @@ from ..options import OPTIONS, AskOptions
 from ..reader import Reader
 from ..reading import Reading
 from .calls import converted, plain
+from .deletions import Shortened, shortened
 from .links import DAMAGED_LINK, fields_in, link_of
 from .tab_choices import DatasetChoice, TrainingChoice
 
@@ -156,13 +157,17 @@ class State(Choices, frozen=True, kw_only=True):
     def models(self) -> tuple[str, ...]:
         return self.compared if self.is_comparison else (self.model,)
 
+    def shortened(self, reader: Reader) -> Shortened:
+        return shortened(reader, self.passage, self.question, self.edits)
+
     def arguments(self, reader: Reader) -> dict[str, Any]:
         """What `ask` and every tool take, so that they all speak of the same answer."""
         layer, head = self.heads.get(self.model, (None, None)) if reader.can.heads else (None, None)
+        passage, edits, _ = self.shortened(reader)
         return self.options.to_dict() | {
-            "passage": self.passage,
+            "passage": passage,
             "question": self.question,
-            "edits": self.edits,
+            "edits": edits,
             "layer": layer,
             "head": head,
             "heads": None if layer or head else self.head_sets.get(self.model) or None,

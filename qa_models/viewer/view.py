@@ -1,13 +1,12 @@
 """What the viewer is sent for a state: its picture, and the facts of the readings in it."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 from msgspec import Struct
 
 from ..attention.maps import AttentionMap, Stage
-from ..attention.rewrites import describe_reach, last_edit_is_idle, why_not_editable
+from ..attention.rewrites import why_not_editable
 from ..engines.protocol import Abilities
 from ..errors import InputError
 from ..figures.compose import picture_of, text_of
@@ -87,8 +86,7 @@ class PaneData(Struct):
     colour: str
     reading: ReadingData
     before: ReadingData | None
-    old_answer: float | None
-    """The chance that the edits leave to the answer that was explained before them."""
+    effect_of_edits: str
     expected: SpanData | None
     milliseconds: float | None
     can: Abilities | None
@@ -148,9 +146,9 @@ def _pane_data(pane: Pane, picture: Picture) -> PaneData:
         label=pane.label,
         model_label=pane.model_label,
         colour=pane.colour,
-        reading=_reading_data(reading, picture),
-        before=_reading_data(before, picture) if before else None,
-        old_answer=reader.probability_of(reading, before.explained) if reader and before else None,
+        reading=_reading_data(reading, picture, pane.edit_lines),
+        before=_reading_data(before, picture, []) if before else None,
+        effect_of_edits=pane.effect_of_edits,
         expected=_span_data(reading, pane.expected) if pane.expected else None,
         milliseconds=pane.milliseconds,
         can=reader and reader.can,
@@ -159,7 +157,7 @@ def _pane_data(pane: Pane, picture: Picture) -> PaneData:
     )
 
 
-def _reading_data(reading: Reading, picture: Picture) -> ReadingData:
+def _reading_data(reading: Reading, picture: Picture, edits: list[str]) -> ReadingData:
     axes = (side for found in reading.attention for side in (found.looker, found.looked_at))
     sides = {"passage", "question", *axes}
     start, end = reading.start_probabilities, reading.end_probabilities
@@ -180,20 +178,9 @@ def _reading_data(reading: Reading, picture: Picture) -> ReadingData:
         outputs=dict(reading.outputs),
         layers=reading.layers,
         notices=reading.notices,
-        edits=_edit_lines(reading),
+        edits=edits,
         prompt=reading.prompt,
     )
-
-
-def _edit_lines(reading: Reading) -> list[str]:
-    reaches = map(describe_reach, reading.edits, reading.edited)
-    lines = [line + reach for line, reach in zip(reading.describe_edits(), reaches, strict=True)]
-    # An edit may have shortened a written answer, so that the row it names is gone.
-    with suppress(InputError):
-        maps = reading.reader.engine.maps if reading.reader else ()
-        if lines and last_edit_is_idle(reading.edits, maps, reading.lengths):
-            lines[-1] += " (this changes nothing)"
-    return lines
 
 
 def _span_data(reading: Reading, span: Span) -> SpanData:

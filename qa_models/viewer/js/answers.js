@@ -91,21 +91,8 @@ export function expectedLine({ expected }) {
 }
 
 /** @type {(pane: Pane, namesEdits: boolean) => HTMLElement | null} */
-export function editLine({ reading, before, old_answer: now }, namesEdits) {
+export function editLine({ reading, effect_of_edits: effect }, namesEdits) {
   if (!reading.edits.length) return null;
-  const edits = `Edited: ${reading.edits.join("; ")}.`;
-  if (!before) return h("p.ss-notice.ss-before", {}, edits);
-  const { text, start, end, probability } = before.explained;
-  const isGuess = before.abstained && isAt(before.candidates[0], [start, end]);
-  const old = `${isGuess ? "no answer, best guess " : ""}“${text}”`;
-  const isSame = now !== null && Math.abs(now - probability) < 1e-6;
-  return h(
-    "p.ss-notice.ss-before",
-    {},
-    namesEdits && `${edits} `,
-    `Before the edits: ${old} at ${percent(probability)}. `,
-    isSame
-      ? "They leave that exactly as it was."
-      : now !== null && `That answer now has ${percent(now)}.`,
-  );
+  const edits = (namesEdits || !effect) && `Edited: ${reading.edits.join("; ")}. `;
+  return h("p.ss-notice.ss-before", {}, edits, effect);
 }

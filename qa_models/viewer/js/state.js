@@ -42,6 +42,9 @@ function isRevision(first, second) {
 const keepsVariant = (state, passage) =>
   [state.passage, state.second_passage].some((old) => old === passage || isRevision(old, passage));
 
+/** @param {State} state */
+export const deletionsOf = ({ edits }) => edits.filter(({ kind }) => kind === "delete");
+
 /**
  * The state after `changes`. What they name is kept, even if another change would clear it.
  * @param {State} state
@@ -55,8 +58,12 @@ export function changed(state, changes) {
   if (!keepsVariant(state, changes.passage ?? state.passage)) {
     stale.push("second_question", "second_passage");
   }
+  // These are places in the passage, which a deletion moves.
+  if (!same(deletionsOf(state), deletionsOf({ ...state, ...changes }))) {
+    stale.push("answer", "worked_row");
+  }
   const next = { ...state, ...pick(BLANK, stale), ...changes };
-  if (!next.edits.length) next.version = "after";
+  if (!next.edits.length || deletionsOf(next).length) next.version = "after";
   if (next.pair?.some((name) => !paneNames(next).includes(name))) next.pair = null;
   return next;
 }

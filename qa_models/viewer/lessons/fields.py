@@ -10,12 +10,12 @@ import msgspec
 import tomlkit
 from tomlkit.exceptions import ConvertError
 
-from ...attention.edits import edit_from_dict
 from ...errors import InputError
 from ...figures.field_rules import EVERY_TAB, TEXTS, VIEWER
 from ...figures.picture import Version
 from ...model_folders.files import bundled_names
 from ...options import OPTIONS
+from ..deletions import checked_edit
 from ..links import link_of
 from ..state import FIELD_TYPES, FORMER_TOOLS, SHARED_OPTIONS, TEST_ATTENTION, State
 
@@ -130,7 +130,7 @@ def _checked(key: str, value: Any) -> dict[str, Any]:
         raise InputError(f"{key} cannot be read: {error}.") from error
     if key == "edits":
         edits = (edit | {"kind": str(edit.get("kind")).lower()} for edit in value)
-        value = tuple(edit_from_dict(edit).to_dict() for edit in edits)
+        value = tuple(map(checked_edit, edits))
     if key == "heads":
         value = {model: (layer or None, head or None) for model, (layer, head) in value.items()}
     return {key: value}

@@ -171,7 +171,7 @@ def _inquiry_of(state: State) -> State:
 
 
 def _single_edits(reading: Reading) -> Iterator[Edit]:
-    """What the tools' buttons make of each map, and of each word of the question."""
+    """What the tools' buttons make of each map, of each word of the question, and each sentence."""
     options = reading.inquiry.options
     within: dict[str, Any] = {"layer": options.layer, "head": options.head}
     editable = [found for found in reading.attention if found.editable]
@@ -186,3 +186,6 @@ def _single_edits(reading: Reading) -> Iterator[Edit]:
             targets = [direction, *(names if is_alone else ())]
             for target, word in product(targets, range(len(reading.question_tokens))):
                 yield Block(target, word, **within)
+    for found in [each for each in editable if each.looked_at == "passage" != each.looker][:1]:
+        for sentence in filter(None, reading.sentences):
+            yield Block(found.direction, sentence[0], last=sentence[-1])

@@ -49,7 +49,8 @@ def challenge(
         expected = expected_of(state)
         answers = [expected.text or ""] if expected and not state.answer else None
         lure = distract(reader, sentence=sentence, answers=answers, **asked)
-        return Finding(kind, lure.summary, appended=lure.passage[len(state.passage) :] or None)
+        appended = lure.passage.removeprefix(models.read(state).reading.passage)
+        return Finding(kind, lure.summary, appended=appended or None)
     if models.read(state).reading.map(map).weights.size > _MOST_RIVAL_WEIGHTS:
         raise InputError(
             f"This map has over {_MOST_RIVAL_WEIGHTS:,} cells, too many for a link to hold its "

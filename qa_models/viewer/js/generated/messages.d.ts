@@ -234,6 +234,7 @@ export interface MarkedAnswer {
   exact_match: number | null;
   f1: number | null;
   kind: string | null;
+  finding: string | null;
 }
 export interface Matrix {
   values: string;
@@ -293,7 +294,7 @@ export interface PaneData {
   colour: string;
   reading: ReadingData;
   before: ReadingData | null;
-  old_answer: number | null;
+  effect_of_edits: string;
   expected: SpanData | null;
   milliseconds: number | null;
   can: Abilities | null;

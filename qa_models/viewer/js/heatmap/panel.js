@@ -284,9 +284,11 @@ function lightBoxes(panel, layout, point) {
   const boxes = [];
   const [first, second] = point?.spots ?? [];
   const own = first?.text === panel.text ? lineOf(layout, first.position) : undefined;
-  if (own) {
-    const [left, right] = own.edges.slice(first.position - own.start);
-    boxes.push(box(left, own.top, right - left, own.bottom - own.top));
+  for (const { text, position } of point?.cell ? [first] : (point?.spots ?? [])) {
+    const line = text === panel.text && lineOf(layout, position);
+    if (!line) continue;
+    const [left, right] = line.edges.slice(position - line.start);
+    boxes.push(box(left, line.top, right - left, line.bottom - line.top));
   }
   const spot = point?.cell ? second : first;
   for (const { edges, bands } of own && point?.cell ? [own] : layout.lines) {

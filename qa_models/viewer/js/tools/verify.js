@@ -8,7 +8,7 @@ import { PanelList } from "../heatmap/panel.js";
 import { chosenMaps, panelsOf } from "../heatmap/picture.js";
 import { Job } from "../job.js";
 import { floats, largest } from "../readings.js";
-import { asking, same } from "../state.js";
+import { asking, deletionsOf, same } from "../state.js";
 import { endChallenge } from "./edit.js";
 
 const INVITATION = "Does the model need each map, and does it point at the words that matter?";
@@ -110,7 +110,8 @@ export function verifyTool(context) {
       second.want(first.result && request);
     }
     const isFitting =
-      texts.passage.text === state.passage && texts.question.text === state.question;
+      (texts.passage.text === state.passage || deletionsOf(state).length > 0) &&
+      texts.question.text === state.question;
     return isCurrent && isFitting && view.panes.length === 1;
   }
 
