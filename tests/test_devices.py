@@ -122,7 +122,7 @@ TOOLS = {
 OF_EACH_ENGINE = "bidaf-qrnn", "transformer in windows", "numpy function", "decoder"
 OF_EACH_PASS = "ask_many", "edits", "gradients", "work_out", "self_attention"
 # These only call the tools above, for each of many questions.
-COMPOSITE = {"audit", "audit_challenges"}
+COMPOSITE = {"audit", "audit_challenges", "audit_order", "document_answers", "reorder"}
 
 
 def numbers_in(result):

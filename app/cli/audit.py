@@ -1,7 +1,8 @@
 """`spanscope audit`."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from rich.console import Console
@@ -31,7 +32,12 @@ from .terminal import (
     open_questions,
     print_json,
     print_table,
+    tell,
 )
+
+if TYPE_CHECKING:
+    from qa_models.explain.audit_result import Means
+    from qa_models.explain.challenges.order_audit import OrderAudit
 
 _FIGURE_KINDS = ".svg", ".pdf", ".png"
 
@@ -45,7 +51,7 @@ def audit(
         ),
     ] = None,
     sample: Annotated[
-        int, typer.Option(help="How many questions get a verdict.", min=0)
+        int, typer.Option(help="How many questions get a verdict, or are reordered.", min=0)
     ] = AUDIT_SAMPLE,
     limit: Annotated[
         int | None, typer.Option(help="Score F1 on this many questions, not on all.", min=1)
@@ -60,6 +66,18 @@ def audit(
             help="How many questions get the three challenges.",
             min=0,
             show_default=f"the sample, up to {CHALLENGE_SAMPLE}",
+        ),
+    ] = None,
+    order: Annotated[
+        bool,
+        typer.Option("--order", help="Only move each gold answer's document through every place."),
+    ] = False,
+    documents: Annotated[
+        int | None,
+        typer.Option(
+            help="With --order: among how many documents.",
+            min=2,
+            show_default="as many as the file lists, up to 10, or else 5",
         ),
     ] = None,
     figure: Annotated[
@@ -95,6 +113,13 @@ def audit(
                 console.print(stage)
             bar.update(task, description=stage, completed=share)
 
+        if order or documents:
+            curves = [
+                explain.audit_order(reader, questions, sample, show, documents=documents)
+                for reader in readers.values()
+            ]
+            bar.stop()
+            return _report_order(curves, as_json, figure)
         first, *others = readers.values()
         result = explain.audit(readers if others else first, questions, sample, limit, show)
         challenged = {
@@ -105,10 +130,26 @@ def audit(
         models = {n: {**own, "challenges": challenged[n]} for n, own in result.models.items()}
         print_json({"models": models} if others else models[first.name])
     else:
-        for shown in (result, *(challenged.values() if challenges else ())):
-            typer.echo(shown.headline())
-            headings, *rows = shown.table()
-            print_table(headings, rows)
-            typer.echo()
+        _print_audits([result, *(challenged.values() if challenges else ())])
+    if any(len(each.documents) > 1 for each in questions):
+        tell("These questions have several documents. --order tests whether their order matters.")
     if figure:
         result.figure().savefig(figure)
+
+
+def _report_order(curves: Sequence["OrderAudit"], as_json: bool, figure: Path | None) -> None:
+    first, *others = curves
+    if as_json:
+        print_json({"models": {each["model"]: each for each in curves}} if others else first)
+    else:
+        _print_audits(curves)
+    if figure:
+        first.figure(*others).savefig(figure)
+
+
+def _print_audits(audits: Sequence["Means"]) -> None:
+    for each in audits:
+        typer.echo(each.headline())
+        headings, *rows = each.table()
+        print_table(headings, rows)
+        typer.echo()

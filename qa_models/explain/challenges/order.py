@@ -1,7 +1,7 @@
 """Whether the answer depends on the order of the documents (Liu et al., 2024)."""
 
 import random
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
@@ -46,7 +46,7 @@ class Reordering(Challenge):
         label = f"Probability of “{self.before.explained.text[:40]}”, %"
         shares = ([100 * each.probability for each in tried] for tried in self.places)
         curve = [(fmean(own), own[0], own[-1]) for own in shares]
-        return curves_figure({self.before.model: curve}, f"Place of {self.document}", label)
+        return curves_figure([(self.before.model, curve)], f"Place of {self.document}", label)
 
     def to_dict(self) -> dict[str, Any]:
         places = [[each._asdict() for each in tried] for tried in self.places]
@@ -134,14 +134,14 @@ def moved_span(span: Span, whole: Passage, order: Sequence[int]) -> Span:
 
 
 def curves_figure(
-    curves: Mapping[str, Sequence[Sequence[float]]], across: str, upward: str
+    curves: Sequence[tuple[str, Sequence[Sequence[float]]]], across: str, upward: str
 ) -> "Figure":
-    """Each curve has a value, a low and a high for each place."""
+    """Each named curve has a value, a low and a high for each place."""
     from ...figures.paper import NotebookFigure
 
     figure = NotebookFigure(figsize=(5, 3), dpi=200, layout="constrained")
     axes = figure.subplots()
-    for name, curve in curves.items():
+    for name, curve in curves:
         places, (values, lows, highs) = range(1, len(curve) + 1), zip(*curve, strict=True)
         axes.plot(places, values, "o-", markersize=4, label=name.replace("$", r"\$"))
         axes.fill_between(places, lows, highs, alpha=0.2)
