@@ -44,6 +44,7 @@ def _checked(
     readers: Sequence[Reader], checker: Checker, questions: Sequence[Question]
 ) -> Iterator[tuple[Question, Reading, Reading]]:
     """Each reader's own reading of each question, and the same after the check."""
+    questions = sorted(questions, key=lambda each: each.passage)
     for first in range(0, len(questions), _AT_ONCE):
         batch = questions[first : first + _AT_ONCE]
         pairs = [(each.asked, each.question) for each in batch]

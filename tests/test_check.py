@@ -36,6 +36,10 @@ def plain(load):
         (HOURS, "not 14 hours", "disputed", [2]),
         (HOURS, "hours", "disputed", [2]),
         (HOURS, "3 days", "disputed", [2]),
+        (HOURS, "14 minutes", "disputed", [2]),
+        (HOURS, "It is 3 days.", "disputed", [2]),
+        (HOURS, "Sure! Based on the text, the answer is 14. Hope that helps!", "supported", [2]),
+        (HOURS, "...", "can't tell", []),
         (RUNS, "Dvorak", "supported", [0]),
         (RUNS, "Hana Novak", "disputed", [0]),
         ("When did Hana Dvorak open the pottery?", "1994", "supported", [1]),
@@ -52,6 +56,7 @@ def plain(load):
         ("Did the pottery open in 1994?", "yes", "supported", [0, 1]),
         ("May visitors touch the glaze?", "Yes.", "disputed", [4]),
         ("May visitors touch the glaze?", "No", "supported", [4]),
+        ("The pottery opened in 1994, didn't it?", "Yes, it did.", "supported", [0, 1]),
         ("Is the kiln made of brick?", "no", "not said", []),
         ("Is the kiln made of brick?", None, "can't tell", []),
         ("Wer hat die Töpferei mit der Werkstatt eröffnet?", None, "can't tell", []),
@@ -69,9 +74,40 @@ def test_an_answer_takes_its_worst_claims_finding(plain):
     found = check(plain, KILN, RUNS, answer="Hana Dvorak runs the pottery. She has won a medal.")
     assert [claim.finding for claim in found.claims] == ["supported", "not said"]
     assert found.remark == "The passage does not say “She has won a medal”."
-    beside_the_point = check(plain, KILN, UNANSWERED, answer="The pottery is run by Hana Dvorak.")
-    assert beside_the_point.finding == "supported"
-    assert "may not answer the question" in beside_the_point.remark
+    for question in (RUNS, UNANSWERED, HOURS):
+        found = check(plain, KILN, question, answer="The pottery is run by Hana Dvorak.")
+        assert found.finding == "supported"
+        assert ("may not answer the question" in found.remark) == (question != RUNS)
+
+
+@pytest.mark.hub
+@pytest.mark.parametrize(
+    ("question", "said", "same", "other"),
+    [
+        ("When does the shop open?", "It opens at 6 am.", "6:00 a.m.", "6 pm"),
+        ("When does the shop open?", "It opens at 7:45.", "7:45", "45"),
+        ("What does a jug cost?", "A jug costs $400.", "four hundred dollars", "£400"),
+        (
+            "How long is the shop?",
+            "It is 25 metres long.",
+            "25 meters",
+            "It is a 25 feet long shop.",
+        ),
+        ("How many jugs has it sold?", "It has sold 1.2 million.", "1,200,000", "1.2"),
+        ("How cold is the cellar?", "The cellar is at -12 degrees.", "-12", "12 degrees"),
+    ],
+)
+def test_a_quantity_counts_with_its_sign_scale_and_unit(plain, question, said, same, other):
+    passage = f"The shop sells jugs. {said}"
+    found = [check(plain, passage, question, answer=each).finding for each in (same, other)]
+    assert found == ["supported", "disputed"]
+
+
+def test_a_language_that_is_not_listed_is_not_taken_for_english(plain):
+    passage = (
+        "Sillassa on kolme kaarta. Se rakennettiin vuonna 1887, ja sen suunnitteli Aino Virta."
+    )
+    assert "English only" in check(plain, passage, "Kuka suunnitteli sillan?").remark
 
 
 @pytest.mark.hub
@@ -145,7 +181,7 @@ def test_an_answers_kind_is_told_from_its_words():
     statements = "Orders ship from York", "the kiln is hot", "She won a prize."
     phrases = "the planks of a boat", "Within thirty days of purchase.", "St Anne's Old Hospital"
     assert all(map(wording.is_statement, statements))
-    assert not any(map(wording.is_statement, phrases))
+    assert not any(map(wording.is_statement, (*phrases, "her beloved old dog")))
     assert wording.content_words("Twenty-five days, 1,200 or 5%") == {
         "25",
         "day",

@@ -18,7 +18,7 @@ from ..support.defaults import ANSWER_CHECKER, STATEMENT_CHECKER
 from ..support.devices import choose_device
 from ..support.progress import Progress
 from ..text.checks import check_texts
-from ..text.language import is_foreign
+from ..text.language import is_foreign, lacks_english
 from ..text.passage import Passage, PassageLike
 from ..text.tokens import Span
 from . import wording
@@ -30,7 +30,7 @@ from .statements import judge, judge_yes_or_no
 
 # Of several documents, one that supports a claim is enough.
 _DECIDING: tuple[Support, ...] = "supported", "disputed", "can't tell", "not said"
-_OFF_THE_QUESTION = " But the passage may not answer the question."
+_OFF_THE_QUESTION = " But that may not answer the question."
 
 
 class _CannotTell(Exception):
@@ -95,8 +95,9 @@ class Checker:
         if len(text) > limits.ANSWER_CHARACTERS:
             raise InputError(f"An answer may have {limits.ANSWER_CHARACTERS:,} characters at most.")
         place = range(answer.start or 0, answer.end or 0) if isinstance(answer, Span) else range(0)
-        if not place and wording.is_refusal(text):
-            text = ""
+        if not place:
+            text = wording.bare(text, question)
+            text = "" if wording.is_refusal(text) else text
         try:
             return self._check(passage, question, text, place, model)
         except _CannotTell as unable:
@@ -121,10 +122,11 @@ class Checker:
         read = excerpts(passage, question if place else f"{question} {answer}", place)
         is_quoted = bool(place) or any(_is_part_of_a_sentence(answer, each) for each in read)
         is_yes, rest = wording.yes_or_no(answer, question)
-        is_statement = not is_quoted and wording.is_statement(rest)
+        is_statement = not (is_quoted or wording.is_empty(rest)) and wording.is_statement(rest)
         checker = self.statements if is_statement or is_yes is not None else self.answers
         texts = read[0].text, question, "" if is_quoted else answer
-        if checker in (ANSWER_CHECKER, STATEMENT_CHECKER) and any(map(is_foreign, texts)):
+        is_english = not any(map(is_foreign, texts)) and not lacks_english(" ".join(texts))
+        if checker in (ANSWER_CHECKER, STATEMENT_CHECKER) and not is_english:
             raise _CannotTell(checker, "the checkers read English only.")
         claims, aside = [], ""
         if is_yes is not None:
@@ -134,7 +136,7 @@ class Checker:
             claims.append(_claim("Yes" if is_yes else "No", judged))
         if is_statement:
             claims += self._claims_of(rest, passage)
-            if worst(claims).finding == "supported" and self._is_unanswered(question, read):
+            if worst(claims).finding == "supported" and self._misses(rest, question, read):
                 aside = _OFF_THE_QUESTION
         elif is_yes is None:
             claim, checker = self._short_answer(answer, question, read)
@@ -162,6 +164,8 @@ class Checker:
             raise _CannotTell(self.answers, f"the checker cannot read this. {error}") from error
         if all(each.finding != "can't tell" for each in found):
             return _claim(answer, found), self.answers
+        if wording.is_empty(answer):
+            raise _CannotTell(self.answers, "the answer says too little to check.")
         model = self._model(self.statements)
         settled = (
             compare_meanings(answer, each, model) if each.finding == "can't tell" else each
@@ -179,12 +183,14 @@ class Checker:
             for text in texts
         ]
 
-    def _is_unanswered(self, question: str, read: list[Excerpt]) -> bool:
-        """A true statement may be beside the point."""
+    def _misses(self, statement: str, question: str, read: list[Excerpt]) -> bool:
+        """A true statement may be beside the point: it lacks the checker's answer, if any."""
         try:
-            return self._short_answer("", question, read)[0].finding == "not said"
+            evidence = self._short_answer("", question, read)[0].evidence
         except _CannotTell:
             return False
+        own = " ".join(each.says or "" for each in evidence)
+        return wording.content_words(own).isdisjoint(wording.content_words(statement))
 
     def _model(self, name: str) -> Any:
         if name not in self._models:

@@ -19,7 +19,8 @@ def remark(claims: Sequence[Claim], passage: Passage, *, is_statement: bool) -> 
     if claim.finding == "disputed":
         return f"Disputed: {_place([deciding])} {_says(deciding, this)}."
     subject = "The documents do" if len(passage.documents) > 1 else "The passage does"
-    return f"{subject} not say{f' {this}' * is_statement}."
+    # Where the checker has an answer, the passage does say something, though not all of this.
+    return f"{subject} not say{f' {this}' * (is_statement or bool(deciding.says))}."
 
 
 def credit(checker: str, claims: Sequence[Claim], passage: Passage, *, is_own: bool) -> str:

@@ -8,7 +8,7 @@ from ..findings import Evidence, Support
 from ..text.tokens import Span
 from .excerpts import Excerpt, joined
 from .models import EntailmentModel, Found
-from .wording import NOT, content_words, lacks_the_number, names_in, numbers_in
+from .wording import NOT, changes_a_unit, content_words, lacks_the_number, names_in, numbers_in
 
 # The first is the checker's own. It abstains too readily on a question that shares hardly a word
 # with the sentence, so there it must be surer before it doubts the very answer that it would guess.
@@ -40,8 +40,12 @@ def compare(answer: str, question: str, excerpt: Excerpt, found: Found) -> Evide
             return agreed
     if found.no_answer > _NO_ANSWER or lacks_the_number(question, best.text):
         return Evidence("not said", excerpt.document, excerpt.quotes)
-    is_other = not answer or places or _clashes(answer, best.text)
-    return evidence("disputed" if is_other else "can't tell", best)
+    other = evidence("disputed", best)
+    if not answer or places or _clashes(answer, best.text):
+        return other
+    if changes_a_unit(answer, joined(other.quotes)):
+        return _disputed(answer, other)
+    return replace(other, finding="can't tell")
 
 
 def compare_meanings(answer: str, unsure: Evidence, model: EntailmentModel) -> Evidence:
@@ -51,13 +55,20 @@ def compare_meanings(answer: str, unsure: Evidence, model: EntailmentModel) -> E
     [(entailment, contradiction)] = model.judge((sentence,), claim)
     if entailment > 0.5:
         return replace(unsure, finding="supported")
-    only_adds = contradiction < 0.5 and content_words(own) <= content_words(answer)
-    return replace(unsure, finding="not said" if only_adds else "disputed")
+    if contradiction < 0.5 and content_words(own) <= content_words(answer):
+        return replace(unsure, finding="not said")
+    return _disputed(answer, unsure)
+
+
+def _disputed(answer: str, evidence: Evidence) -> Evidence:
+    """The checker's "30" does not show what is wrong with "30 weeks", but its sentence does."""
+    shows_why = content_words(evidence.says or "") - content_words(answer)
+    return replace(evidence, finding="disputed", says=evidence.says if shows_why else None)
 
 
 def places_of(answer: str, text: str) -> list[tuple[int, int]]:
     pattern = r"\s+".join(map(re.escape, answer.rstrip(".").split()))
-    matches = re.finditer(rf"(?i)(?<!\w)(?<!\d[.,]){pattern}(?!\w|[.,]\d)", text)
+    matches = re.finditer(rf"(?i)(?<!\w)(?<!\d[.,:]){pattern}(?!\w|[.,:]\d)", text)
     return [match.span() for match in matches if pattern]
 
 
@@ -71,10 +82,13 @@ def _agrees(
     # "Days" is no answer to "How many days?".
     if given.isdisjoint(own - asked or own) or NOT in own - given:
         return False
+    added = given - own
+    # "12" stands in "-12" and "1.2" in "1.2 million", but they are other numbers.
+    if numbers_in(added) and numbers_in(own - given):
+        return False
     if any(start < (span.end or 0) and (span.start or 0) < end for start, end in places):
         return True
-    added = given - own
-    if NOT in added or (numbers_in(added) and numbers_in(own)):
+    if NOT in added or (numbers_in(added) and numbers_in(own)) or changes_a_unit(answer, around):
         return False
     return not added or (own - asked <= given and added <= content_words(around) | asked)
 

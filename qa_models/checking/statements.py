@@ -2,10 +2,17 @@
 
 from msgspec.structs import replace
 
-from ..findings import Evidence, Quote, Support
+from ..findings import Evidence, Quote
 from .excerpts import Excerpt, joined
 from .models import EntailmentModel
-from .wording import LEANS_BACK, asked_statement, content_words, names_in, numbers_in
+from .wording import (
+    LEANS_BACK,
+    asked_statement,
+    changes_a_unit,
+    content_words,
+    names_in,
+    numbers_in,
+)
 
 _ENTAILED, _CONTRADICTED = 0.5, 0.9
 
@@ -25,6 +32,8 @@ def judge(claim: str, excerpt: Excerpt, model: EntailmentModel) -> Evidence:
     for quotes, (entailment, _) in judged.items():
         # The model overlooks a changed number or name in a sentence that is otherwise the same.
         if entailment > _ENTAILED and particulars <= held(quotes):
+            if changes_a_unit(claim, joined(quotes)):
+                return Evidence("disputed", excerpt.document, quotes)
             needed = tuple(each for each in quotes if held((each,)) - held(premises[0]))
             deciding = sorted({*premises[0], *needed}) if len(quotes) > 2 else quotes
             return Evidence("supported", excerpt.document, tuple(deciding))
@@ -57,5 +66,4 @@ def judge_yes_or_no(
     if found.finding == "not said":
         return found
     holds = found.finding == "supported"
-    finding: Support = "supported" if holds == is_yes else "disputed"
-    return replace(found, finding=finding, says="yes" if holds else "no")
+    return replace(found, finding="supported" if holds == is_yes else "disputed")

@@ -1,6 +1,7 @@
 """What an English answer's words say of its kind, and which of them carry its content."""
 
 import re
+from itertools import pairwise
 
 from text_to_num import alpha2digit
 
@@ -19,9 +20,28 @@ _EMPTY = re.compile(
     "|s|i|we|you|be|been|so|because|many|much)"
 )
 _NEGATION = re.compile(r"\b(?:no|never|cannot|\w+n't)\b")
-_WORD = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+")
+_WORD = re.compile(r"(?:(?<!\S)-)?\d+(?:[.,:]\d+)*|[^\W\d_]+(?:\+\+|#)?")
 _VERB = re.compile(
-    rf"\b(?!(?:{_BEFORE_A_NOUN})\b)\w+,? (?:(?:{_AUXILIARIES})(?:n.?o?t)?\b|[a-z]{{2,}}ed \S)"
+    rf"\b(?!(?:{_BEFORE_A_NOUN}|his|her|its|their)\b)\w+,? "
+    rf"(?:(?:{_AUXILIARIES})(?:n.?o?t)?\b|(?!hundred)[a-z]{{2,}}ed \S)"
+)
+_SCALES = {"hundred": 10**2, "thousand": 10**3, "million": 10**6, "billion": 10**9}
+_SCALED = re.compile(rf"(\d+(?:\.\d+)?) ({'|'.join(_SCALES)})")
+_RESPELLINGS = {
+    r"(?<=\d)(?:st|nd|rd|th|[:.]00)\b": "",
+    r"(?<=\d) ?([ap])\.?m\b": r" \1ms",  # Its "s" keeps "am" apart from the verb.
+    r"\$([\d.,]*\d)": r"\1 dollars",
+    r"£([\d.,]*\d)": r"\1 pounds",
+    r"€([\d.,]*\d)": r"\1 euros",
+    r"%|\bper cent\b": " percent",
+    r"(met|lit)er(?=s?\b)": r"\1re",
+    r"\bfeet\b": "foot",
+    "<": " under ",
+    ">": " over ",
+}
+_UNITS = re.compile(
+    r"(?:milli|centi|kilo)?(?:metre|gram|litre)|foot|yard|mile|ounce|gallon|pint|pound|dollar|euro"
+    r"|percent|second|minute|hour|day|week|month|year|am|pm"
 )
 _OPENS_A_PHRASE = re.compile(r"(?:About|At|Because|By|For|From|In|On|To|Up|With|Within) [^,]*$")
 _WANTS_A_NUMBER = re.compile(
@@ -39,25 +59,53 @@ _POLAR = re.compile(
     (\s.*[^?\s])[?\s]*""",
     re.VERBOSE | re.DOTALL,
 )
+_TAG = re.compile(rf"(?i),\s*(?:right|correct|(?:{_AUXILIARIES})(?:n.t)? \w+)?\W*$")
 _YES_OR_NO = re.compile(r"(?i)(yes|no|true|false)(?:\s*[,.!:;–—-]\s*|$)")
 _REFUSAL = re.compile(
-    r"(?i)\W*(unanswerable|unknown|not enough information|no answer)\W*$"
+    r"(?i)\W*(unanswerable|unknown|not enough information|no answer|n/a)\W*$"
     r"|\W*(I|(the )?(passage|text|context|document)s?) (do|does|can) ?(no|n.|.)t "
     r"(know|tell|say|state|mention|specify|answer|provide)[^.;]*\W*$"
 )
+_THE_TEXT = r"the (?:given |provided )?(?:passage|text|context|document)s?(?: given| provided)?"
+# What a chat model says around its answer, and claims nothing about the passage.
+_MANNERS = re.compile(
+    rf"""(?ix)(?:^|(?<=[.!?]\ ))(?:(?:
+    (?:sure|certainly|of\ course)[,.!] | (?:I\ )?hope\ (?:that|this)\ helps[.!]?
+    | let\ me\ know\ if[^.!?]*[.!]? | (?:the\ )?answer(?:\ is\b:?|:)
+    | (?:according\ to|based\ on)\ (?-x:{_THE_TEXT}),
+    | (?-x:{_THE_TEXT})\ (?:says|states|mentions)\ that\b )\ *)+"""
+)
+_POINTS_AT_IT = re.compile(r"(?:It|That|They) (?:is|was|are|were) (?=\S+(?: \S+){0,2}$)")
 LEANS_BACK = re.compile(rf"(?i)\b(?:{_PRONOUNS})\b")
 """A sentence with a pronoun may need the one before it."""
 
 
 def content_words(text: str) -> set[str]:
     """In a form that makes "Thirty days" equal "30 day", and "can't" equal "not"."""
-    plain = alpha2digit(_NEGATION.sub(NOT, plain_spelling(text)), "en", threshold=0)
-    words = _WORD.findall(re.sub(r"(?<=\d)(?:st|nd|rd|th)\b", "", plain.replace("%", " percent")))
-    return {word.replace(",", "").removesuffix("s") for word in words if not _EMPTY.fullmatch(word)}
+    return set(_content_in_order(text))
+
+
+def _content_in_order(text: str) -> list[str]:
+    plain = _NEGATION.sub(NOT, plain_spelling(text))
+    plain = _SCALED.sub(lambda match: f"{float(match[1]) * _SCALES[match[2]]:.0f}", plain)
+    plain = alpha2digit(plain, "en", threshold=0)
+    for pattern, spelling in _RESPELLINGS.items():
+        plain = re.sub(pattern, spelling, plain)
+    words = (word for word in _WORD.findall(plain) if not _EMPTY.fullmatch(word))
+    return [word.replace(",", "").removesuffix("s") for word in words]
 
 
 def numbers_in(words: set[str]) -> set[str]:
-    return {word for word in words if word[0].isdigit()}
+    return {word for word in words if word[-1].isdigit()}
+
+
+def changes_a_unit(claim: str, sentence: str) -> bool:
+    """As "25 feet" does of "25 metres", which both checkers overlook."""
+    claimed, said = (
+        {pair for pair in pairwise(words) if pair[0][-1].isdigit() and _UNITS.fullmatch(pair[1])}
+        for words in map(_content_in_order, (claim, sentence))
+    )
+    return not {number for number, _ in claimed - said}.isdisjoint(number for number, _ in said)
 
 
 def names_in(text: str) -> set[str]:
@@ -82,6 +130,18 @@ def is_statement(answer: str) -> bool:
     )
 
 
+def bare(answer: str, question: str) -> str:
+    """Without the words around it: "Sure! It is 30 days." becomes "30 days."."""
+    answer = _MANNERS.sub("", answer).strip() or answer
+    match = None if is_polar(question) else _POINTS_AT_IT.match(answer)
+    return answer[match.end() :] if match else answer
+
+
+def is_empty(claim: str) -> bool:
+    """As "They do not." is, without its question."""
+    return content_words(claim) <= {NOT}
+
+
 def is_refusal(answer: str) -> bool:
     """A language model declines in words."""
     return not answer.strip() or bool(_REFUSAL.match(answer))
@@ -94,7 +154,7 @@ def asked_statement(question: str) -> str:
         subject = re.sub("^any", "some", subject)
         verb = "" if verb.lower() in ("do", "does", "did") else f" {verb.lower()}"
         return f"{subject[0].upper()}{subject[1:]}{verb}{rest}."
-    return question.strip().removesuffix("?") + "."
+    return _TAG.sub("", question).rstrip("? ") + "."
 
 
 def is_polar(question: str) -> bool:

@@ -4,7 +4,7 @@ import regex
 
 _LATIN_RUN = regex.compile(r"\p{Latin}+")
 _OTHER_SCRIPT_RUN = regex.compile(r"[\p{L}--\p{Latin}]+", regex.VERSION1)
-_CHARACTERS_SAMPLED = 1000
+_CHARACTERS_SAMPLED, _ENOUGH_WORDS = 1000, 8
 # Word vectors know the commonest words of other languages, so a count of unknown words misses them.
 _ENGLISH = frozenset(
     """the of and to is are was were for with that this it by from at be has have had which who
@@ -32,3 +32,10 @@ def is_foreign(text: str) -> bool:
     if len(set(foreign)) < 2:
         return False
     return len(foreign) > 3 * sum(word.lower() in _ENGLISH for word in words)
+
+
+def lacks_english(text: str) -> bool:
+    """Prose with none of English's commonest words is in some language that is not listed here."""
+    words = _LATIN_RUN.findall(text)
+    is_prose = sum(map(str.islower, words)) >= _ENOUGH_WORDS
+    return is_prose and _ENGLISH.isdisjoint(map(str.lower, words))
