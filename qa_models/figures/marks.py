@@ -32,22 +32,24 @@ def chosen_span(choosable: dict[str, Span], option: str) -> Span:
 def marks_on(
     text: int, panes: Sequence[Pane], when: dict[str, str], chosen: Span | None
 ) -> Iterator[Mark]:
-    """With none `chosen`, each pane's explained answer. The window follows the last pane."""
+    """With none `chosen`, each pane's explained answer. The window follows what is new."""
 
     def mark(positions: range, **look: Any) -> Mark:
         return Mark(when=when, text=text, first=positions.start, last=positions.stop - 1, **look)
 
+    lengths = [len(pane.reading.passage_tokens) for pane in panes]
+    added = range(min(lengths), max(lengths))
     for pane in panes:
         reading = pane.at(when["version"])
         span = chosen or reading.chosen or reading.candidates[0]
         positions = positions_of(reading, span)
         is_answer = reading.answer and positions == positions_of(reading, reading.answer)
         kind = "guess" if not is_answer else "bar" if len(panes) > 1 else "answer"
-        yield mark(positions, kind=kind, colour=pane.colour, is_followed=pane is panes[-1])
+        is_followed = pane is panes[-1] and not added
+        yield mark(positions, kind=kind, colour=pane.colour, is_followed=is_followed)
         for start, end in span.masked if isinstance(span, Round) else ():
             yield mark(tokens_within(reading.passage_tokens, start, end), kind="masked")
     if expected := panes[0].expected:
         yield mark(positions_of(panes[0].reading, expected), kind="expected")
-    lengths = [len(pane.reading.passage_tokens) for pane in panes]
-    if added := range(min(lengths), max(lengths)):
-        yield mark(added, kind="added")
+    if added:
+        yield mark(added, kind="added", is_followed=True)

@@ -176,7 +176,8 @@ export class Words {
     element.style.setProperty("--bars", String(barLevels(marks).length));
     element.setAttribute("aria-label", `The ${side}; arrow keys move, Enter selects a word`);
     element.replaceChildren(content);
-    const answer = marks[0] && !isFar(marks[0].first) ? marks[0].first : undefined;
+    const followed = marks.find(({ is_followed }) => is_followed) ?? marks[0];
+    const answer = followed && !isFar(followed.first) ? followed.first : undefined;
     const middle = words.length > stop - start ? (start + stop) >> 1 : 0;
     this.opening = this.spans.get(answer ?? middle);
     if (this.opening) this.opening.tabIndex = 0;

@@ -9,12 +9,20 @@ import { KINDS } from "../pointer.js";
 import { same } from "../state.js";
 import { barLevels, decorate } from "../words.js";
 import { hit, layOut, lineOf, TITLE_HEIGHT } from "./layout.js";
-import { isWindowed, rowWindow } from "./picture.js";
+import { rowWindow } from "./picture.js";
 
 /** @typedef {{isOpen(model: string): boolean, toggle(model: string): void}} Opener */
 
 // In pixels: rows further above the words are scrolled off, so that the words are in sight.
 const MOST_ABOVE = 240;
+const [LONG_PASSAGE, MAP_BAR_HEIGHT] = [80, 40];
+
+/**
+ * Whether it scrolls in a box, as the line that matters may lie far down.
+ * @param {Panel} panel
+ */
+const isBoxed = ({ text, marks }) =>
+  text.words.length > LONG_PASSAGE || marks.some(({ kind }) => kind === "added");
 
 /** @type {Record<string, [across: number, down: number] | undefined>} */
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
@@ -197,7 +205,7 @@ export class PanelView {
       0;
     const before = bottom();
     change();
-    this.element.closest(".ss-windowed")?.scrollBy(0, bottom() - before);
+    this.element.closest(".ss-boxed")?.scrollBy(0, bottom() - before);
     scrollBy(0, bottom() - before);
   }
 
@@ -319,20 +327,23 @@ export class PanelList {
     this.opener = opener;
     this.stop = pointer.subscribe((kind) => {
       const spot = kind === "selected" && pointer.selected?.spots[0];
-      if (spot && spot.text === this.windowed?.panel?.text) this.bringIn(spot.position);
+      if (spot && spot.text === this.boxed?.panel?.text) this.bringIn(spot.position);
     });
   }
 
-  get windowed() {
-    return this.views.find(({ panel }) => panel && isWindowed(panel));
+  get boxed() {
+    return this.views.find(({ panel }) => panel && isBoxed(panel));
   }
 
   /** Scrolls the box to the word, unless it is in sight. */
-  bringIn(/** @type {number} */ position, isForced = false, windowed = this.windowed) {
+  bringIn(/** @type {number} */ position, isForced = false, boxed = this.boxed) {
     const { element } = this;
-    const line = windowed?.layout && lineOf(windowed.layout, position);
+    const line = boxed?.layout && lineOf(boxed.layout, position);
     if (!line) return;
-    const top = windowed.element.offsetTop - element.scrollTop;
+    // Room for the last line to rise above the end of the first screen.
+    const hidden = element.getBoundingClientRect().bottom + scrollY - innerHeight + MAP_BAR_HEIGHT;
+    if (isForced) element.style.setProperty("--spare", `${clamp(hidden, 0, MOST_ABOVE)}px`);
+    const top = boxed.element.offsetTop - element.scrollTop;
     const isSeen = top + line.bottom > 0 && top + line.top < element.clientHeight;
     if (isForced || !isSeen)
       element.scrollTop += top + Math.max(line.top, line.wordsTop - MOST_ABOVE);
@@ -342,19 +353,19 @@ export class PanelList {
    * Scrolls to the word that a passage's panel opens on; with `movesPage`, the page too.
    * @param {Text} [text] The passage, where there are several.
    */
-  goToCentre(movesPage = false, text = this.windowed?.panel?.text) {
+  goToCentre(movesPage = false, text = this.boxed?.panel?.text) {
     const view = this.views.find(({ panel }) => panel?.text === text) ?? this.views[0];
     const { panel, labels } = view ?? {};
     if (panel?.centre === undefined) return;
-    if (isWindowed(panel)) this.bringIn(panel.centre, true, view);
+    if (isBoxed(panel)) this.bringIn(panel.centre, true, view);
     const word = movesPage && labels?.querySelector(`[data-position="${panel.centre}"]`);
     if (word) word.scrollIntoView({ block: "nearest" });
   }
 
   /** @type {(panels: Panel[], contrast: number) => void} */
   show(panels, contrast) {
-    const [before, now] = [this.windowed?.panel, panels.find(isWindowed)];
-    this.element.classList.toggle("ss-windowed", Boolean(now));
+    const [before, now] = [this.boxed?.panel, panels.find(isBoxed)];
+    this.element.classList.toggle("ss-boxed", Boolean(now));
     for (const view of this.views.splice(panels.length)) {
       view.dispose();
       view.element.remove();

@@ -56,7 +56,7 @@ export function likenessTool({ store, call }) {
     grid.addEventListener("keydown", (event) => moveFocus(event, buttons, members.length - 1));
     return h(
       "div",
-      { style: `--columns: ${members.length}` },
+      {},
       h("h4", {}, subject),
       h("p.ss-caption", {}, summary),
       h("div", {}, grid),
