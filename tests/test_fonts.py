@@ -46,3 +46,12 @@ def test_a_rare_letter_is_drawn_or_explained(load, tmp_path, monkeypatch, is_ins
     words = " ".join(text.get_text() for text in figure.findobj(Text))
     assert (RARE in words) == is_installed
     assert ("U+18B00" in words and "No installed font" in words) != is_installed
+
+
+@pytest.mark.filterwarnings("error:Glyph")
+def test_an_emoji_with_no_font_is_named_and_gets_no_warning(load, monkeypatch):
+    monkeypatch.setattr(fonts, "_installed", dict)
+    figure = load("bidaf").ask("Ann flew a 🚀 to 🇩🇪 and said 👍🏽.", "Who flew the 🚀?").figure()
+    words = " ".join(text.get_text() for text in figure.findobj(Text))
+    assert "Who flew the [rocket]?" in words and "[thumbs up sign]" in words
+    assert "U+" not in words and "No installed font" not in words

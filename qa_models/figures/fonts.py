@@ -1,10 +1,16 @@
 """Installed fonts for the characters that Matplotlib's own lacks."""
 
+import unicodedata
 from contextlib import suppress
 from functools import cache
 
+import regex
 from matplotlib import font_manager
 from matplotlib.ft2font import FT2Font
+
+_EMOJI = regex.compile(
+    r"(?P<picture>\p{Extended_Pictographic})|(?P<flag>\p{RI})|\p{Emoji_Component}"
+)
 
 
 def fonts_for(text: str) -> tuple[list[str], set[str]]:
@@ -21,6 +27,18 @@ def fonts_for(text: str) -> tuple[list[str], set[str]]:
         if not lacking:
             break
     return families, lacking
+
+
+def spelt(character: str) -> str:
+    """In place of one that no font has. Matplotlib cannot draw the usual fonts of emoji."""
+    if not (emoji := _EMOJI.match(character)):
+        return f"U+{ord(character):04X}"
+    name = unicodedata.name(character, "emoji")
+    return f"[{name.lower()}]" if emoji["picture"] else name[-1] if emoji["flag"] else ""
+
+
+def needs_font(lacking: set[str]) -> bool:
+    return not all(map(_EMOJI.match, lacking))
 
 
 @cache

@@ -22,7 +22,7 @@ from matplotlib.text import Text
 
 from ..errors import InputError
 from ..support.jobs import raise_if_cancelled, report_piece
-from .fonts import fonts_for
+from .fonts import fonts_for, needs_font, spelt
 from .picture import PALETTES, Heatmap
 from .printout import Cells, Panel, Printout
 
@@ -78,7 +78,7 @@ def figure_bytes(draw: Callable[[], Figure], kind: str) -> bytes:
 def printout_figure(printout: Printout, spell_out_missing: bool = True) -> Figure:
     """Lines of a fixed cell size, so that every label stays legible.
 
-    With `spell_out_missing`, a character that no installed font has is written as its code point.
+    With `spell_out_missing`, a character that no installed font has is named.
     """
     families, lacking = fonts_for(_all_text(printout))
     printout = _legible(printout, lacking if spell_out_missing else set())
@@ -138,9 +138,8 @@ def draw_on(ax: Axes | Sequence[Axes], printout: Printout) -> Figure:
     for axes, (panel, cells) in zip(places, maps, strict=True):
         _draw_heatmap(axes, axes.inset_axes((1.02, 0, 0.025, 1)), cells, printout.contrast)
         if not is_divided or cells is panel.cells[-1]:
-            _label_words(
-                axes, replace(panel, axis=f"{panel.axis}\n{_NO_FONT}") if lacking else panel
-            )
+            advice = f"\n{_NO_FONT}" * needs_font(lacking)
+            _label_words(axes, replace(panel, axis=panel.axis + advice))
         _fall_back_on(families, axes)
     # Axes may belong to a subfigure, whose own `figure` is the whole.
     return given[0].figure.figure
@@ -273,12 +272,12 @@ def _fall_back_on(families: Sequence[str], drawing: Artist) -> None:
 
 
 class Lettering(NamedTuple):
-    """Makes users' text fit for print. The characters in `spelt_out` become code points."""
+    """Makes users' text fit for print. The characters in `spelt_out` have no font."""
 
     spelt_out: set[str]
 
     def line(self, text: str) -> str:
-        return "".join(f"U+{ord(c):04X}" if c in self.spelt_out else c for c in _printable(text))
+        return "".join(spelt(c) if c in self.spelt_out else c for c in _printable(text))
 
     def labels(self, words: Sequence[str]) -> tuple[str, ...]:
         return tuple(
@@ -287,7 +286,7 @@ class Lettering(NamedTuple):
         )
 
     def heading(self, lines: Sequence[str]) -> tuple[str, ...]:
-        return *map(self.line, lines), *([_NO_FONT] if self.spelt_out else [])
+        return *map(self.line, lines), *([_NO_FONT] if needs_font(self.spelt_out) else [])
 
 
 def _legible(printout: Printout, spelt_out: set[str]) -> Printout:
