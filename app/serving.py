@@ -57,6 +57,7 @@ def serve(
     models = [models] if isinstance(models, str | Path | Reader) else models
     taught = None if lesson is None else read_lesson(lesson)
     if taught:
+        sys.stderr.writelines(f"{notice}\n" for notice in taught.notices)
         given = [model.name if isinstance(model, Reader) else str(model) for model in models]
         models = [*models, *outside_readers(taught, given, device)]
     served = ServedModels.load(

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from qa_models.data.files import read_questions, read_text
+from qa_models.data.files import read_questions
 from qa_models.errors import DataError
 
 TEXT = 'Banned, "Ann" left; Ann came back.'
@@ -163,7 +163,7 @@ def test_limits_on_rows_and_bytes(read, monkeypatch, tmp_path):
     with (tmp_path / "huge.csv").open("wb") as file:
         file.truncate(10**10)
     with pytest.raises(DataError, match="limit of 250 MB"):
-        read_text(tmp_path / "huge.csv")
+        read_questions(tmp_path / "huge.csv")
 
 
 def test_a_file_of_only_unanswerable_rows_keeps_its_labels(read):

@@ -54,6 +54,34 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, encoding, line_end
     assert (lesson.title, lesson.steps) == (usual.title, usual.steps)
 
 
+@pytest.mark.parametrize(
+    ("encoding", "name", "words"),
+    [
+        ("cp1250", "Windows-1250", "Přečtěte si otázku. Které slovo je důležité?"),
+        ("shift_jis", "Shift-JIS", "質問を読んでください。"),
+        ("cp1252", "Windows-1252", "Où regarde « Voss » ? C’est très facile."),
+    ],
+)
+def test_a_file_that_is_not_in_unicode_is_read_with_a_notice(tmp_path, encoding, name, words):
+    (tmp_path / "mine.md").write_bytes(f"{FIRST}{words}\n".encode(encoding))
+    lesson = read_lesson(tmp_path / "mine.md")
+    assert lesson.steps[0].html == f"<p>{words}</p>\n"
+    assert f"mine.md: The file is not in Unicode, and was read as {name}." in lesson.notices[0]
+
+
+@pytest.mark.parametrize(
+    "matter", ['---\ntitle: "Mills"\n# draft\n---', "+++\ntitle = 'Mills'\n+++"]
+)
+def test_students_see_no_comment_and_no_front_matter(matter):
+    hidden = f"<!-- The key.\n## Spare\n{LINK}\n```toml\ntool = 'Edit'\n```\n-->"
+    words = "Who? <!-- Voss -->Write `<!-- so -->`, or <!-- alone."
+    text = "\n".join([matter, second('question = "<!-- a -->"'), hidden, words])
+    lesson = parse_lesson("a.md", text.replace("\n", "\r\n"))
+    assert (lesson.title, lesson.steps[1].state.question) == ("Mills", "<!-- a -->")
+    shown = "<p>Who? Write <code>&lt;!-- so --&gt;</code>, or &lt;!-- alone.</p>\n"
+    assert [step.html for step in lesson.steps] == ["", shown]
+
+
 @pytest.mark.parametrize("form", ["{}", "<{}>", "`{}`", "[]({})", "```\n{}\n```", "[here]: {}"])
 def test_a_link_may_be_pasted_in_any_form(form):
     pasted = form.format(f"http://127.0.0.1:7860/{LINK}")
@@ -76,6 +104,7 @@ def test_a_link_may_be_pasted_in_any_form(form):
         (f"{FIRST}## Two\n\n{LINK[:-9]}", 9, "cut short"),
         (f"{FIRST}## Two\n{LINK}\n{LINK}", 9, "already has a share link"),
         (f"{FIRST}```toml\n```", 7, "already has a toml block"),
+        (f"---\nby: me\n---\n<!--\n-->\n{FIRST}<!-- The key", 12, "never closed"),
         (FIRST + "## More\n" * 100, 106, "100 steps at most"),
     ],
 )
@@ -132,10 +161,17 @@ def test_a_copied_step_is_readable_and_holds_only_what_is_on_show():
     )
 
 
+def test_a_copied_step_names_its_stage():
+    worked = {"tool": "How it works", "stage": "Attention flow", "worked_row": 0}
+    step = step_of(State(passage="P", question="Q", heads={"": (None, None)}, **worked))
+    assert step.endswith('stage = "Attention flow"\nworked_row = 0\n```\n')
+
+
 @pytest.mark.parametrize(
     ("setting", "cause"),
     [
         ('model = "bidaff"', "bidaff"),
+        ('tab = "compare"\ncompared = ["bidaf", "bidaff"]', "bidaff"),
         (f'edits = [{{kind = "block", target = "{C2Q}", word = 50}}]', "lies outside"),
         ('stage = "Atention"', "The stages of bidaf are"),
         ('worked_map = "context-to-question"', "It has: context_to_question"),
@@ -170,10 +206,10 @@ def test_the_command_says_what_its_file_lacks_and_when_it_is_large(
     spanscope, tmp_path, monkeypatch
 ):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "mine.md").write_text(second('tab = "dataset"'))
+    (tmp_path / "mine.md").write_text(second('tab = "dataset"') + "Voilà, c’est ça.", "cp1252")
     usual = spanscope("lesson", "mine.md").err
     assert "line 8: This step shows the Dataset tab" in usual
-    assert "large" not in usual
+    assert "read as Windows-1252" in usual and "large" not in usual
     size = (tmp_path / "mine.html").stat().st_size
     for limit, is_large in ((size, False), (1000, True)):
         monkeypatch.setattr("qa_models.viewer.lessons.offline.BYTES_FOR_TEN_STEPS", limit)

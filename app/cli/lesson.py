@@ -40,6 +40,8 @@ def lesson(
     from qa_models.viewer.models import Models
 
     taught = read_lesson(file)
+    for notice in taught.notices:
+        tell(notice)
     if output is None:
         output = Path(f"{file.stem}.html")
         if output.exists() and not is_page_of(output, MODULES / "lessons" / "offline.js"):

@@ -19,6 +19,13 @@ PDF, WORD, WEB_PAGE = "a PDF", "a Word document", "a web page"
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 # Mac Roman is left out: on a short file, chardet sometimes takes Windows-1252 for it.
 _OTHER_ENCODINGS = {"cp1252": "Windows-1252", "gb18030": "GB18030 (GBK)"}
+ANY_LANGUAGE = _OTHER_ENCODINGS | {
+    **{f"cp{page}": f"Windows-{page}" for page in (1250, 1251, 1253, 1254, 1255, 1256, 1257)},
+    "cp932": "Shift-JIS",
+    "cp949": "Windows-949",
+    "big5hkscs": "Big5",
+}
+"""For a text that need not be English, as a passage must."""
 _GZIP = b"\x1f\x8b"
 _KINDS = {
     rb"%PDF-": PDF,
@@ -123,11 +130,13 @@ def kind_of(content: bytes) -> str | None:
     return next((kind for sign, kind in _KINDS.items() if re.match(sign, content[:512])), None)
 
 
-def decode(name: str, content: bytes, advice: str) -> tuple[str, list[str]]:
+def decode(
+    name: str, content: bytes, advice: str, others: dict[str, str] = _OTHER_ENCODINGS
+) -> tuple[str, list[str]]:
     """The text, and a notice if its encoding had to be guessed."""
     if kind := kind_of(content):
         raise DataError(f"{name} is {kind}; {advice}.")
-    known = [*_UNICODE, *_OTHER_ENCODINGS]
+    known = [*_UNICODE, *others]
     found = chardet.detect(
         content, max_bytes=len(content) + 1, include_encodings=known, compat_names=False
     )
@@ -138,7 +147,7 @@ def decode(name: str, content: bytes, advice: str) -> tuple[str, list[str]]:
     if encoding in _UNICODE:
         return text, []
     return text, [
-        f"The file is not in Unicode, and was read as {_OTHER_ENCODINGS[encoding]}. "
+        f"The file is not in Unicode, and was read as {others[encoding]}. "
         "If some letters look wrong, save it as UTF-8."
     ]
 

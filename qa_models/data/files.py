@@ -9,7 +9,7 @@ from ..errors import DataError
 from ..support import limits
 from ..support.progress import Progress, no_progress
 from .collection import QuestionFile, collect
-from .contents import decode, named, read_bytes, unpack
+from .contents import named, read_bytes, unpack
 from .documents import parse_document
 from .formats import FILE_FORMATS
 from .formats.base import FileFormat, Source
@@ -22,13 +22,7 @@ __all__ = [
     "QuestionFile",
     "parse_questions",
     "read_questions",
-    "read_text",
 ]
-
-
-def read_text(path: Path, most_bytes: int = limits.FILE_BYTES) -> str:
-    content = unpack(path.name, read_bytes(path, most_bytes), most_bytes)
-    return decode(path.name, content, "save it as plain text")[0]
 
 
 def decode_passage(name: str, content: bytes) -> tuple[str, list[str]]:

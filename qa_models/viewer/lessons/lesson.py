@@ -10,8 +10,9 @@ from typing import Any
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from msgspec import Struct
+from msgspec.structs import replace
 
-from ...data.files import read_text
+from ...data.contents import ANY_LANGUAGE, decode, read_bytes, unpack
 from ...errors import InputError, SpanScopeError
 from ...figures.field_rules import TEXTS, VIEWER
 from ...support.defaults import DEFAULT_MODEL
@@ -28,6 +29,14 @@ _LINK = re.compile(
     r"(?:\[(?P<label>[^\[\]]{0,200})\]\(|^ {0,3}\[[^\]]+\]: *|(?<![^\s(]))"
     r"[^\s#()]*(?P<fragment>#v\d+\.(?!\d)[\w=-]*)[>`]?(?(label)\)?)"
 )
+_FRONT_MATTER = re.compile(r"\s*(---|\+\+\+) *\n(?=[\w-]+ *[:=]).*?^(?:\1|\.\.\.) *$", re.S | re.M)
+_TITLE = re.compile(r"""^title *[:=] *(["']?)(.+)\1 *$""", re.M | re.I)
+# Code is matched too, so that what looks like a comment within it stays.
+_COMMENT = re.compile(
+    r"^[ >*+.\d-]*(?P<fence>```|~~~)`*[^`\n]*\n.*?(?:^[ >]*(?P=fence)|\Z)|`[^`\n]+`"
+    r"|(?P<comment><!--.*?(?:(?P<end>-->)|\Z))",
+    re.S | re.M,
+)
 
 
 class Step(Struct, frozen=True):
@@ -40,11 +49,12 @@ class Step(Struct, frozen=True):
 
 
 class Lesson(Struct, frozen=True):
-    """`name` is that of its file."""
+    """`name` is that of its file, and `notices` are for the teacher who opened it."""
 
     name: str
     title: str
     steps: list[Step]
+    notices: Sequence[str] = ()
 
     @contextmanager
     def blaming(self, step: Step) -> Iterator[None]:
@@ -62,7 +72,9 @@ def read_lesson(source: str | Path) -> Lesson:
         path = ASSETS / "lessons" / f"{source}.md"
     elif not path.suffix and not path.exists():
         raise InputError(f"There is no file {path}. The bundled lessons: {', '.join(BUNDLED)}.")
-    return parse_lesson(path.name, read_text(path, _MOST_BYTES))
+    content = unpack(path.name, read_bytes(path, _MOST_BYTES), _MOST_BYTES)
+    text, notices = decode(path.name, content, "save it as plain text", ANY_LANGUAGE)
+    return replace(parse_lesson(path.name, text), notices=[f"{path.name}: {n}" for n in notices])
 
 
 @cache
@@ -78,15 +90,31 @@ def _mistake(name: str, line: int, cause: object) -> InputError:
     return InputError(f"{name}, line {line}: {cause}")
 
 
+def _line_ends(text: str) -> str:
+    """What is left of a part that students do not see, so that later lines keep their numbers."""
+    return "\n" * text.count("\n")
+
+
 class _Parser:
     """It takes the headings and the states out of `lines`, which leaves the teacher's words."""
 
     def __init__(self, name: str, text: str) -> None:
         # A no-break space, which is easily typed after a hash, would hide a heading.
-        text = re.sub(r"(?<=#)\xa0", " ", text)
-        self.name, self.lines = name, re.split(r"\r\n?|\n", text)
+        text = re.sub(r"\r\n?", "\n", re.sub(r"(?<=#)\xa0", " ", text))
+        self.name, self.title = name, Path(name).stem
+        if matter := _FRONT_MATTER.match(text):
+            self.title = title[2] if (title := _TITLE.search(matter[0])) else self.title
+            text = _line_ends(matter[0]) + text[matter.end() :]
+        text = _COMMENT.sub(self._without_comment, text)
+        self.lines = text.split("\n")
         self.references: dict[str, Any] = {}
         self.tokens = _MARKDOWN.parse(text, self.references)
+
+    def _without_comment(self, found: re.Match[str]) -> str:
+        if found["comment"] and not found["end"] and found.string[found.start() - 1] == "\n":
+            line = found.string.count("\n", 0, found.start()) + 1
+            raise _mistake(self.name, line, "This comment is never closed. End it with “-->”.")
+        return _line_ends(found[0]) if found["end"] else found[0]
 
     def lesson(self) -> Lesson:
         titles = self._headings("##")
@@ -111,7 +139,7 @@ class _Parser:
                 raise _mistake(self.name, line, f"{cause}, from a share link or a toml block.")
             html = self._html(self.lines[start if steps else 0 : stop])
             steps.append(Step(titles[start], html, state, line))
-        return Lesson(self.name, next(iter(names.values()), Path(self.name).stem), steps)
+        return Lesson(self.name, next(iter(names.values()), self.title), steps)
 
     def _headings(self, markup: str) -> dict[int, str]:
         """Each one's words, by its place in `lines`."""

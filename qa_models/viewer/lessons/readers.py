@@ -23,9 +23,11 @@ def check_steps(lesson: Lesson, models: Models, unready: Collection[str] = ()) -
                     replies_for(whole_of(step.state, models, choice.name, choice.centre), choice)
                 if models.reads_alone(step.state):
                     continue
-                reading = panes_of(step.state, models)[0].reading
+                pane = panes_of(step.state, models)[0]
+                if pane.left_out:
+                    raise InputError(pane.left_out[0])
                 if not step.state.is_comparison:
-                    _check_names(step.state, reading)
+                    _check_names(step.state, pane.reading)
 
 
 def _check_names(state: State, reading: Reading) -> None:
