@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from benchmarks.tiny_writers import writer
 from qa_models import Span, Token
+from qa_models.errors import SpanScopeError
 from qa_models.figures.agreement import coloured
 from qa_models.figures.compose import picture_of
 from qa_models.figures.likeness import correlations, on_words
@@ -194,3 +195,16 @@ def test_weights_move_to_other_tokens_letter_by_letter(cuts, other_cuts):
 )
 def test_a_symbol_tells_answers_apart_and_a_writers_punctuation_does_not(first, second, are_same):
     assert (telling_words(first) == telling_words(second)) == are_same
+
+
+def test_a_model_that_cannot_answer_is_left_out_and_the_page_and_its_files_say_so(load):
+    state, models = (
+        STATE.changed(compared=("absent", "bidaf"), second_question="Who?"),
+        Models(load),
+    )
+    panes = panes_of(state, models)
+    assert [pane.name for pane in panes] == ["bidaf", "bidaf (changed)"]
+    for kind in ("svg", "json"):
+        assert b"absent is left out." in export_bytes(state, panes, kind)
+    with pytest.raises(SpanScopeError, match="absent"):
+        panes_of(state.changed(compared=("absent",)), models)

@@ -60,7 +60,8 @@ class Comparer:
         heatmaps.sort(key=lambda each: [*leading, each.along].index(each.along))
         likeness = [*likeness_of(self.panes, order)]
         passages = [*dict.fromkeys(self.passages[number] for number in usual)]
-        comparison = Comparison(agreement_of(self.panes), groups, likeness, passages)
+        left_out = self.panes[0].left_out
+        comparison = Comparison(agreement_of(self.panes), groups, likeness, passages, left_out)
         return replace(picture, heatmaps=heatmaps, comparison=comparison)
 
     def usual(self, number: int) -> int:

@@ -23,6 +23,7 @@ def record_of(panes: Sequence[Pane], choices: Choices) -> dict[str, Any]:
     printout = printout_of(panes, choices)
     if comparison := printout.comparison:
         record["agreement"] = comparison.agreement
+        record["left_out"] = comparison.left_out
         record["groups"] = [[panes[at].name for at in each.panes] for each in comparison.groups]
         record["likeness"] = {
             each.subject: {"names": [panes[at].name for at in each.panes], "values": each.values}

@@ -32,6 +32,8 @@ class Pane:
     milliseconds: float | None = None
     is_changed: bool = False
     """It holds a comparison's second question or changed passage."""
+    left_out: tuple[str, ...] = ()
+    """Why each model that its comparison lacks could not answer."""
     check: Check | None = None
     """Of the explained answer."""
     deletions: tuple[tuple[int, str], ...] = ()

@@ -190,6 +190,7 @@ class Comparison(Struct, frozen=True):
     likeness: list[Likeness]
     passages: list[int]
     """The text that stands for each passage, as models may cut one into different words."""
+    left_out: tuple[str, ...]
 
 
 AnyPart = TypeVar("AnyPart", bound=Part)

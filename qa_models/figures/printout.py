@@ -178,6 +178,7 @@ def _groups(panes: Sequence[Pane], comparison: Comparison) -> Iterator[str]:
             yield members[0].check.summary
     if len(panes) > 1:
         yield comparison.agreement
+    yield from comparison.left_out
     yield from (f"{table.subject}. {table.summary}" for table in comparison.likeness)
 
 

@@ -9,7 +9,7 @@ import torch
 
 from ..attention.rewrites import carry_edits, compile_edits
 from ..data.examples import bundled_examples
-from ..errors import InputError
+from ..errors import BusyError, InputError, SpanScopeError
 from ..figures.agreement import coloured
 from ..figures.charts import GREY
 from ..figures.pane import CHANGED, Pane
@@ -63,15 +63,27 @@ def _compared(state: State, models: Models) -> list[Pane]:
         raise InputError("Choose at least one model.")
     changes = {"question": state.second_question, "passage": state.second_passage}
     changes = {field: text for field, text in changes.items() if text.strip()}
-    panes = []
+
+    def of_model(model: str) -> list[Pane]:
+        own, label = state.changed(model=model), models.label(model)
+        first = replace(_pane(model, own, models), label=label)
+        if not changes:
+            return [first]
+        second = _pane(model + CHANGED, own.changed(**changes, expected=None), models)
+        return [first, replace(second, label=label + CHANGED, is_changed=True)]
+
+    panes, refusals = list[Pane](), dict[str, SpanScopeError]()
     for model in dict.fromkeys(state.compared):
-        own = state.changed(model=model)
-        label = models.label(model)
-        panes.append(replace(_pane(model, own, models), label=label))
-        if changes:
-            pane = _pane(model + CHANGED, own.changed(**changes, expected=None), models)
-            panes.append(replace(pane, label=label + CHANGED, is_changed=True))
-    return coloured(panes)
+        try:
+            panes += of_model(model)
+        except BusyError:
+            raise
+        except SpanScopeError as error:
+            refusals[model] = error
+    if not panes:
+        raise refusals[state.compared[0]]
+    left_out = tuple(f"{model[:60]} is left out. {why}" for model, why in refusals.items())
+    return coloured([replace(pane, left_out=left_out) for pane in panes])
 
 
 def challenged(state: State, models: Models) -> State:

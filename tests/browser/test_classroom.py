@@ -36,7 +36,7 @@ def pasted(page):
 def test_nothing_typed_is_lost_and_only_what_is_on_show_is_copied(page):
     view, passage = viewer(page), box(page, "Passage")
     assert page.evaluate("[isSecureContext, !!navigator.clipboard]") == [False, False]
-    expect(view.locator(".ss-status")).to_contain_text("elsewhere is left out")
+    expect(view.locator(".ss-summary")).to_contain_text("elsewhere is left out")
     expect(view.locator(".ss-group")).to_have_count(1)
 
     press(page, "Change the passage")

@@ -234,6 +234,7 @@ export class Texts {
     };
     if (comparison) {
       return [
+        noticeList(comparison.left_out),
         answerGroups(store, view, comparison, goTo, this.checking),
         expectedLine(view),
         fromRead(state),

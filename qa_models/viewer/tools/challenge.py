@@ -47,7 +47,7 @@ def challenge(
         )
     if kind == "distract":
         expected = expected_of(state)
-        answers = [expected.text or ""] if expected and not state.answer else None
+        answers = [expected.text or "", *expected.others] if expected and not state.answer else None
         lure = distract(reader, sentence=sentence, answers=answers, **asked)
         appended = lure.passage.removeprefix(models.read(state).reading.passage)
         return Finding(kind, lure.summary, appended=appended or None)

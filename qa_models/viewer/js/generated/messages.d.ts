@@ -66,6 +66,7 @@ export interface Comparison {
   groups: Array<Group>;
   likeness: Array<Likeness>;
   passages: Array<number>;
+  left_out: Array<string>;
 }
 export interface DatasetChoice {
   search: string;
@@ -184,6 +185,7 @@ export interface Lesson {
   name: string;
   title: string;
   steps: Array<Step>;
+  notices: Array<string>;
 }
 export interface Likeness {
   subject: string;
