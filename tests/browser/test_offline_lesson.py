@@ -35,7 +35,7 @@ def file(load, tmp_path_factory):
 
 
 def expect_reading(page, reading):
-    expect(viewer(page).locator(".ss-edits li")).to_have_text(reading.describe_edits())
+    expect(viewer(page).locator(".ss-edits:visible li")).to_have_text(reading.describe_edits())
     expect(viewer(page).locator(".ss-answer strong")).to_have_text(reading.answer.text)
     upper, lower = drawn(page)
     np.testing.assert_allclose(upper.cells.T, reading.map(C2Q).weights, atol=1e-4)
@@ -65,6 +65,12 @@ def test_every_edit_verdict_and_row_is_that_of_a_real_pass(visit, file, load):
     expect(tool.get_by_role("button", name="Block")).to_have_count(0)
     tools = viewer(page).locator(".ss-toolbar button")
     expect(tools).to_have_text(["Edit", "Sources", "Test attention", "How it works"])
+
+    open_tool(page, "Sources")
+    press(page, "Block sentence 2")
+    second = reader.ask(*ASKED).sentences[1]
+    expect_reading(page, reader.ask(*ASKED, edits=[Block(Q2C, second[0], last=second[-1])]))
+    expect(page.get_by_role("button", name="Delete sentence")).to_have_count(0)
 
     press(open_tool(page, "Test attention"), "Test without the edit")
     expect_findings(page, [verdict(reader, *ASKED, direction) for direction in (C2Q, Q2C)])
