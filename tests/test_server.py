@@ -130,7 +130,7 @@ def test_a_file_is_its_uploaders_alone_and_never_on_disk(server):
 @pytest.mark.parametrize(
     ("name", "data", "cause"),
     [
-        ("passage", {}, "cannot be read"),
+        ("document", {}, "cannot be read"),
         ("dataset_open", {"naming": {}}, "open it again"),
         ("dataset_page", {"choice": {"source": "elsewhere"}}, "cannot be read"),
         ("dataset_overview", {"choice": {"models": ["./mine"]}}, "has no model"),

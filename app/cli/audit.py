@@ -119,7 +119,8 @@ def audit(
                 for reader in readers.values()
             ]
             bar.stop()
-            return _report_order(curves, as_json, figure)
+            _report_order(curves, as_json, figure)
+            return
         first, *others = readers.values()
         result = explain.audit(readers if others else first, questions, sample, limit, show)
         challenged = {

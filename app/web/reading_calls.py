@@ -4,8 +4,8 @@ from functools import partial
 from itertools import groupby
 
 from qa_models import SpanScopeError
+from qa_models.data.documents import parse_document
 from qa_models.data.examples import bundled_examples
-from qa_models.data.files import decode_passage
 from qa_models.figures.field_rules import VIEWER
 from qa_models.support import jobs
 from qa_models.support.progress import Progress
@@ -34,7 +34,7 @@ def reading_calls(served: ServedModels, lesson: Lesson | None = None) -> dict[st
         **{name: partial(relay, name) for name in services()},
         "download": download,
         "open": partial(_open, served, lesson),
-        "passage": _open_passage,
+        "document": _open_document,
     }
 
 
@@ -68,6 +68,8 @@ def _open(served: ServedModels, lesson: Lesson | None, data: Data, progress: Pro
     }
 
 
-def _open_passage(data: Data, progress: Progress) -> Data:
-    passage, notices = decode_passage(*converted(data["file"], Upload))
-    return {"passage": passage, "notice": " ".join(notices)}
+def _open_document(data: Data, progress: Progress) -> Data:
+    name, content = converted(data["file"], Upload)
+    jobs.expect(jobs.SECONDS)
+    document, notices = parse_document(name, content)
+    return {"document": document, "notices": notices}

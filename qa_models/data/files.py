@@ -10,7 +10,6 @@ from ..support import limits
 from ..support.progress import Progress, no_progress
 from .collection import QuestionFile, collect
 from .contents import named, read_bytes, unpack
-from .documents import parse_document
 from .formats import FILE_FORMATS
 from .formats.base import FileFormat, Source
 from .formats.python import PYTHON
@@ -23,11 +22,6 @@ __all__ = [
     "parse_questions",
     "read_questions",
 ]
-
-
-def decode_passage(name: str, content: bytes) -> tuple[str, list[str]]:
-    document, notices = parse_document(name, content)
-    return document.text, notices
 
 
 def read_questions(

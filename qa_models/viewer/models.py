@@ -74,7 +74,7 @@ class Models:
     def expect(self, state: State, passes: int) -> None:
         """A tool says first how often it will read the texts. It may then wait, or be refused."""
         reader = self.reader(state.model)
-        request = reader.request(state.passage, state.question)
+        request = reader.request(state.asked, state.question)
         cost, tokens = passes * reader.engine.cost(request), sum(request.lengths)
         if cost > (limit := limits.TOOL_COST * batch_scale(reader.device)):
             raise InputError(

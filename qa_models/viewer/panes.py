@@ -2,23 +2,28 @@
 
 import math
 from bisect import bisect_left
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
+import msgspec
 import torch
 
 from ..attention.rewrites import carry_edits, compile_edits
 from ..data.examples import bundled_examples
 from ..errors import BusyError, InputError, SpanScopeError
+from ..explain.challenges.order import moved_span, rearranged
 from ..figures.agreement import coloured
 from ..figures.charts import GREY
-from ..figures.pane import CHANGED, Pane
+from ..figures.pane import CHANGED, Pane, place_or_text
 from ..inquiry import Inquiry, listed_edits
 from ..support.jobs import raise_if_cancelled
+from ..text.passage import Document, Passage
 from ..text.tokens import Span
 from .deletions import DELETE
 from .models import Models
-from .state import Expected, State
+from .state import Expected, State, passage_fields
 
 _EXAMPLE_NOTE = "set by AI"
 _AFTER_COLOUR = "#e69f00"
@@ -61,8 +66,9 @@ def possible_edits(state: State, models: Models) -> State:
 def _compared(state: State, models: Models) -> list[Pane]:
     if not state.compared:
         raise InputError("Choose at least one model.")
-    changes = {"question": state.second_question, "passage": state.second_passage}
-    changes = {field: text for field, text in changes.items() if text.strip()}
+    changes = _second_passage(state) if state.second_passage.strip() else {}
+    if state.second_question.strip():
+        changes["question"] = state.second_question
 
     def of_model(model: str) -> list[Pane]:
         own, label = state.changed(model=model), models.label(model)
@@ -86,14 +92,22 @@ def _compared(state: State, models: Models) -> list[Pane]:
     return coloured([replace(pane, left_out=left_out) for pane in panes])
 
 
+def _second_passage(state: State) -> dict[str, Any]:
+    name, text = state.second_document, state.second_passage
+    documents = [Document(text, name) if each.name == name else each for each in state.documents]
+    return passage_fields(Passage.of(documents if name and documents else text))
+
+
 def challenged(state: State, models: Models) -> State:
     """The state that asks for what its challenge found, with each edit still on its own words."""
     if (found := state.challenge) is None:
         return state
+    if found.order:
+        return _reordered(state, models, found.order)
     reader = models.reader(state.model)
     engine, edits = reader.engine, listed_edits(state.shortened(reader).edits)
     deletions = [edit for edit in state.edits if edit["kind"] == DELETE]
-    passage = state.passage + (found.appended or "")
+    passage = Passage.of(state.asked).extended(found.appended or "")
     if found.question and edits:
         questions = [question for question, *_ in found.steps]
         done = questions.index(found.question) + 1 if found.question in questions else 0
@@ -102,13 +116,30 @@ def challenged(state: State, models: Models) -> State:
         edits = carry_edits(edits, engine.edit_points, "question", kept)
     if found.appended and edits:
         count = len(models.read(state).reading.passage_tokens)
-        added = max(0, len(engine.tokenize(passage)) - len(engine.tokenize(state.passage)))
+        added = max(0, len(engine.tokenize(passage.text)) - len(engine.tokenize(state.passage)))
         edits = carry_edits(edits, engine.edit_points, "passage", range(count), added)
     return state.changed(
         question=found.question or state.question,
-        passage=passage,
+        **passage_fields(passage),
         edits=(*deletions, *(edit.to_dict() for edit in edits), *filter(None, [found.edit])),
         expected=expected_of(state),
+        challenge=None,
+    )
+
+
+def _reordered(state: State, models: Models, order: Sequence[int]) -> State:
+    """Deleted words are left out of the documents themselves."""
+    before, expected = models.read(state).reading, expected_of(state)
+    inquiry = rearranged(models.reader(state.model), before, order)
+    if expected and expected.text:
+        span = Span(expected.text, expected.start, expected.start + len(expected.text), 0)
+        start = moved_span(span, before.inquiry.passage, order).start
+        expected = msgspec.structs.replace(expected, start=start)
+    return state.changed(
+        **passage_fields(inquiry.passage),
+        edits=tuple(edit.to_dict() for edit in inquiry.options.edits),
+        answer=place_or_text(inquiry.answer) if isinstance(inquiry.answer, Span) else None,
+        expected=expected,
         challenge=None,
     )
 

@@ -16,7 +16,7 @@ from ..figures.square import SquareChoice
 from ..reading import Reading
 from ..support.storage import write_atomically
 from .calls import converted
-from .state import State
+from .state import State, passage_fields
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -102,5 +102,5 @@ def _state_of(whole: "SelfAttention", choices: dict[str, Any]) -> tuple[State, l
         reading = reader.read(inquiry)
         return State.of(reading).changed(square=square), [lone_pane(reading)]
     edits = tuple(edit.to_dict() for edit in inquiry.options.edits)
-    texts = {"passage": inquiry.passage.text, "question": inquiry.question}
+    texts = passage_fields(inquiry.passage) | {"question": inquiry.question}
     return State().changed(**texts, model=reader.name, edits=edits, square=square), []

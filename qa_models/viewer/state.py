@@ -4,12 +4,14 @@ The browser holds it, and `js/state.js` changes it by the rule of each field. Af
 field, run `python -m qa_models.viewer.declarations`.
 """
 
+from dataclasses import replace
 from typing import Annotated, Any, Literal, get_type_hints
 
 import msgspec
 from msgspec import Struct
 
 from ..errors import InputError
+from ..explain.challenges.order import Arrangement
 from ..figures.field_rules import COMPARE, EVERY_TAB, READ, READING, TEXTS, VIEWER, Rule
 from ..figures.pane import place_or_text
 from ..figures.picture import Choices, Position
@@ -17,6 +19,7 @@ from ..figures.square import SquareChoice
 from ..options import OPTIONS, AskOptions
 from ..reader import Reader
 from ..reading import Reading
+from ..text.passage import Document, Passage, PassageLike
 from .calls import converted, plain
 from .deletions import Shortened, shortened
 from .links import DAMAGED_LINK, fields_in, link_of
@@ -31,6 +34,7 @@ SHARED_OPTIONS = [name for name in OPTIONS if name not in _OPTIONS_BY_MODEL]
 _ASKED = Rule(VIEWER, sent="always", is_step=True)
 _HEAD_CHOICE = Rule(VIEWER, by_model=True, sent="always")
 _COMPARED = Rule(COMPARE, sent="for the view", is_step=True)
+_UNSHARED = Rule((), cleared_by=("passage",))
 _WORKED = Rule(READ, _HOW_IT_WORKS, cleared_by=("model",))
 
 
@@ -45,9 +49,9 @@ class Expected(Struct, frozen=True):
 
 
 class Finding(Struct, frozen=True):
-    """What a challenge found: a shorter question, text to append, an edit, or nothing."""
+    """What a challenge found: a shorter question, text to append, an edit, an order, or nothing."""
 
-    kind: Literal["reduce", "distract", "rival"]
+    kind: Literal["reduce", "distract", "rival", "order"]
     summary: str = ""
     steps: tuple[tuple[str, str, float], ...] = ()
     """Each shorter question, the word that it lost, and its answer's probability."""
@@ -58,16 +62,29 @@ class Finding(Struct, frozen=True):
     """Each step's own. `summary` and `question` are those of the step on show."""
     positions: tuple[Position, ...] = ()
     """Of the word that each step lost, among the whole question's tokens."""
+    order: tuple[Position, ...] = ()
+    """The documents' positions, in the order on show."""
+    places: tuple[tuple[Arrangement, ...], ...] = ()
+    """What was tried with the answer's document, named `moved`, in each place."""
+    moved: str = ""
 
     @property
     def found(self) -> bool:
-        return bool(self.question or self.appended or self.edit)
+        return bool(self.question or self.appended or self.edit or self.order)
 
 
 class State(Choices, frozen=True, kw_only=True):
     """Each field needs a default, so that earlier links still open, and a `Rule`."""
 
     passage: Annotated[str, _ASKED] = ""
+    documents: Annotated[tuple[Document, ...], replace(_ASKED, cleared_by=("passage",))] = ()
+    """If there are any, `passage` is their text, which a link or a lesson then leaves out."""
+    switched_off: Annotated[
+        tuple[tuple[Position, Document], ...], replace(_UNSHARED, is_step=True)
+    ] = ()
+    """Each with its place in the page's list of documents."""
+    open_document: Annotated[Position, _UNSHARED] = 0
+    """The place in that list of the one whose text is in the passage box."""
     question: Annotated[str, _ASKED] = ""
     expected: Annotated[Expected | None, Rule(VIEWER, cleared_by=TEXTS, sent="for the view")] = None
     model: Annotated[str, Rule(READ, sent="always", is_step=True)] = ""
@@ -92,7 +109,7 @@ class State(Choices, frozen=True, kw_only=True):
         Finding | None,
         Rule(
             READ,
-            cleared_by=(*READING, "options", "prompts", "edits", "answer"),
+            cleared_by=(*READING, "documents", "options", "prompts", "edits", "answer"),
             sent="for the view",
             is_step=True,
         ),
@@ -103,6 +120,8 @@ class State(Choices, frozen=True, kw_only=True):
     compared: Annotated[tuple[str, ...], _COMPARED] = ()
     second_question: Annotated[str, _COMPARED] = ""
     second_passage: Annotated[str, _COMPARED] = ""
+    second_document: Annotated[str, _COMPARED] = ""
+    """The name of the document that `second_passage` stands in for, if not for them all."""
     tool: Annotated[str | None, Rule(VIEWER)] = None
     stage: Annotated[str, _WORKED] = ""
     worked_map: Annotated[str, _WORKED] = ""
@@ -116,6 +135,8 @@ class State(Choices, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if self.tool in FORMER_TOOLS:
             msgspec.structs.force_setattr(self, "tool", FORMER_TOOLS[self.tool])
+        if self.documents:
+            msgspec.structs.force_setattr(self, "passage", Passage.of(self.documents).text)
 
     @classmethod
     def from_dict(cls, sent: Any) -> "State":
@@ -142,7 +163,7 @@ class State(Choices, frozen=True, kw_only=True):
         options = reading.inquiry.options
         is_narrowed = options.layer or options.head
         return cls(
-            passage=reading.passage,
+            **passage_fields(reading.inquiry.passage),
             question=reading.question,
             model=reading.model,
             options=AskOptions(**{name: getattr(options, name) for name in SHARED_OPTIONS}),
@@ -157,8 +178,12 @@ class State(Choices, frozen=True, kw_only=True):
     def models(self) -> tuple[str, ...]:
         return self.compared if self.is_comparison else (self.model,)
 
+    @property
+    def asked(self) -> PassageLike:
+        return self.documents or self.passage
+
     def shortened(self, reader: Reader) -> Shortened:
-        return shortened(reader, self.passage, self.question, self.edits)
+        return shortened(reader, self.asked, self.question, self.edits)
 
     def arguments(self, reader: Reader) -> dict[str, Any]:
         """What `ask` and every tool take, so that they all speak of the same answer."""
@@ -193,7 +218,9 @@ class State(Choices, frozen=True, kw_only=True):
         return self.changed(edits=self.edits[:own], trial_edits=0)
 
     def changed(self, **fields: Any) -> "State":
-        return msgspec.structs.replace(self, **fields)
+        """A new `passage` replaces the documents."""
+        dropped = {"documents": ()} if "passage" in fields else {}
+        return msgspec.structs.replace(self, **dropped | fields)
 
     def to_dict(self) -> dict[str, Any]:
         return msgspec.to_builtins(self, enc_hook=plain)
@@ -202,7 +229,7 @@ class State(Choices, frozen=True, kw_only=True):
         """As a link or a lesson holds it: no defaults, and the options among the other fields."""
         fields = _differences(self.to_dict(), BLANK.to_dict())
         options: dict[str, Any] = fields.pop("options", {})
-        return fields | options
+        return fields | options | ({"passage": ""} if self.documents else {})
 
     def to_link(self) -> str:
         """A URL fragment."""
@@ -212,6 +239,12 @@ class State(Choices, frozen=True, kw_only=True):
 BLANK = State()
 FIELD_TYPES = get_type_hints(State, include_extras=True)
 RULES: dict[str, Rule] = {name: kind.__metadata__[-1] for name, kind in FIELD_TYPES.items()}
+
+
+def passage_fields(passage: Passage) -> dict[str, Any]:
+    """As a state holds it."""
+    is_plain = not any(each.name or each.pages for each in passage.documents)
+    return {"passage": passage.text, "documents": () if is_plain else passage.documents}
 
 
 def _differences(these: dict[str, Any], usual: dict[str, Any]) -> dict[str, Any]:

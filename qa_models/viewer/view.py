@@ -9,6 +9,7 @@ from ..attention.maps import AttentionMap, Stage
 from ..attention.rewrites import why_not_editable
 from ..engines.protocol import Abilities
 from ..errors import InputError
+from ..explain.document_answers import DocumentAnswers
 from ..figures.compose import picture_of, text_of
 from ..figures.pane import Pane, axes_of, candidates_of, ends_of, kind_of, place_of
 from ..figures.picture import Floats, Picture, Place, floats
@@ -108,6 +109,8 @@ class View(Struct):
     edits: Sequence[Data]
     refusal: str | None = None
     awaits_check: bool = False
+    document_answers: DocumentAnswers | None = None
+    """Only in an exported file, which cannot ask for them."""
 
 
 @service

@@ -241,7 +241,7 @@ def test_a_long_run_goes_on_under_other_actions_and_can_be_cancelled(page, tab, 
 def test_a_passage_file_not_in_unicode_gets_a_notice(page, tmp_path):
     (tmp_path / "p.txt").write_bytes("The café is run by Zoë.".encode("cp1252"))
     open_tab(page, "Read")
-    choose_file(page, "Open a text file", tmp_path / "p.txt")
+    choose_file(page, "Open files", tmp_path / "p.txt")
     expect(page.get_by_text("was read as Windows-1252")).to_be_visible()
 
 

@@ -55,7 +55,7 @@ def test_back_undoes_steps_and_not_adjustments(page):
 def test_an_empty_file_leaves_the_passage(page, tmp_path):
     box(page, "Passage").fill(PASSAGE)
     (tmp_path / "empty.txt").write_text("\n")
-    choose_file(page, "Open a text file", tmp_path / "empty.txt")
+    choose_file(page, "Open files", tmp_path / "empty.txt")
     expect(page.get_by_role("alert")).to_contain_text("empty.txt")
     expect(box(page, "Passage")).to_have_value(PASSAGE)
 

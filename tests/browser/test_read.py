@@ -186,7 +186,7 @@ def test_input_past_a_limit_is_refused_and_kept(capped_server, page, tmp_path):
     expect(view.get_by_role("alert")).to_contain_text("306,000 characters; the limit is 300,000")
     with (tmp_path / "huge.txt").open("w") as file:
         file.truncate(101_000_000)
-    choose_file(page, "Open a text file", tmp_path / "huge.txt")
+    choose_file(page, "Open files", tmp_path / "huge.txt")
     expect(page.locator(".ss-form").get_by_role("alert")).to_contain_text("limit of 100 MB")
     assert box(page, "Passage").input_value() == passage
     expect(ask(page).locator("mark")).to_have_text(ANSWER)
@@ -203,9 +203,9 @@ def test_a_good_file_after_a_bad_one_is_asked_and_keeps_its_edits(page, tmp_path
     (tmp_path / "bad.png").write_bytes(b"\x89PNG\r\n\x1a\n" + bytes(range(256)))
     (tmp_path / "good.txt").write_bytes(f"A mill.\r\n{PASSAGE}".encode("utf-8-sig"))
     view = ask(page, "Bo built it.")
-    choose_file(page, "Open a text file", tmp_path / "bad.png")
+    choose_file(page, "Open files", tmp_path / "bad.png")
     expect(page.get_by_role("alert")).to_contain_text("bad.png")
-    choose_file(page, "Open a text file", tmp_path / "good.txt")
+    choose_file(page, "Open files", tmp_path / "good.txt")
     expect(view.locator("mark")).to_have_text(ANSWER)
     expect(page.get_by_role("alert")).to_have_count(0)
     press(open_tool(page, "Edit"), "Flatten question-to-context")

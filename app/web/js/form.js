@@ -2,9 +2,20 @@
 
 /** @import {State} from "#viewer/state.js" */
 /** @import {Address} from "./address.js" */
+/** @import {Row} from "./documents.js" */
 /** @import {Page} from "./main.js" */
 /** @import {Card} from "./model_ticks.js" */
-import { button, fill, h, refill, select, statusLine } from "#viewer/dom.js";
+import { button, fill, h, noticeList, refill, select, statusLine } from "#viewer/dom.js";
+import { changed } from "#viewer/state.js";
+import {
+  DocumentList,
+  fieldsOf,
+  openText,
+  rowsOf,
+  takeDrops,
+  withAdded,
+  withText,
+} from "./documents.js";
 import { Displaced, draftsAt, keepDraftsAt } from "./drafts.js";
 import { ModelMenu } from "./model_menu.js";
 import { ModelTicks } from "./model_ticks.js";
@@ -14,6 +25,10 @@ const FIELDS = /** @type {const} */ (["passage", "question", "second_passage", "
 /** @typedef {(typeof FIELDS)[number]} Field */
 
 const VARIANT_DROPPED = "The changed passage was dropped with the old passage. Back restores both.";
+const ALL_OFF = "Every document is switched off. Tick one to read it.";
+
+/** @type {(state: State, field: Field) => string} */
+const textOf = (state, field) => (field === "passage" ? openText(state) : state[field]);
 
 /** @type {(tag: string, label: string, placeholder: string) => HTMLInputElement} */
 const textBox = (tag, label, placeholder) =>
@@ -38,9 +53,9 @@ export class Form {
     this.keepDrafts();
     this.draw();
   });
-  captions = [this.boxes.passage, this.boxes.second_passage].map(({ ariaLabel }) =>
-    h("span.ss-caption", { "aria-hidden": "true" }, ariaLabel),
-  );
+  documents = new DocumentList((change, open) => this.alter(change(this.takeRows()), open));
+  captions = [0, 1].map(() => h("span.ss-caption", { "aria-hidden": "true" }));
+  adding = h("button.ss-text-button", { type: "button" }, "Add a document");
   examples = h("div.ss-row.ss-examples");
   status = h("div.ss-status");
   notice = h("p.ss-caption.ss-advice");
@@ -67,17 +82,24 @@ export class Form {
         ask();
       });
     }
-    const chooser = /** @type {HTMLInputElement} */ (h("input", { type: "file", hidden: true }));
+    const chooser = /** @type {HTMLInputElement} */ (
+      h("input", { type: "file", multiple: true, hidden: true })
+    );
     chooser.addEventListener("change", () => {
-      if (chooser.files?.[0]) this.openFile(chooser.files[0]);
+      this.openFiles([...(chooser.files ?? [])]);
       chooser.value = "";
     });
     this.vary = button("Change the passage", () => this.toggleVariant());
     this.variant = h("div.ss-row.ss-box-row", {}, boxes.second_question, this.vary);
     const askButton = h("button.ss-button.ss-primary", { type: "button", onclick: ask }, "Ask");
     const asking = h("div.ss-row.ss-box-row", {}, boxes.question, askButton);
-    const open = h("button.ss-text-button", { type: "button" }, "Open a text file");
+    const title = "PDF, Word, HTML, Markdown or text. You can also drop files on the page.";
+    const open = h("button.ss-text-button", { type: "button", title }, "Open files");
     open.addEventListener("click", () => chooser.click());
+    this.adding.addEventListener("click", () => {
+      this.add([{}]);
+      boxes.passage.focus();
+    });
     const options = askingOptions(page.store);
     this.element = h(
       "div.ss.ss-form",
@@ -85,6 +107,7 @@ export class Form {
       h(
         "div.ss-passages",
         {},
+        this.documents.element,
         this.captions[0],
         boxes.passage,
         this.captions[1],
@@ -95,7 +118,7 @@ export class Form {
         "div.ss-sources",
         {},
         this.examples,
-        h("div.ss-row", {}, this.displaced.element, open, options.toggle),
+        h("div.ss-row", {}, this.displaced.element, this.adding, open, options.toggle),
         chooser,
       ),
       options.element,
@@ -103,11 +126,15 @@ export class Form {
       this.status,
     );
 
+    takeDrops(this.element, (files) => this.openFiles(files));
     page.store.subscribe((state, cause) => {
       if (cause !== "adjustment") fill(this.status);
       // What was typed over other texts has stayed behind with them, in the history.
-      if (cause === "restoration" && FIELDS.some((each) => state[each] !== this.given[each])) {
-        for (const field of FIELDS) this.give(field, state[field]);
+      if (
+        cause === "restoration" &&
+        FIELDS.some((each) => textOf(state, each) !== this.given[each])
+      ) {
+        for (const field of FIELDS) this.give(field, textOf(state, field));
       }
       this.draw();
       if (cause === "step") this.keepDrafts();
@@ -151,12 +178,15 @@ export class Form {
     const inView = FIELDS.slice(0, isComparing ? undefined : 2);
     const asked = this.drafted.filter((field) => inView.includes(field) && !(field in changes));
     const texts = Object.fromEntries(asked.map((field) => [field, this.boxes[field].value]));
+    if (asked.includes("passage") && rowsOf(state).length) {
+      Object.assign(texts, fieldsOf(this.takeRows(), state.open_document));
+    }
     // Like the first question, the second stays for as long as it is in view.
     const inSight = isComparing && { second_question: state.second_question };
     const isReplacing = this.drafted.some((field) => field in changes);
     this.keepDrafts(this.drafted.filter((field) => !asked.includes(field)));
-    for (const field of FIELDS) {
-      if (changes[field] !== undefined) this.give(field, changes[field]);
+    for (const field of FIELDS.filter((each) => each in changes)) {
+      this.give(field, textOf(changed(state, changes), field));
     }
     fill(this.status);
     store.set({ ...inSight, ...texts, ...changes });
@@ -189,17 +219,60 @@ export class Form {
     box.value = text;
   }
 
-  /** @param {File} file */
-  async openFile(file) {
-    fill(this.status, statusLine({ note: `Reading ${file.name}…` }));
-    try {
-      const { passage, notice } = await this.page.call("passage", {}, { file });
-      if (!passage.trim()) return this.complain(`${file.name} holds no text.`);
-      this.commit({ passage, second_passage: "", second_question: "" });
-      if (notice) fill(this.status, statusLine({ note: notice }));
-    } catch (error) {
-      this.complain(/** @type {Error} */ (error).message);
+  /** The documents, with what has been typed into the open one, which is then no longer a draft. */
+  takeRows() {
+    const [state, { value }] = [this.page.store.get(), this.boxes.passage];
+    const [rows, open] = [rowsOf(state), state.open_document];
+    if (!this.drafted.includes("passage")) return rows;
+    this.give("passage", value);
+    return rows[open] ? rows.with(open, withText(rows[open], value)) : rows;
+  }
+
+  /** @type {(rows: Row[], open?: number) => void} */
+  alter(rows, open = this.page.store.get().open_document) {
+    const state = this.page.store.get();
+    const varied = rowsOf(state).findIndex(({ name }) => name === state.second_document);
+    const isRenamed =
+      rows.length === rowsOf(state).length &&
+      rows.every(({ name }) => name !== state.second_document);
+    const name = isRenamed && rows[varied] && { second_document: rows[varied].name };
+    this.commit({ ...fieldsOf(rows, open), ...name });
+  }
+
+  /** Whether the passage box holds something of the visitor's, and not an example. */
+  get isOwn() {
+    const { value } = this.boxes.passage;
+    return value.trim() && !this.page.catalog.examples.some(({ passage }) => passage === value);
+  }
+
+  /**
+   * A pasted passage stays, as the first document.
+   * @param {Partial<Row>[]} added
+   */
+  add(added) {
+    let rows = this.takeRows();
+    if (!rows.length && this.isOwn) rows = withAdded(rows, { text: this.boxes.passage.value });
+    this.alter(added.reduce(withAdded, rows), rows.length);
+  }
+
+  /**
+   * One that cannot be read does not keep the others from opening.
+   * @param {File[]} files
+   */
+  async openFiles(files) {
+    const [documents, lines] = [/** @type {Partial<Row>[]} */ ([]), /** @type {unknown[]} */ ([])];
+    for (const file of files) {
+      fill(this.status, statusLine({ note: `Reading ${file.name}…` }));
+      try {
+        const { document, notices } = await this.page.call("document", {}, { file });
+        documents.push(document);
+        lines.push(noticeList(notices));
+      } catch (error) {
+        lines.push(statusLine({ error: /** @type {Error} */ (error).message }));
+      }
     }
+    if (documents.length) this.add(documents);
+    fill(this.status, lines);
   }
 
   /** @param {string} error */
@@ -209,7 +282,11 @@ export class Form {
 
   toggleVariant() {
     const { passage, second_passage: box } = this.boxes;
-    if (!box.hidden) return this.commit({ second_passage: "" });
+    if (!box.hidden) return this.commit({ second_passage: "", second_document: "" });
+    const state = this.page.store.get();
+    const [rows, open] = [rowsOf(state), state.open_document];
+    if (rows[open]?.isOn === false) return this.complain(`Switch on ${rows[open].name} first.`);
+    this.page.store.set({ second_document: rows[open]?.name ?? "" }, "adjustment");
     box.value = passage.value || " ";
     this.keepDrafts();
     this.draw();
@@ -220,14 +297,20 @@ export class Form {
     const { store, catalog } = this.page;
     const state = store.get();
     for (const field of FIELDS) {
-      if (state[field] !== this.given[field]) this.give(field, state[field]);
+      if (textOf(state, field) !== this.given[field]) this.give(field, textOf(state, field));
     }
+    const rows = rowsOf(state);
+    this.documents.show(rows, state.open_document);
+    this.adding.hidden = !(rows.length || this.isOwn);
+    fill(this.captions[0], rows[state.open_document]?.name ?? "Passage");
+    fill(this.captions[1], `Changed ${state.second_document || "passage"}`);
     const isComparing = state.tab === "compare";
     const isVaried = isComparing && Boolean(this.boxes.second_passage.value);
     this.variant.hidden = !isComparing;
     for (const each of [this.boxes.second_passage, ...this.captions]) each.hidden = !isVaried;
     fill(this.vary, isVaried ? "Drop the change" : "Change the passage");
-    fill(this.notice, catalog.notice).hidden = !catalog.notice;
+    const notice = rows.length && !state.documents.length ? ALL_OFF : catalog.notice;
+    fill(this.notice, notice).hidden = !notice;
 
     this.menu.element.hidden = isComparing;
     this.ticks.element.hidden = !isComparing;
@@ -264,7 +347,7 @@ export class Form {
     const open = (index, asked) => {
       const { passage, questions } = examples[index];
       const variant = index === current ? {} : { second_passage: "", second_question: "" };
-      this.commit({ passage, question: asked ?? questions[0], ...variant });
+      this.commit({ ...fieldsOf([], 0), passage, question: asked ?? questions[0], ...variant });
     };
     const questions = (examples[current]?.questions ?? []).map((each) =>
       button(each, () => open(current, each), { "aria-pressed": String(each === question) }),

@@ -37,10 +37,14 @@ class Arrangement(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Reordering(Challenge):
-    """`places` has the arrangements tried with `document` in each place, the likeliest last."""
+    """`places` has the arrangements tried with `document` in each place, the likeliest last.
+
+    `reading` is of the one that does the answer most harm, whose `order` is given.
+    """
 
     document: str
     places: tuple[tuple[Arrangement, ...], ...]
+    order: tuple[int, ...]
 
     def figure(self) -> "Figure":
         label = f"Probability of “{self.before.explained.text[:40]}”, %"
@@ -53,8 +57,12 @@ class Reordering(Challenge):
         return super().to_dict() | {"document": self.document, "places": places}
 
     def _details(self) -> list[str]:
-        ends = ((percent(own[0].probability), percent(own[-1].probability)) for own in self.places)
-        return [f"Place {at}: {' to '.join(dict.fromkeys(own))}" for at, own in enumerate(ends, 1)]
+        return place_lines(self.places)
+
+
+def place_lines(places: Sequence[Sequence[Arrangement]]) -> list[str]:
+    ends = ((percent(own[0].probability), percent(own[-1].probability)) for own in places)
+    return [f"Place {at}: {' to '.join(dict.fromkeys(own))}" for at, own in enumerate(ends, 1)]
 
 
 def reorder(
@@ -102,7 +110,7 @@ def reorder(
         summary += f". With {name} in place {place}, the model can give {quoted_answer(after)}."
     else:
         summary += f", and the answer is the same wherever {name} stands."
-    return Reordering(found, summary, before, after, name, places)
+    return Reordering(found, summary, before, after, name, places, worst.order)
 
 
 def in_each_place(moved: _Item, rest: Sequence[_Item]) -> Iterator[tuple[_Item, ...]]:

@@ -10,7 +10,7 @@ export const LONG_ANSWER = 40;
 export const isAt = (span, place) => Boolean(span && `${[span.start, span.end]}` === `${place}`);
 
 /** @param {{document?: string | null, page?: number | null}} span */
-const placeOf = ({ document, page }) =>
+export const placeOf = ({ document, page }) =>
   [document, page && `page ${page}`].filter(Boolean).join(", ");
 
 /** @param {Span} span */

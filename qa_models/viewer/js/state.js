@@ -36,11 +36,15 @@ function isRevision(first, second) {
 }
 
 /**
- * Compare's second texts outlast a change to their passage, but not its replacement.
- * @type {(state: State, passage: string) => boolean}
+ * Compare's second texts outlast a change to their passage or document, but not its replacement.
+ * @type {(state: State, next: State) => boolean}
  */
-const keepsVariant = (state, passage) =>
-  [state.passage, state.second_passage].some((old) => old === passage || isRevision(old, passage));
+const keepsVariant = (state, { passage, documents, second_document }) =>
+  second_document
+    ? documents.some(({ name }) => name === second_document)
+    : [state.passage, state.second_passage].some(
+        (old) => old === passage || isRevision(old, passage),
+      );
 
 /** @param {State} state */
 export const deletionsOf = ({ edits }) => edits.filter(({ kind }) => kind === "delete");
@@ -55,8 +59,8 @@ export function changed(state, changes) {
   /** @type {string[]} */
   const moved = fieldsWhere((_, field) => field in changes && !same(state[field], changes[field]));
   const stale = fieldsWhere(({ cleared_by }) => cleared_by.some((field) => moved.includes(field)));
-  if (!keepsVariant(state, changes.passage ?? state.passage)) {
-    stale.push("second_question", "second_passage");
+  if (!keepsVariant(state, { ...state, ...pick(BLANK, stale), ...changes })) {
+    stale.push("second_question", "second_passage", "second_document");
   }
   // These are places in the passage, which a deletion moves.
   if (!same(deletionsOf(state), deletionsOf({ ...state, ...changes }))) {
@@ -108,7 +112,8 @@ function differences(these, usual) {
  */
 export function linkFields(state) {
   const { options, ...fields } = differences(shownState(state), BLANK);
-  return { passage: "", question: "", ...fields, ...options };
+  const passage = fields.documents ? "" : (fields.passage ?? "");
+  return { question: "", ...fields, passage, ...options };
 }
 
 /**

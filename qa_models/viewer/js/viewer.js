@@ -4,6 +4,7 @@
 /** @import {State, Store} from "./state.js" */
 /** @import {Call, Context, Panel, View} from "./types.js" */
 import { Checking } from "./check.js";
+import { OwnAnswers } from "./document_answers.js";
 import { button, h, isDark, refill, statusLine, whenRestyled } from "./dom.js";
 import { Legend } from "./heatmap/legend.js";
 import { lookFrom } from "./heatmap/look.js";
@@ -74,6 +75,7 @@ class Viewer {
     this.job = new Job(context, "view", (view) => this.accept(view));
     this.checking = new Checking(context, (checked) => this.takeChecks(checked));
     this.texts = new Texts(context, this.checking, (...how) => this.panelList.goToCentre(...how));
+    this.ownAnswers = new OwnAnswers(context);
     this.legend = new Legend(context);
     this.overview = new Overview((centre) => store.set({ centre }));
     this.panelList = new PanelList(pointer, {
@@ -92,7 +94,7 @@ class Viewer {
 
     const { holders, headline, summary, notices, shadeMenu, candidates } = this.texts;
     const side = [
-      [holders.question, headline, holders.answer, summary],
+      [holders.question, headline, holders.answer, summary, this.ownAnswers.element],
       this.outputs.map((output) => output.side),
       [this.toolbar, this.tools.map((tool) => tool.side)],
       [notices, holders.passage],
@@ -224,6 +226,7 @@ class Viewer {
     if (!view || error) return;
     this.drawMaps(state, view);
     this.texts.show(state, view, this.panels);
+    this.ownAnswers.show(state, view, Boolean(this.checking.status.waiting));
 
     const [pane] = view.panes;
     const reading = shownReading(state, pane);
@@ -289,6 +292,7 @@ class Viewer {
     for (const stop of this.stops) stop();
     this.job.want(null);
     this.checking.follow(null);
+    this.ownAnswers.dispose();
     const { texts, overview, panelList, outputs, tools, square } = this;
     for (const part of [texts, overview, panelList, square, ...outputs, ...tools]) part.dispose?.();
     this.element.remove();

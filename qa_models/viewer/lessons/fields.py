@@ -17,12 +17,13 @@ from ...model_folders.files import bundled_names
 from ...options import OPTIONS
 from ..deletions import checked_edit
 from ..links import link_of
-from ..state import FIELD_TYPES, FORMER_TOOLS, SHARED_OPTIONS, TEST_ATTENTION, State
+from ..state import FIELD_TYPES, FORMER_TOOLS, RULES, SHARED_OPTIONS, TEST_ATTENTION, State
 
 FORMAT = 1
 """A block may say `format = 1`. A later format must say its number, so that this one refuses it."""
-CARRIED_OVER = *TEXTS, "model"
-_TYPES = {name: kind for name, kind in FIELD_TYPES.items() if name not in ("lesson", "options")}
+CARRIED_OVER = *TEXTS, "documents", "model"
+_TYPES = {name: kind for name, kind in FIELD_TYPES.items() if RULES[name].tabs}
+del _TYPES["lesson"], _TYPES["options"]
 _TYPES |= {name: OPTIONS[name].type for name in SHARED_OPTIONS}
 _CHOICES = {
     "tool": (
@@ -60,7 +61,7 @@ def fields_of_link(fragment: str, line: int) -> dict[str, Any]:
         used = {"Challenge": state.challenge, TEST_ATTENTION: state.verified, "Edit": state.edits}
         state = state.changed(tool=next((tool for tool in used if used[tool]), None))
     carried = {key: getattr(state, key) for key in CARRIED_OVER}
-    return _told(state.on_tab().changed(**carried))
+    return _replacing_the_passage(_told(state.on_tab().changed(**carried)))
 
 
 def fields_of_toml(source: str, line: int) -> dict[str, Any]:
@@ -78,7 +79,9 @@ def fields_of_toml(source: str, line: int) -> dict[str, Any]:
             fields |= _checked(key.lower(), value)
         except InputError as error:
             raise FieldError(line + _line_of(key, source), error) from error
-    return fields
+    if fields.get("passage") and fields.get("documents"):
+        raise FieldError(line + 1, "A step may have a passage or documents, but not both.")
+    return _replacing_the_passage(fields)
 
 
 def step_of(state: State) -> str:
@@ -96,7 +99,14 @@ def step_of(state: State) -> str:
 def _told(state: State) -> dict[str, Any]:
     """Texts on show are told even if they are empty, or an earlier step's would carry over."""
     texts = {key: getattr(state, key) for key in TEXTS if state.tab in VIEWER}
-    return texts | state.changed(lesson=None).fields()
+    fields = texts | state.changed(lesson=None).fields()
+    return {key: each for key, each in fields.items() if key != "passage" or not state.documents}
+
+
+def _replacing_the_passage(fields: dict[str, Any]) -> dict[str, Any]:
+    """A step that gives a passage or documents keeps neither of an earlier step's."""
+    blank = {"passage": "", "documents": ()}
+    return fields if blank.keys().isdisjoint(fields) else blank | fields
 
 
 def _without_nulls(value: Any, in_lists: object) -> Any:

@@ -99,6 +99,8 @@ class _Recorder:
         if is_alone:
             return
         self._add_readings(state)
+        if len(state.documents) > 1:
+            self._call("document_answers", state)
         unedited = state.changed(edits=())
         for edit in _single_edits(self.models.read(unedited).reading):
             # Such as blocking a question's only word.

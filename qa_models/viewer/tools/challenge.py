@@ -5,7 +5,8 @@ from typing import Any, Literal
 import numpy as np
 
 from ...errors import InputError
-from ...explain import distract, reduce_question, rival_attention
+from ...explain import distract, reduce_question, reorder, rival_attention
+from ...explain.challenges.order import SHUFFLES, place_lines
 from ...explain.challenges.reduction import finding
 from ...support.progress import Progress
 from ..models import Models
@@ -25,13 +26,14 @@ def challenge(
     models: Models,
     progress: Progress,
     *,
-    kind: Literal["reduce", "distract", "rival"],
+    kind: Literal["reduce", "distract", "rival", "order"],
     map: str = "",
     sentence: str | None = None,
 ) -> Finding:
     """`map` is a rival's, and `sentence` the user's own distractor."""
     reader = models.reader(state.model)
-    models.expect(state, passes=2 if sentence else _USUAL_PASSES[kind])
+    passes = _USUAL_PASSES | {"order": SHUFFLES * len(state.documents)}
+    models.expect(state, passes=2 if sentence else passes[kind])
     asked: dict[str, Any] = state.arguments(reader) | {"progress": progress}
     if kind == "reduce":
         reduced = reduce_question(reader, **asked)
@@ -44,6 +46,11 @@ def challenge(
             reduced.question if reduced.found else None,
             summaries=tuple(finding(reduced.before, path) for path in paths),
             positions=tuple(step.position for step in reduced.steps),
+        )
+    if kind == "order":
+        moved = reorder(reader, **asked)
+        return Finding(
+            kind, moved.summary, order=moved.order, places=moved.places, moved=moved.document
         )
     if kind == "distract":
         expected = expected_of(state)
@@ -73,7 +80,7 @@ def take_finding(state: State, models: Models, progress: Progress) -> State:
 def finding_lines(found: Finding) -> list[str]:
     """For a figure's heading, as the added sentence may lie outside its window."""
     if not found.appended:
-        return [found.summary]
+        return [found.summary, *filter(None, ["; ".join(place_lines(found.places))])]
     # A full stop may have been put between the passage and the sentence.
     sentence = " ".join(found.appended.removeprefix(".").split())
     if len(sentence) > _LONGEST_QUOTATION:

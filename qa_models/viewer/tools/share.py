@@ -6,6 +6,7 @@ import msgspec
 
 from ...errors import InputError
 from ...explain import SelfAttention
+from ...explain.document_answers import DocumentAnswers
 from ...figures.export import printed, record_of
 from ...figures.pane import Pane
 from ...figures.printout import printout_of
@@ -21,6 +22,7 @@ from ..services import service
 from ..state import TEST_ATTENTION, State
 from ..view import view_of
 from .challenge import finding_lines
+from .documents import document_answers
 from .square import replies_for, shown, square_record, whole_of
 from .verify import ExportedVerdicts, exported_verdicts
 
@@ -47,8 +49,10 @@ def export(state: State, models: Models, progress: Progress, *, kind: str) -> Do
     if is_alone or (is_lone and state.square):
         state = state.changed(square=(choice := state.square or SquareChoice()))
         whole = whole_of(state, models, choice.name, choice.centre)
+    has_several = panes and len(state.documents) > 1 and not state.is_comparison
+    own = document_answers(state, models, progress) if has_several else None
     jobs.expect(jobs.SECONDS)
-    return Download(f"spanscope.{kind}", export_bytes(state, panes, kind, verdicts, whole))
+    return Download(f"spanscope.{kind}", export_bytes(state, panes, kind, verdicts, whole, own))
 
 
 def export_bytes(
@@ -57,6 +61,7 @@ def export_bytes(
     kind: str,
     verdicts: ExportedVerdicts | None = None,
     whole: SelfAttention | None = None,
+    own_answers: DocumentAnswers | None = None,
 ) -> bytes:
     """While the `whole` attention is open, a figure is of that."""
     if kind not in EXPORT_FORMATS:
@@ -65,6 +70,7 @@ def export_bytes(
     if kind == "json":
         found: Data = {"challenge": challenge} if challenge else {}
         found |= {"verdicts": verdicts.records} if verdicts else {}
+        found |= {"document_answers": own_answers} if own_answers else {}
         found |= {"square": square_record(whole, choice)} if whole else {}
         return msgspec.json.encode((record_of(panes, state) if panes else {}) | found)
     if kind != "html" and whole:
@@ -73,13 +79,14 @@ def export_bytes(
         return square_bytes(*shown(whole, choice), kind)
     if kind != "html":
         lines = finding_lines(challenge) if challenge else []
+        lines += [own_answers.summary] if own_answers else []
         lines += verdicts.lines if verdicts else []
         return printed(printout_of(panes, state, lines), kind)
     tool = TEST_ATTENTION if verdicts else state.tool
     state = state.changed(tool=tool, verified=bool(verdicts), lesson=None)
     held: Data = {
         "state": state,
-        "view": view_of(state, panes),
+        "view": msgspec.structs.replace(view_of(state, panes), document_answers=own_answers),
         "verdicts": verdicts and verdicts.shown,
     }
     held["square"] = replies_for(whole, choice) if whole else None

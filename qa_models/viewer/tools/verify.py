@@ -149,7 +149,7 @@ def _needs(state: State, models: Models, names: list[str], progress: Progress) -
 
 def _judge(state: State, models: Models, names: list[str], progress: Progress) -> Judged:
     reader = models.reader(state.model)
-    passes = saliency_passes(reader.engine, reader.request(state.passage, state.question))
+    passes = saliency_passes(reader.engine, reader.request(state.asked, state.question))
     models.expect(state, passes + _VERDICT_PASSES * len(names))
     asked: dict[str, Any] = state.arguments(reader) | {"progress": progress}
     measured = saliency(reader, **asked)

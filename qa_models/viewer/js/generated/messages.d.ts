@@ -81,6 +81,23 @@ export interface DatasetChoice {
   page: number;
   row: number | null;
 }
+export interface Document {
+  text: string;
+  name: string;
+  pages: Array<number>;
+}
+export interface DocumentAnswer {
+  document: string;
+  answer: string | null;
+  remark: string;
+  page: number | null;
+  is_checked: boolean;
+}
+export interface DocumentAnswers {
+  finding: "agree" | "can't tell" | "disagree" | "none" | "one";
+  summary: string;
+  answers: Array<DocumentAnswer>;
+}
 export interface Download {
   name: string;
   content: string;
@@ -124,7 +141,7 @@ export interface FileLayout {
   cause: string;
 }
 export interface Finding {
-  kind: "distract" | "reduce" | "rival";
+  kind: "distract" | "order" | "reduce" | "rival";
   summary: string;
   steps: Array<[string, string, number]>;
   question: string | null;
@@ -132,6 +149,9 @@ export interface Finding {
   edit: Record<string, any> | null;
   summaries: Array<string>;
   positions: Array<number>;
+  order: Array<number>;
+  places: Array<Array<[order: Array<number>, probability: number, answer: string]>>;
+  moved: string;
 }
 export interface Frame {
   step: number;
@@ -360,7 +380,7 @@ export interface Run {
 }
 export interface Services {
   arithmetic: { fields: {only?: [string, number] | null}; reply: Arithmetic };
-  challenge: { fields: {kind: "distract" | "reduce" | "rival"; map?: string; sentence?: string | null}; reply: Finding };
+  challenge: { fields: {kind: "distract" | "order" | "reduce" | "rival"; map?: string; sentence?: string | null}; reply: Finding };
   check: { fields: {download?: boolean}; reply: Checked };
   dataset_fetch: { fields: {}; reply: boolean };
   dataset_open: { fields: {naming: Naming; file?: [name: string, content: string] | null; key?: string}; reply: FileLayout };
@@ -368,6 +388,7 @@ export interface Services {
   dataset_page: { fields: {choice: DatasetChoice; key?: string}; reply: ExamplePage };
   dataset_run: { fields: {choice: DatasetChoice; key?: string; label: string}; reply: string };
   dataset_save: { fields: {choice: DatasetChoice; key?: string; label?: string}; reply: Download };
+  document_answers: { fields: {}; reply: DocumentAnswers };
   export: { fields: {kind: string}; reply: Download };
   head_effect: { fields: {direction: string}; reply: HeadEffect };
   heads: { fields: {}; reply: HeadGrid };
@@ -468,6 +489,9 @@ export interface State {
   round: number | null;
   answer: [number, number] | string | null;
   passage: string;
+  documents: Array<Document>;
+  switched_off: Array<[number, Document]>;
+  open_document: number;
   question: string;
   expected: Expected | null;
   model: string;
@@ -484,6 +508,7 @@ export interface State {
   compared: Array<string>;
   second_question: string;
   second_passage: string;
+  second_document: string;
   tool: string | null;
   stage: string;
   worked_map: string;
@@ -563,6 +588,7 @@ export interface View {
   edits: Array<Record<string, any>>;
   refusal: string | null;
   awaits_check: boolean;
+  document_answers: DocumentAnswers | null;
 }
 export interface WorkingData {
   rows: Array<number>;

@@ -5,7 +5,7 @@
 import { button, choiceBar, draftBox, fill, h, percent, refill, statusLine } from "../dom.js";
 import { chosenMaps } from "../heatmap/picture.js";
 import { Job } from "../job.js";
-import { asking } from "../state.js";
+import { asking, pick, same } from "../state.js";
 
 // A full stop may have been put between the passage and a distractor.
 const JOINT = /^\.?\s*/;
@@ -47,9 +47,17 @@ export function challengeExits(store, call) {
     const state = store.get();
     try {
       const request = { ...asking(state), expected: state.expected, challenge: reworded(store) };
-      const { passage, question, edits, expected, answer } = await call("take_finding", request);
+      const taken = await call("take_finding", request);
       if (store.get().challenge !== state.challenge) return;
-      store.set({ passage, question, edits, expected, answer, challenge: null });
+      const fields = pick(taken, [
+        "passage",
+        "documents",
+        "question",
+        "edits",
+        "expected",
+        "answer",
+      ]);
+      store.set({ ...fields, switched_off: state.switched_off, challenge: null });
     } catch (error) {
       fill(status, statusLine({ error: /** @type {Error} */ (error).message }));
     }
@@ -64,7 +72,39 @@ export function challengeExits(store, call) {
 }
 
 /** @param {Finding} challenge */
-const hasResult = ({ question, appended, edit }) => Boolean(question || appended || edit);
+const hasResult = ({ question, appended, edit, order }) =>
+  Boolean(question || appended || edit || order?.length);
+
+/**
+ * The answer's chance with its document in each place. A dot is one order of the other documents.
+ * @type {(store: Context["store"], challenge: Finding) => unknown[]}
+ */
+function placeChart(store, challenge) {
+  const columns = challenge.places.map((tried, place) => {
+    const mean = tried.reduce((sum, [, probability]) => sum + probability, 0) / tried.length;
+    const dots = tried.map(([, probability]) =>
+      h("i", { style: `--share: ${100 * probability}%` }),
+    );
+    const [[order]] = tried;
+    return h(
+      "button",
+      {
+        type: "button",
+        "aria-label": `Place ${place + 1}: ${percent(mean)}`,
+        "aria-pressed": String(tried.some(([own]) => same(own, challenge.order))),
+        onclick: () => store.set({ challenge: { ...challenge, order } }, "adjustment"),
+      },
+      percent(mean),
+      h("span.ss-place-bar", { style: `--share: ${100 * mean}%` }, dots),
+      h("b", {}, place + 1),
+    );
+  });
+  const about = `The answer’s chance with ${challenge.moved} in each place. A dot is one order of the others. Click a place to see its worst.`;
+  return [
+    h("div.ss-places", { role: "group", "aria-label": "Places" }, columns),
+    h("p.ss-caption", {}, about),
+  ];
+}
 
 /** @type {(context: Context) => Tool} */
 export function challengeTool(context) {
@@ -115,6 +155,11 @@ export function challengeTool(context) {
         [button("Add a distractor", () => start({ kind: "distract" }))],
         "Append a sentence that looks like an answer and is none.",
       ),
+      state.documents.length > 1 &&
+        choice(
+          [button("Change the order", () => start({ kind: "order" }))],
+          "Move the answer’s document through every place, and shuffle the rest.",
+        ),
       rivals.length > 0 && choice(rivals, "Look for very different weights with the same output."),
     ];
   }
@@ -147,10 +192,15 @@ export function challengeTool(context) {
       const { reading } = view.panes[0];
       const isRunning = Boolean(job.status.progress || job.status.note);
       const found = challenge && { ...challenge, edit: null };
-      refill(content, [isRunning, found, question, reading.model, maps], () => {
-        if (challenge) return challenge.steps.length > 0 && steps(question, challenge);
-        return !isRunning && choices(state, view);
-      });
+      refill(
+        content,
+        [isRunning, found, question, reading.model, maps, state.documents.length],
+        () => {
+          if (challenge?.kind === "order") return placeChart(store, challenge);
+          if (challenge) return challenge.steps.length > 0 && steps(question, challenge);
+          return !isRunning && choices(state, view);
+        },
+      );
 
       const isDistracting = challenge?.kind === "distract";
       sentence.hidden = !isDistracting;

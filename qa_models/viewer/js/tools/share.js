@@ -10,6 +10,17 @@ const UNASKED =
   "The boxes hold changes that you have not asked yet. A link or a file holds the text as it was " +
   "last asked, so ask first if you mean to share the changes.";
 const TOO_LARGE = "This is too large for a link. Share the HTML file instead.";
+// Mail and chat programs cut addresses from about this length.
+const SAFE_LINK = 8000;
+
+/** @param {string | null | undefined} address */
+function about(address) {
+  if (!address) return TOO_LARGE;
+  const length = address.length.toLocaleString("en");
+  return address.length > SAFE_LINK
+    ? `This link has ${length} characters, too large for most mail and chat. Share the HTML file instead.`
+    : "The link itself holds what is on show, and no more.";
+}
 
 /**
  * A box's default value is what was last asked.
@@ -78,7 +89,7 @@ export function shareTool({ el, store, call, link }) {
     if (state !== store.get()) return;
     box.value = address ?? "";
     copy.toggleAttribute("disabled", !address);
-    fill(aboutLink, address ? "The link itself holds what is on show, and no more." : TOO_LARGE);
+    fill(aboutLink, about(address));
   }
   const copy = button("Copy link", async () => {
     await showLink();
