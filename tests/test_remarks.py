@@ -11,6 +11,7 @@ from qa_models.figures.compose import picture_of
 from qa_models.figures.pane import lone_pane
 from qa_models.figures.picture import Choices
 from qa_models.figures.remarks import remark_on
+from qa_models.reading import Outcome
 from qa_models.text.tokens import Span
 
 from .kinds import WRITERS
@@ -21,7 +22,7 @@ C2Q, Q2C = "context_to_question", "question_to_context"
 
 @pytest.fixture(scope="module")
 def reading(load):
-    return replace(load("bidaf").ask(PASSAGE, QUESTION), answer=Span("Bo", 18, 20, 0.9))
+    return replace(load("bidaf").ask(PASSAGE, QUESTION), outcome=Outcome(Span("Bo", 18, 20, 0.9)))
 
 
 def peaked(direction, columns, width, **facts):

@@ -182,11 +182,14 @@ def test_every_service_answers_a_sound_request_and_names_a_mistake(name):
     models = Models({"tiny": transformer()}.get)
     state = STATE.changed(model="tiny", heads={"tiny": (1, 1)})
     sound = {"kind": "reduce" if name == "challenge" else "json", "direction": C2Q}
+    sound |= {"name": "self_attention", "around": 0, "layer": 1, "head": 1}
     assert isinstance(serve(name, state, models, **sound), services()[name].reply)
     # The heads that track sources depend on the model alone, and a lesson's step asks no model.
     is_asked = name not in ("source_heads", "lesson_step")
-    unread = {"question": " "} if is_asked else {}
-    for field, value in {"passage": 7, "options": {"max_answer_tokens": 0}, **unread}.items():
+    # With no question, these show the passage's whole attention.
+    reads_alone = name in ("view", "export", "square_overview", "square_head")
+    unread = [("passage" if reads_alone else "question", " ")] * is_asked
+    for field, value in [("passage", 7), ("options", {"max_answer_tokens": 0}), *unread]:
         with pytest.raises(SpanScopeError, match=field):
             serve(name, state, models, **sound, **{field: value})
 
