@@ -70,7 +70,9 @@ class _Job(NamedTuple):
 class Encoder:
     """The lowest `depth` layers of a BERT-like model. Threads may share it."""
 
-    def __init__(self, name: str, depth: int, device: torch.device) -> None:
+    def __init__(
+        self, name: str, depth: int, device: torch.device, dtype: torch.dtype = torch.float32
+    ) -> None:
         folder = fetch_encoder(name)
         from cachetools import LRUCache
         from transformers import AutoConfig, AutoModel
@@ -85,7 +87,7 @@ class Encoder:
                     config=config,
                     trust_remote_code=False,
                     use_safetensors=True,
-                    dtype=torch.float32,
+                    dtype=dtype,
                     output_loading_info=True,
                 )
             tokenizer = _load_tokenizer(folder)

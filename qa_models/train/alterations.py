@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ..data.questions import GoldAnswer, Question
 from ..explain.challenges import word_lists as lists
 from ..explain.challenges.false_answers import false_answers
+from ..explain.challenges.lexicon import cosines
 from ..explain.challenges.sentences import filled, holds
 from ..explain.challenges.statements import statement
 from ..explain.challenges.swaps import Swapper
@@ -17,11 +18,11 @@ from ..text.tokens import split_words
 from .changes import Changer
 
 DISTRACTOR, TRUE_ECHO, CUT = "a distractor", "a distractor’s own question", "no answer’s sentence"
-_CUT_SHARE = 0.27
+_CUT_SHARE = 0.22
 # Without these, a model would learn that a sentence which echoes its question is never right.
 _TRUE_ECHO_SHARE = 0.2
 _CHANGE_COUNTS = (1, 1, 1, 2, 2, 3)
-_LONGEST_FALSE_ANSWER = 5
+_LONGEST_FALSE_ANSWER, _FALSE_ANSWERS_DRAWN = 5, 24
 
 Place = tuple[int, int]
 
@@ -117,16 +118,28 @@ def _write(real: Question, changer: Changer, answers: dict[str, list[str]]) -> _
             gained.append(change.new)
     if not gained or not (asked := statement(question)):
         return None
-    options = answers.get(rng.choice([real.article, ""]) + _sort_of(real), [])
     if asked.wants not in ("thing", "person", "place") or rng.random() < 0.1:
         options = false_answers(
             asked, golds[0], real.passage, Swapper(real.passage, question, golds)
         )
-    for false in rng.sample(options, min(len(options), 3)):
+        drawn = rng.sample(options, len(options))
+    else:
+        options = answers.get(rng.choice([real.article, ""]) + _sort_of(real), [])
+        drawn = _likest_first(
+            rng.sample(options, min(len(options), _FALSE_ANSWERS_DRAWN)), golds[0]
+        )
+    for false in drawn:
         sentence = filled(asked, false)
-        if false not in real.passage and not any(holds(sentence, gold) for gold in golds):
+        is_new = false not in real.passage and not holds(golds[0], false.split()[-1])
+        if is_new and not any(holds(sentence, gold) for gold in golds):
             return _Distractor(sentence, false, question)
     return None
+
+
+def _likest_first(options: list[str], answer: str) -> list[str]:
+    """By their last words, so that a college is offered for a college."""
+    likenesses = cosines(answer.split()[-1], [option.split()[-1] for option in options])
+    return [option for _, option in sorted(zip(likenesses, options, strict=True), reverse=True)]
 
 
 def _answers_by_sort(questions: Sequence[Question]) -> dict[str, list[str]]:

@@ -11,17 +11,22 @@ from typing import NamedTuple
 
 from ..data.batch import stem
 from ..explain.challenges import word_lists as lists
-from ..explain.challenges.lexicon import cosines, inflected, is_name, usual_class
+from ..explain.challenges.lexicon import cosines, is_known, is_name, usual_class
 from ..explain.challenges.swaps import Swapper, with_article
-from .opposites import OPPOSITE_VERBS, OPPOSITES
+from ..text.vectors import bundled_vectors
+from .opposites import opposites
+from .rewording import Reworder
 
 _NAME = re.compile(r"(?<=[^.!?\"] )[A-Z][\w-]+(?: (?:of )?[A-Z][\w-]+)*")
 _WORD = re.compile(r"(?<![\w'’-])(?:\d[\w,.]*\w|\w+)(?![\w-])")
 _NEGATION = re.compile(r"(?<!ca)(?<!wo)n['’]t\b| not\b| never\b")
-# Another verb too often asks the same thing.
-_CLASSES = ("noun", "plural", "adjective")
 # The likest of so many words takes another's place, unless it is so like as to mean the same.
-_WORDS_DRAWN, _SYNONYM_COSINE = 8, 0.45
+_WORDS_DRAWN = 14
+# A name that is less like than this is of another sort, as a person is to a town.
+_LEAST_NAME_COSINE = 0.25
+_SYNONYM_COSINES = {"noun": 0.45, "plural": 0.45, "adjective": 0.45, "past": 0.3}
+# In `when it first sailed` no other ordinal would do, and in `one of them` no other number.
+_NOT_COUNTING = re.compile(r"(?<!the )(?<!'s )(?<!its )(?<!his )(?<!her )first|one")
 # What a sentence would hold, if it answered a question that began with the word.
 _SIGNS = {
     "When": r"\d|\b(after|before|during|when|while|century|ago|since|until|time|day)",
@@ -67,7 +72,11 @@ class Changer:
                 before, old, after = question[: place.start()], place[0], question[place.end() :]
                 # `Which river` could become `which lake`, and still be answered.
                 is_asked = before.lower().endswith(("what ", "which "))
-                if is_asked or any(old in each for each in kept):
+                # Few other words would fit `began to` or `known as`.
+                is_bound = old.islower() and after.startswith((" to ", " as "))
+                if is_asked or is_bound or any(old in each for each in kept):
+                    continue
+                if kind == "another number" and _NOT_COUNTING.fullmatch(question, *place.span()):
                     continue
                 if (new := new_for(old)) and new.lower() not in question.lower():
                     article = re.search(r"\b([Aa]n?) $", before)
@@ -77,15 +86,11 @@ class Changer:
             return None
 
         return [
-            (2.5, lambda: swap("another name", _NAME, self._other_name)),
+            (2.8, lambda: swap("another name", _NAME, self._other_name)),
+            (1.2, lambda: swap("a like name", _NAME, self._like_name)),
             (4, lambda: swap("another number", _WORD, lambda old: self._any(self.series(old)))),
-            (
-                5,
-                lambda: swap(
-                    "an opposite", _WORD, lambda old: self._any(_opposites().get(old, ()))
-                ),
-            ),
-            (1.7, lambda: swap("another word", _WORD, self._other_word)),
+            (3, lambda: swap("an opposite", _WORD, lambda old: self._any(opposites().get(old)))),
+            (1.6, lambda: swap("another word", _WORD, self._other_word)),
         ]
 
     def _one_of(self, ways: list[tuple[float, Callable[[], Change | None]]]) -> Change | None:
@@ -93,7 +98,7 @@ class Changer:
         ways.sort(key=lambda way: self.rng.expovariate(way[0]))
         return next(filter(None, (make() for _, make in ways)), None)
 
-    def _any(self, words: Sequence[str]) -> str:
+    def _any(self, words: Sequence[str] | None) -> str:
         return self.rng.choice(words) if words else ""
 
     def _other_name(self, old: str) -> str:
@@ -104,17 +109,29 @@ class Changer:
             name for name in self._drawn("name") if parts.isdisjoint(w[:4] for w in name.split())
         ]
         likenesses = cosines(old.split()[-1], [name.split()[-1] for name in drawn])
-        return max(zip(likenesses, drawn, strict=True), default=(0, ""))[1]
+        return max([(_LEAST_NAME_COSINE, ""), *zip(likenesses, drawn, strict=True)])[1]
+
+    def _like_name(self, old: str) -> str:
+        """Its proper words give way to their GloVe neighbours, as `Oslo Zoo` to `Bergen Zoo`."""
+
+        def neighbour(word: str) -> str:
+            is_proper = word[0].isupper() and is_known(word) and is_name(word)
+            related = _reworder().related(word.lower()) if is_proper else []
+            names = [each for each in related if is_name(each) and each[:3] != word[:3].lower()]
+            return (str.upper if word.isupper() else str.title)(self._any(names)) or word
+
+        return " ".join(map(neighbour, old.split()))
 
     def _other_word(self, old: str) -> str:
         if stem(old) not in self.stems or not (kind := _class_of(old)):
             return ""
         drawn = [word for word in self._drawn(kind) if stem(word) != stem(old)]
         pairs = zip(cosines(old, drawn), drawn, strict=True)
-        return max((pair for pair in pairs if pair[0] < _SYNONYM_COSINE), default=(0, ""))[1]
+        unlike = (pair for pair in pairs if pair[0] < _SYNONYM_COSINES[kind])
+        return max(unlike, default=(0, ""))[1]
 
     def _drawn(self, kind: str) -> list[str]:
-        is_own = self.rng.random() < 0.5
+        is_own = self.rng.random() < 0.6
         passages = [self.passage] if is_own else self.rng.choices(self.others, k=2)
         words = [word for passage in passages for word in _words_by_class(passage).get(kind, ())]
         return self.rng.sample(words, min(len(words), _WORDS_DRAWN))
@@ -164,7 +181,7 @@ def _class_of(word: str) -> str:
     """Empty for a word whose change would not change a question's meaning."""
     if not word.islower() or word.removesuffix("s") in lists.VAGUE_NOUNS:
         return ""
-    return kind if (kind := usual_class(word)) in _CLASSES else ""
+    return kind if (kind := usual_class(word)) in _SYNONYM_COSINES else ""
 
 
 @lru_cache(1024)
@@ -177,14 +194,5 @@ def _words_by_class(passage: str) -> dict[str, list[str]]:
 
 
 @cache
-def _opposites() -> dict[str, list[str]]:
-    forms = [
-        (inflected(one, tag), inflected(other, tag))
-        for one, other in OPPOSITE_VERBS
-        for tag in ("VB", "VBD", "VBZ", "VBG")
-    ]
-    opposites: dict[str, list[str]] = {}
-    for one, other in [*OPPOSITES, *forms]:
-        opposites.setdefault(one, []).append(other)
-        opposites.setdefault(other, []).append(one)
-    return opposites
+def _reworder() -> Reworder:
+    return Reworder(bundled_vectors())

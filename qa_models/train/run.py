@@ -72,7 +72,8 @@ def train(
         examples = prepare_examples(_with_alterations(split.train, settings, display))
         sampler = Sampler(examples, settings.batch_size, settings.seed, share, reworder)
         network.to(team.device).prepare()
-        store_states([network, *(teachers.networks if teachers else ())], states)
+        networks = [network, *(teachers.networks if teachers else ())]
+        store_states(networks, states, bfloat16=settings.bfloat16 and team.has_bfloat16)
         optimizer = build_optimizer(network, settings.optimizer, settings.weight_decay, new_parts)
         if checkpoint is not None:
             restore(checkpoint, network, optimizer)

@@ -27,7 +27,7 @@ _SECONDS_TO_WAIT = 120
 _Bytes = Int8[Tensor, "words layers size"]
 
 
-def store_states(networks: Sequence[Network], path: Path | None) -> None:
+def store_states(networks: Sequence[Network], path: Path | None, *, bfloat16: bool) -> None:
     """From now on, networks with an encoder or a parser keep, and share, all that they get."""
     stores: dict[Encoder, StateSource] = {}
     for network in networks:
@@ -36,7 +36,10 @@ def store_states(networks: Sequence[Network], path: Path | None) -> None:
         if isinstance(network, BiDAFContext) and isinstance(encoder := network.source, Encoder):
             if encoder not in stores:
                 on_disk = path is not None or encoder.device.type == "cpu"
-                stores[encoder] = StoredStates(encoder, path) if on_disk else FreshStates(encoder)
+                used = encoder
+                if bfloat16:  # It errs by a fifth of what rounding to a byte does.
+                    used = Encoder(encoder.name, encoder.depth, encoder.device, torch.bfloat16)
+                stores[encoder] = StoredStates(used, path) if on_disk else FreshStates(used)
             network.source = stores[encoder]
 
 
