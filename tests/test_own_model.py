@@ -1,44 +1,74 @@
 """A user's own function or network: the manual's examples, and the mistakes that people make."""
 
+import json
 import re
+import runpy
 import shlex
-import subprocess
 
 import numpy as np
 import pytest
 import torch
 
-from benchmarks.timing import spanscope as command_line
 from qa_models import Reader, SpanScopeError
 from qa_models.attention.maps import DIRECTIONS, MapSpec
 from qa_models.data.examples import bundled_examples
 from qa_models.explain import Block, Cut, audit
 from qa_models.networks.spans import TokenSpan
+from qa_models.train.settings import Settings
+from qa_models.train.start import start_new
 
 from .kinds import SelfAttending, black_box, matcher, network, numpy_pooler
 from .support import PASSAGE, QUESTION, ROOT
 
 C2Q, Q2C = DIRECTIONS
 MANUAL = (ROOT / "docs" / "own-model.md").read_text("utf-8")
+WIDER = """
+from dataclasses import dataclass
+
+from torch import nn
+
+from qa_models.networks import MatchLSTM
+
+
+@dataclass(frozen=True)
+class Options(MatchLSTM.config_type):
+    width: int = 9
+
+
+class Wider(MatchLSTM):
+    config_type = Options
+
+    def __init__(self, config):
+        super().__init__(config)
+        self.pointer.score = nn.Linear(2 * config.hidden_size, config.width, bias=False)
+"""
 
 
 @pytest.fixture
-def elsewhere(tmp_path):
+def elsewhere(tmp_path, monkeypatch):
     """A folder outside the checkout, with the manual's files in it."""
     for code, name in re.findall(r"```python\n(# (\S+)\n.*?)```", MANUAL, re.DOTALL):
         assert len(code.splitlines()) < 40
         (tmp_path / name).write_text(code)
-    rows = (f"Mill {n} was designed by Voss.,Who designed mill {n}?,Voss\n" for n in range(24))
-    (tmp_path / "questions.csv").write_text("context,question,answer\n" + "".join(rows))
+    for name, numbers in (("train", range(24)), ("dev", range(24, 32)), ("test", range(32, 40))):
+        rows = [
+            {
+                "context": f"Mill {n} was designed by Voss.",
+                "question": f"Who {verb} mill {n}?",
+                "answers": answers,
+            }
+            for n in numbers
+            for verb, answers in (("designed", ["Voss"]), ("burned", []))
+        ]
+        (tmp_path / f"{name}.json").write_text(json.dumps(rows))
+    monkeypatch.chdir(tmp_path)
     return tmp_path
 
 
-def run_block(index, folder):
+def run_block(index, spanscope):
     block = re.findall(r"```sh\n(.*?)```", MANUAL, re.DOTALL)[index]
-    for line in block.replace("\\\n", " ").splitlines():
-        command = command_line(*shlex.split(line)[1:])
-        done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
+    done = [spanscope(*shlex.split(line)[1:]) for line in block.replace("\\\n", " ").splitlines()]
+    assert not any(each.status for each in done), [each.err for each in done]
     return done
 
 
@@ -46,18 +76,46 @@ def evenly(passage):
     return torch.zeros(len(passage)), torch.zeros(len(passage))
 
 
-def test_the_manuals_function_answers_and_gets_verdicts(elsewhere):
-    printed = run_block(0, elsewhere).stdout
+def test_the_manuals_function_answers_and_gets_verdicts(elsewhere, spanscope):
+    printed = run_block(1, spanscope)[0].out
     assert printed.startswith("Clara Voss\n")
     assert printed.count("Is it needed?") == 2
     assert Reader.load(f"{elsewhere / 'mine.py'}:reader").can.steer
 
 
 @pytest.mark.training
-def test_the_manuals_network_trains_and_takes_an_edit(elsewhere, spanscope):
-    assert "Edited: Cut self match" in run_block(1, elsewhere).stderr
+def test_the_manuals_project_runs_as_it_is_written(elsewhere, spanscope, capsys, load):
+    own, baseline = run_block(0, spanscope)
+    assert "New parts: no_answer_head, project, mix." in own.err
+    assert "New parts: no_answer_head." in baseline.err
+    mine = runpy.run_path("report.py")["mine"]
+    assert "always abstaining" in capsys.readouterr().out.lower()
+    assert {path.stem for path in elsewhere.glob("*.pdf")} == {"thresholds", "curves", "head"}
+
+    reading = mine.ask(PASSAGE, QUESTION)
+    assert reading.candidates[0].text == load("bidaf").ask(PASSAGE, QUESTION).answer.text
+    assert [stage.maps for stage in reading.layers][-2] == ("self_attention",)
+    assert mine.can.heads == (1, 4)
+    cut = mine.ask(PASSAGE, QUESTION, edits=[Cut("self_attention", layer=1, head=2)])
+    assert (cut.start_probabilities != reading.start_probabilities).any()
     asking = "--passage", PASSAGE, "--question", QUESTION
-    assert "network.py" in spanscope("ask", "--model", elsewhere / "runs/mine", *asking).mistake
+    assert "attentive.py" in spanscope("ask", "--model", "runs/attentive", *asking).mistake
+
+
+def test_a_subclass_has_its_parents_sizes_and_keeps_the_weights_that_fit(tmp_path):
+    (tmp_path / "wider.py").write_text(WIDER)
+    preset = f"{tmp_path / 'wider.py'}:Wider"
+    config = start_new(Settings(preset)).network.config
+    assert (config.hidden_size, config.dropout, config.cosine, config.width) == (64, 0.15, False, 9)
+    start = start_new(Settings(preset, init="match-lstm-cb"))
+    assert start.network.config.bi_attention
+    assert start.state.new_parts == ["pointer.score"]
+    for settings, cause in (
+        ({"init": "bidaf"}, "cannot start"),
+        ({"init": "match-lstm", "network": {"hidden_size": 8}}, "keeps the size"),
+    ):
+        with pytest.raises(SpanScopeError, match=cause):
+            start_new(Settings(preset, **settings))
 
 
 def test_a_function_has_its_own_tokens_and_says_what_it_can_do():
