@@ -6,13 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
+import numpy as np
 import typer
 
 from qa_models import Reader
 from qa_models.data.files import read_questions
 from qa_models.data.questions import Question
 from qa_models.evaluation.metrics import score_predictions
-from qa_models.evaluation.predictions import official_form, predict
+from qa_models.evaluation.predictions import Prediction, official_form, predict
 from qa_models.evaluation.results import (
     DEV_RESULTS,
     mark_predictions,
@@ -20,12 +21,14 @@ from qa_models.evaluation.results import (
     stored_dev_results,
 )
 from qa_models.evaluation.summary import calibration
+from qa_models.evaluation.traits import Columns
 from qa_models.model_folders.files import BUNDLED_MODELS, SCORES_FILE, WEIGHTS_FILE, bundled_names
 from qa_models.support.storage import sha256_of, write_json
 
 _CROWDED_QUESTIONS, _CROWD = 400, 10
 _MISMATCHED_QUESTIONS = 2000
 EVERYDAY_ENGLISH = Path(__file__).with_name("everyday_english.json")
+EVERYDAY_FILES = EVERYDAY_ENGLISH, EVERYDAY_ENGLISH.with_name("everyday_unanswered.json")
 
 
 def main(
@@ -40,25 +43,21 @@ def main(
         answers = official_form(questions, predictions)
         results = mark_predictions(dev.name, questions, {name: predictions})
         sample = random.Random(0).sample(questions, _CROWDED_QUESTIONS)
-        # As the model was calibrated: on questions with one gold answer.
-        marks = results.marks[name]
-        by_first_gold = marks | {"exact_match": 100 * marks["first_gold_match"]}
         scores: dict[str, Any] = {
             **score_predictions(questions, answers)._asdict(),
-            "calibration_error": (calibration(by_first_gold) or {}).get("expected_error"),
+            "calibration_error": _error(results.marks[name]),
             "sample_f1": score_predictions(sample, answers).f1,
             "sample_f1_among_ten_paragraphs": _score(reader, among_others(sample, questions))["f1"],
         }
         if reader.ask(sample[0].passage, sample[0].question).no_answer_probability is not None:
-            everyday = read_questions(EVERYDAY_ENGLISH).questions
             scores |= {
-                "abstains_on_real_pairs": 100 * list(answers.values()).count("") / len(answers),
-                "abstains_on_mismatched_pairs": abstention_rate(reader, mismatched(questions)),
-                "abstains_on_everyday_english": abstention_rate(reader, everyday),
-                "everyday_english": _score(reader, everyday),
+                "real_pairs": abstaining(questions, predictions),
+                "abstains_on_mismatched_pairs": _abstaining(reader, mismatched(questions))[
+                    "abstains"
+                ],
             }
-            if unanswerable:
-                scores[unanswerable.stem] = _score(reader, read_questions(unanswerable).questions)
+            for file in (*EVERYDAY_FILES, *filter(None, [unanswerable])):
+                scores[file.stem] = _abstaining(reader, read_questions(file).questions)
         folder = BUNDLED_MODELS / name
         scores |= {
             "data_sha256": sha256_of(dev),
@@ -95,9 +94,38 @@ def mismatched(questions: Sequence[Question]) -> list[Question]:
     ]
 
 
-def abstention_rate(reader: Reader, questions: Sequence[Question]) -> float:
-    """In percent."""
-    return 100 * sum(not each.text for each in predict(reader, questions)) / len(questions)
+def abstaining(questions: Sequence[Question], predictions: Sequence[Prediction]) -> dict[str, Any]:
+    """Scores, rates in percent, and how honest the two probabilities are."""
+    guesses = {q.id: p.text or p.withheld for q, p in zip(questions, predictions, strict=True)}
+    silent = np.array([not each.text for each in predictions])
+    unanswerable = np.array([not each.answers for each in questions])
+    figures: dict[str, Any] = {
+        **score_predictions(questions, official_form(questions, predictions))._asdict(),
+        "best_guess": score_predictions([q for q in questions if q.answers], guesses)._asdict(),
+        "abstains": 100 * silent[~unanswerable].mean(),
+    }
+    if unanswerable.any():
+        doubts = np.array([each.no_answer_probability for each in predictions])
+        answers = mark_predictions("", questions, {"": predictions}).marks[""]
+        figures |= {
+            "abstains_on_unanswerable": 100 * silent[unanswerable].mean(),
+            "area_under_roc": (doubts[unanswerable, None] > doubts[~unanswerable]).mean(),
+            "calibration_error": _error(answers),
+            "no_answer_calibration_error": _error(
+                {"probability": doubts, "first_gold_match": unanswerable}
+            ),
+        }
+    return figures
+
+
+def _abstaining(reader: Reader, questions: Sequence[Question]) -> dict[str, Any]:
+    return abstaining(questions, list(predict(reader, questions)))
+
+
+def _error(marks: Columns) -> float | None:
+    """By the first gold answer, as the model was calibrated on questions that have one."""
+    by_first_gold = marks | {"exact_match": 100 * marks["first_gold_match"]}
+    return (calibration(by_first_gold) or {}).get("expected_error")
 
 
 def _score(reader: Reader, questions: Sequence[Question]) -> dict[str, float]:
