@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import torch
 
-from qa_models import Reader
+from qa_models import Reader, evaluate
 from qa_models.data.batch import make_batch
 from qa_models.data.examples import bundled_examples
 from qa_models.errors import TrainingError
@@ -207,6 +207,9 @@ def test_a_dev_file_is_all_that_is_held_out_and_calibrates(tmp_path, spanscope):
     [stage] = read_record(folder)["stages"]
     assert stage["data"]["train_questions"] == len(bundled_examples().questions)
     assert (stage["scored_questions"], stage["calibrated"]) == (230, True)
+    assert stage["always_abstaining"] == pytest.approx(100 * 26 / 230, abs=1e-3)
+    scored = evaluate(dev, folder).summary["models"]["run"]["f1"]["mean"]
+    assert stage["validation"]["f1"] == pytest.approx(scored, abs=1e-3)
     command = "train", "bidaf", "--train", EXAMPLES_FILE, "--output", tmp_path / "other"
     assert "from 0 to 1" in spanscope(*command, "--distractors", 20).mistake
     assert "absent.json" in spanscope(*command, "--dev", tmp_path / "absent.json").mistake

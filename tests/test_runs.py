@@ -9,7 +9,7 @@ import torch
 
 from qa_models import Reader
 from qa_models.errors import SpanScopeError, TrainingError
-from qa_models.model_folders.files import read_record
+from qa_models.model_folders.files import read_record, read_scores
 from qa_models.train import checkpoint, journal, loop
 from qa_models.train.hardware import Team
 from qa_models.train.monitor import MEASURING_POINTS
@@ -105,7 +105,36 @@ def test_a_model_is_replaced_only_by_a_finished_one(finished):
     assert contents(finished) == before
     resume(finished)
     assert read_record(finished)["stages"][-1]["preset"] == "bidaf"
-    assert {path.name for path in finished.iterdir()} == before.keys() - {"scores.json"}
+    assert {path.name for path in finished.iterdir()} == before.keys()
+    assert read_scores(finished)["f1"] is None
+
+
+@pytest.mark.parametrize(
+    ("name", "has_run"),
+    [
+        ("config.json", False),
+        ("model.safetensors", False),
+        ("record.json", False),
+        ("vectors.safetensors", True),
+        ("next-run/config.json", True),
+    ],
+)
+def test_a_file_that_no_run_wrote_is_never_replaced(finished, name, has_run):
+    folder = finished if has_run else finished.with_name("mine")
+    (folder / name).parent.mkdir(exist_ok=True)
+    (folder / name).write_text("{}")
+    with pytest.raises(TrainingError, match=f"{name} is not from an earlier run"):
+        train_tiny(folder, "bidaf")
+    assert (folder / name).read_text() == "{}"
+
+
+def test_a_file_that_no_run_wrote_is_never_deleted(finished):
+    (finished / "next-run").mkdir()
+    mine = [finished / name for name in ("next-run/plan.txt", "scores.json", ".lock")]
+    for path in mine:
+        path.write_text("mine")
+    train_tiny(finished, "bidaf")
+    assert {path.read_text() for path in mine} == {"mine"}
 
 
 @pytest.mark.parametrize("flags", [[], ["--overwrite"]])

@@ -206,9 +206,11 @@ def test_a_run_is_never_overwritten_unasked(spanscope, tmp_path):
     assert "--overwrite" in spanscope(*command, "--seed", 1).mistake
     assert "starts from" in spanscope(*command, "--init", tmp_path, "--overwrite").mistake
     assert "starts from" in spanscope(*command, "--teacher", tmp_path, "--overwrite").mistake
-    questions = shutil.copy(EXAMPLES_FILE, tmp_path / "scores.json")
+    (tmp_path / "next-run").mkdir()
+    questions = shutil.copy(EXAMPLES_FILE, tmp_path / "next-run" / "record.json")
     assert "write over" in spanscope(*command, "--train", questions, "--overwrite").mistake
     assert (tmp_path / "model.safetensors").read_bytes() == before
+    shutil.rmtree(tmp_path / "next-run")
     assert spanscope(*command, "--seed", 1, "--overwrite").status == 0
     assert (tmp_path / "model.safetensors").read_bytes() != before
 

@@ -13,7 +13,7 @@ from safetensors.torch import load_file, save
 from ..errors import ModelError
 from ..networks.base import Network
 from ..networks.presets import PRESETS, build_network, config_from
-from ..support.storage import ASSETS, write_atomically, write_json
+from ..support.storage import ASSETS, sha256_of, write_atomically, write_json
 from ..text.tokens import TOKENIZER_VERSION
 from ..text.vectors import VECTORS_FILE, WordVectors, bundled_vectors
 from .eight_bit import from_eight_bits, to_eight_bits
@@ -76,10 +76,11 @@ def read_snapshots(folder: Path) -> list[dict[str, Any]]:
 
 
 def read_scores(folder: Path) -> dict[str, Any]:
-    """Dev scores, which are None for a folder that has no scores file."""
-    path = folder / SCORES_FILE
+    """Dev scores, which are None unless the folder has a scores file for these very weights."""
+    path, unknown = folder / SCORES_FILE, {"exact_match": None, "f1": None}
     stored = read_json(path, shape=DevScores) if path.exists() else {}
-    return {"exact_match": None, "f1": None} | stored
+    is_current = stored and stored.get("weights_sha256") == sha256_of(folder / WEIGHTS_FILE)
+    return unknown | stored if is_current else unknown
 
 
 def describe_model(folder: Path, *, code: Sequence[Path] = ()) -> dict[str, Any]:

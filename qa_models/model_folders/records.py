@@ -78,6 +78,7 @@ class Stage(TypedDict):
     curve_questions: NotRequired[dict[str, Count]]
     validation: NotRequired[Figures]
     scored_questions: NotRequired[Count]
+    always_abstaining: NotRequired[Percent]
     calibrated: NotRequired[bool]
     warning: NotRequired[str]
 

@@ -92,7 +92,8 @@ class Network(nn.Module, ABC):
 
     def loss(self, scores: Scores, targets: Targets) -> Float[Tensor, " batch"]:
         """What training minimises for each question."""
-        return answer_loss(scores, targets)
+        # Where half the questions may have no answer, saying so counts as much as a whole span.
+        return answer_loss(scores, targets, doubt_weight=2 if self.config.abstain else 1)
 
     def decode(self, start: np.ndarray, end: np.ndarray, search: SpanFinder) -> list[TokenSpan]:
         """One example's candidates, best first, from its log-probabilities."""
@@ -112,12 +113,14 @@ class Network(nn.Module, ABC):
         return (Stage(type(self).__name__, "Reads the passage and the question.", names),)
 
 
-def answer_loss(scores: Scores, targets: Targets) -> Float[Tensor, " batch"]:
+def answer_loss(
+    scores: Scores, targets: Targets, doubt_weight: float = 1
+) -> Float[Tensor, " batch"]:
     """Cross-entropy of the answer's span, and of whether there is an answer at all."""
     if scores.no_answer is None:
         return span_loss(scores, targets)
     unanswerable = (targets.first == NO_ANSWER).to(scores.start.dtype)
-    return span_loss(scores, targets) + functional.binary_cross_entropy_with_logits(
+    return span_loss(scores, targets) + doubt_weight * functional.binary_cross_entropy_with_logits(
         scores.no_answer, unanswerable, reduction="none"
     )
 

@@ -53,10 +53,11 @@ def _attend(
 ) -> Float[Tensor, "1 pieces size"]:
     queries, keys, values = (
         project(states)
+        .float()  # Attention is slower in bfloat16.
         .unflatten(2, (attention.num_attention_heads, -1))
         .transpose(1, 2)
         .split(lengths, dim=2)
         for project in (attention.query, attention.key, attention.value)
     )
     attended = map(functional.scaled_dot_product_attention, queries, keys, values)
-    return torch.cat([text.transpose(1, 2) for text in attended], dim=1).flatten(2)
+    return torch.cat([text.transpose(1, 2) for text in attended], dim=1).flatten(2).to(states)

@@ -160,7 +160,8 @@ def train(
     if not stage["finished"]:
         typer.echo(f"Stopped at step {stage['steps']:,}. Add --resume to go on.", err=True)
         raise typer.Exit(130)
-    summary = {name: stage[name] for name in ("steps", "minutes", "validation")}
+    shown = "steps", "minutes", "validation", "always_abstaining"
+    summary = {name: stage[name] for name in shown if name in stage}
     typer.echo(json.dumps({"output": str(output), **summary}))
 
 

@@ -88,7 +88,10 @@ class Journal:
                 readings, read, made_up, are_alike=self.settings.look_alikes > 0
             )
             self.state.calibration = asdict(fitted)
-        stage.update(validation=measure(readings, read), scored_questions=len(read), finished=True)
+        scores = measure(readings, read, self.state.calibration["no_answer_shift"])
+        stage.update(validation=scores, scored_questions=len(read), finished=True)
+        if unanswerable := sum(not question.answers for question in read):
+            stage["always_abstaining"] = round(100 * unanswerable / len(read), 3)
         if (f1 := stage["curve"][-1]["train"]["f1"]) < _HARDLY_LEARNED_F1:
             stage["warning"] = (
                 f"This model has hardly learned: its run ended at step {self.state.step:,}, with "

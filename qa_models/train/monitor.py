@@ -49,8 +49,15 @@ def read_all(reader: Reader, questions: Sequence[Question]) -> list[Reading]:
     return reader.ask_many([(q.passage, q.question) for q in questions], top_k=1, attention=False)
 
 
-def measure(readings: Sequence[Reading], questions: Sequence[Question]) -> dict[str, float]:
-    """Loss, EM and F1 on whole passages without dropout, so train and validation compare."""
+def measure(
+    readings: Sequence[Reading], questions: Sequence[Question], no_answer_shift: float = 0
+) -> dict[str, float]:
+    """Loss, EM and F1 on whole passages without dropout, so train and validation compare.
+
+    Where every question has an answer, the best guess is scored, as no threshold is fitted yet.
+    """
+    is_mixed = not all(question.answers for question in questions)
+    threshold = 1 / (1 + math.exp(no_answer_shift)) if is_mixed else 1
     pairs = list(zip(readings, questions, strict=True))
     losses = []
     for reading, question in pairs:
@@ -58,7 +65,10 @@ def measure(readings: Sequence[Reading], questions: Sequence[Question]) -> dict[
             span = tokens_within(reading.passage_tokens, *question.span)
             both = reading.start_probabilities[span[0]], reading.end_probabilities[span[-1]]
             losses.append(-sum(math.log(max(float(p), 1e-30)) for p in both))
-    predictions = {q.id: r.answer.text if r.answer else "" for r, q in pairs}
+    predictions = {
+        q.id: "" if (r.no_answer_probability or 0) > threshold else r.outcome.span.text
+        for r, q in pairs
+    }
     figures = {"loss": fmean(losses or [0]), **score_predictions(questions, predictions)._asdict()}
     return {name: round(value, 3) for name, value in figures.items()}
 

@@ -1,20 +1,21 @@
 """Where a run writes: one run to a folder, and never over a model until it has a whole new one."""
 
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from ..errors import TrainingError
+from ..errors import ModelError, TrainingError
 from ..model_folders.files import (
     CONFIG_FILE,
     RECORD_FILE,
-    SCORES_FILE,
     SNAPSHOTS_FILE,
     WEIGHTS_FILE,
+    read_record,
 )
+from ..model_folders.records import StoredConfig, read_json
+from ..support.storage import sha256_of
 from ..text.vectors import VECTORS_FILE
 from .checkpoint import CHECKPOINT_FILE
 
@@ -24,10 +25,9 @@ RUN_FILES = (
     WEIGHTS_FILE,
     RECORD_FILE,
     SNAPSHOTS_FILE,
-    SCORES_FILE,
     VECTORS_FILE,
 )
-_NEXT_RUN, _LOCK = "next-run", ".lock"
+_NEXT_RUN, _LOCK = "next-run", ".spanscope.lock"
 
 
 @contextmanager
@@ -59,7 +59,7 @@ def is_empty(output: Path) -> bool:
 def is_run_file(path: Path, output: Path) -> bool:
     """Whether a run in `output` may replace or remove it."""
     path, output = path.resolve(), output.resolve()
-    return output / _NEXT_RUN in path.parents or (path.parent == output and path.name in RUN_FILES)
+    return path.parent in (output, output / _NEXT_RUN) and path.name in RUN_FILES
 
 
 def folder_to_resume(output: Path) -> Path:
@@ -70,10 +70,34 @@ def folder_to_resume(output: Path) -> Path:
 def folder_to_begin(output: Path) -> Path:
     """Emptied of any earlier run's files. While `output` holds a model, the run waits inside it."""
     folder = output / _NEXT_RUN if (output / WEIGHTS_FILE).exists() else output
+    for each in (output, output / _NEXT_RUN):
+        for path in _files_of_others(each):
+            raise TrainingError(
+                f"{path} is not from an earlier run, and this run would replace it. "
+                "Move it, or choose another --output."
+            )
     folder.mkdir(exist_ok=True)
+    _clear(folder, output=folder)
+    return folder
+
+
+def _files_of_others(folder: Path) -> list[Path]:
+    """Those that have the name of a run's file. A run is known by its record."""
+    present = [folder / name for name in RUN_FILES if (folder / name).exists()]
+    try:
+        read_record(folder)
+        used = read_json(folder / CONFIG_FILE, shape=StoredConfig)["vectors_sha256"]
+    except ModelError:
+        return present
+    return [path for path in present if path.name == VECTORS_FILE and sha256_of(path) != used]
+
+
+def _clear(folder: Path, output: Path) -> None:
+    """Of a run's files alone. A folder within `output` goes too, if that leaves it empty."""
     for name in RUN_FILES:
         (folder / name).unlink(missing_ok=True)
-    return folder
+    if folder != output and not any(folder.iterdir()):
+        folder.rmdir()
 
 
 def put_in_place(folder: Path, output: Path) -> None:
@@ -85,7 +109,7 @@ def put_in_place(folder: Path, output: Path) -> None:
             (folder / name).replace(output / name)
         else:
             (output / name).unlink(missing_ok=True)
-    shutil.rmtree(folder)
+    _clear(folder, output)
 
 
 def write_failure(error: OSError, folder: Path | None, output: Path) -> TrainingError:
@@ -94,11 +118,8 @@ def write_failure(error: OSError, folder: Path | None, output: Path) -> Training
         advice = "The last checkpoint is intact, and --resume goes on from it."
     else:
         advice = "There is no checkpoint yet, so make room and repeat the command."
-        if folder == output:
-            for name in RUN_FILES:
-                (output / name).unlink(missing_ok=True)
-        elif folder is not None:
-            shutil.rmtree(folder, ignore_errors=True)
+        if folder is not None:
+            _clear(folder, output)
     if folder != output and (output / WEIGHTS_FILE).exists():
         advice = f"The model that was there is untouched. {advice}"
     return TrainingError(f"Cannot write to {output}: {error.strerror}. {advice}")
