@@ -52,12 +52,12 @@ def main(
         if reader.ask(sample[0].passage, sample[0].question).no_answer_probability is not None:
             scores |= {
                 "real_pairs": abstaining(questions, predictions),
-                "abstains_on_mismatched_pairs": _abstaining(reader, mismatched(questions))[
+                "abstains_on_mismatched_pairs": abstaining_on(reader, mismatched(questions))[
                     "abstains"
                 ],
             }
             for file in (*EVERYDAY_FILES, *filter(None, [unanswerable])):
-                scores[file.stem] = _abstaining(reader, read_questions(file).questions)
+                scores[file.stem] = abstaining_on(reader, read_questions(file).questions)
         folder = BUNDLED_MODELS / name
         scores |= {
             "data_sha256": sha256_of(dev),
@@ -118,7 +118,7 @@ def abstaining(questions: Sequence[Question], predictions: Sequence[Prediction])
     return figures
 
 
-def _abstaining(reader: Reader, questions: Sequence[Question]) -> dict[str, Any]:
+def abstaining_on(reader: Reader, questions: Sequence[Question]) -> dict[str, Any]:
     return abstaining(questions, list(predict(reader, questions)))
 
 

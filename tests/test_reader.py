@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from benchmarks.scores import EVERYDAY_ENGLISH, abstention_rate
+from benchmarks.scores import EVERYDAY_ENGLISH, abstaining_on
 from qa_models import Reader, SpanScopeError
 from qa_models.attention.maps import DIRECTIONS
 from qa_models.data.examples import bundled_examples
@@ -139,7 +139,8 @@ def test_the_default_model_is_not_timid_on_everyday_english(load, passage, quest
 
 
 def test_the_default_model_seldom_abstains_on_news_posts_and_reviews(load):
-    assert abstention_rate(load("bidaf-plus"), read_questions(EVERYDAY_ENGLISH).questions) < 5
+    questions = read_questions(EVERYDAY_ENGLISH).questions
+    assert abstaining_on(load("bidaf-plus"), questions)["abstains"] < 5
 
 
 @pytest.mark.parametrize(
