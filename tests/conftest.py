@@ -15,7 +15,7 @@ from qa_models.train.monitor import MEASURING_POINTS
 from spanscope_app.cli import main
 
 from .prepare import HUB_MODELS
-from .support import BUNDLED, capped, train_tiny
+from .support import BUNDLED, WITH_ENCODER, capped, train_tiny
 
 pytest_plugins = ["pytester", "tests.marks"]
 
@@ -33,7 +33,7 @@ def load():
     load_once = cache(Reader.load)
 
     def load(model, *arguments):
-        if model in (*HUB_MODELS, "bidaf-context"):
+        if model in (*HUB_MODELS, *WITH_ENCODER):
             assert hub.cached(HUB_MODELS[0]), "Mark this test hub, and run python -m tests.prepare."
         return load_once(model, *arguments)
 

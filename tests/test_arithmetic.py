@@ -19,7 +19,7 @@ from qa_models.text.vectors import bundled_vectors
 
 from . import transcriptions
 from .kinds import KINDS, WRITERS, piece_tokenizer, random_transformer, transformer, vectors_of
-from .support import PASSAGE, QUESTION
+from .support import PASSAGE, QUESTION, WITH_ENCODER
 from .transcriptions import C2Q, Q2C, Notebook, softmax
 
 TEXTS = "the old mill was designed by Clara", "who designed the mill"
@@ -46,7 +46,7 @@ def transcribed_rows(reader):
 
 
 # The transcription of bidaf-context, with its terms, is in test_context_reader.py.
-@pytest.mark.parametrize("name", sorted({*bundled_names()} - {"bidaf-context"}))
+@pytest.mark.parametrize("name", sorted({*bundled_names()} - {*WITH_ENCODER}))
 def test_every_row_agrees_with_the_reports_equations(load, name):
     reader = load(name)
     rows = transcribed_rows(reader)

@@ -243,7 +243,7 @@ def test_without_its_encoder_ask_gives_the_reason_and_offers_another_model(serve
     server.fault = lambda handler: handler.reply(429)
     asked = "--passage", PASSAGE, "--question", QUESTION
     mistake = spanscope("ask", "--model", "bidaf-context", *asked).mistake
-    for part in ("bidaf-context is unavailable", "429 Too Many Requests", "bidaf-plus"):
+    for part in ("unavailable without its encoder", "429 Too Many Requests", "bidaf-plus"):
         assert part in mistake
 
 

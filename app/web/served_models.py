@@ -152,10 +152,12 @@ class ServedModels:
             fetch_encoder(encoder)
             self._add_bundled(name, device)
         except Exception as error:  # Nobody else would hear of it, on this thread.
-            self._lack(name, unavailable(error) if isinstance(error, hub.HubError) else str(error))
+            is_offline = isinstance(error, hub.HubError)
+            self._lack(name, unavailable(name, error) if is_offline else str(error))
             print(f"Left out {name}: {error}", file=sys.stderr, flush=True)
         else:
-            print(f"{name} is ready, and the page now opens on it.", flush=True)
+            opens = ", and the page now opens on it" if name == self.opening else ""
+            print(f"{name} is ready{opens}.", flush=True)
 
     def _add_extra(self, reader: Reader) -> None:
         # This tries a wrapped function, so that one which cannot run fails here.

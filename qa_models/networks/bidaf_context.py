@@ -135,7 +135,7 @@ class BiDAFContext(Network):
                 config.encoder, config.encoder_layers, device, sha256=config.encoder_sha256
             )
         except ModelError as error:
-            raise ModelError(unavailable(error)) from error
+            raise ModelError(unavailable("This model", error)) from error
 
     def embed(self, batch: Batch) -> Inputs:
         words, capitals = super().embed(batch), spread_over_tokens(batch.lexicon.capitals, batch)
@@ -278,11 +278,8 @@ class BiDAFContext(Network):
         )
 
 
-def unavailable(cause: Exception) -> str:
-    return (
-        f"bidaf-context is unavailable without its encoder. {cause} "
-        "Try bidaf-plus, which needs none."
-    )
+def unavailable(name: str, cause: Exception) -> str:
+    return f"{name} is unavailable without its encoder. {cause} Try bidaf-plus, which needs none."
 
 
 def _prominence(

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from qa_models.model_folders.files import bundled_names
 
-from ..support import ANSWER, FILLER, PASSAGE, QUESTION
+from ..support import ANSWER, FILLER, PASSAGE, QUESTION, WITH_ENCODER
 from .actions import (
     C2Q,
     Q2C,
@@ -65,7 +65,7 @@ def test_two_models_share_a_scale_until_each_is_given_its_own(page, load):
 
 
 def test_many_models_fit_the_first_screen_and_a_strip_opens_in_place(visit, server, tmp_path):
-    models = (*sorted({*bundled_names()} - {"bidaf-context", "bidaf-parse"}), "mine")
+    models = (*sorted({*bundled_names()} - {*WITH_ENCODER, "bidaf-parse"}), "mine")
     passage = f"{PASSAGE} {FILLER}"
     address = server.address + link(passage, tab="compare", compared=models)
     view = viewer(page := visit(address, width=1280, height=800))
