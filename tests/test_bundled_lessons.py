@@ -119,11 +119,13 @@ def test_is_attention_an_explanation(steps_of):
     verdicts = [verdict(judged.reader, map=map, **judged.asked) for map in (C2Q, Q2C)]
     assert [(each.needed, each.points) for each in verdicts] == [(True, True), (False, None)]
     judged.states(judged.reading.map(C2Q).weights[:, 0].mean())
+    assert "too many for a yes, and too few for a no" in verdicts[1].pointing.reason
     assert verdicts[0].pointing.reason.partition(" (")[0] in judged.words
 
     after = rival.ask(edits=[Assign(Q2C, rival.state.challenge.edit["weights"])])
     rival.states(abs(after.map(Q2C).weights - rival.reading.map(Q2C).weights).sum() / 2)
     assert after.answer.text == "1968"
+    assert re.search(r"\d+%", rival.words)[0] in rival.state.challenge.summary
     exercises.states()
 
 

@@ -8,6 +8,7 @@ from qa_models import Reader, SpanScopeError, read_questions
 from qa_models.attention.edits import edit_from_dict
 from qa_models.explain import audit_challenges, distract, reduce_question, rival_attention
 from qa_models.explain.challenges.sentences import write_distractors
+from qa_models.support.wording import percent
 
 from .kinds import KINDS
 from .support import ANSWER, EXAMPLES_FILE, HOSTILE, PASSAGE, QUESTION
@@ -83,6 +84,17 @@ def test_the_worst_sentence_is_kept_and_a_users_own_is_judged(load):
     assert not harmless.found and "did not fool" in harmless.summary
     unfair = distract(load("bidaf"), PASSAGE, QUESTION, sentence=f"{ANSWER} designed it.")
     assert not unfair.found and "no fair test" in unfair.summary
+
+
+def test_a_summary_opens_with_the_answer_that_was_chosen(load):
+    asked = load("bidaf"), PASSAGE, QUESTION
+    lured = distract(*asked, sentence="Tom Hale designed the new mill.", answer="Voss")
+    for found in (lured, rival_attention(*asked, "question_to_context", answer="Voss")):
+        was, now = (percent(each.explained.probability) for each in (found.before, found.reading))
+        assert found.summary.startswith(
+            f"The answer that you chose, “Voss”, goes from {was} to {now}"
+        )
+    assert "you chose" not in distract(*asked, sentence="It rained.", answer=ANSWER).summary
 
 
 @pytest.mark.parametrize("model", EDITABLE, indirect=True)

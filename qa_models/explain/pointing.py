@@ -93,7 +93,10 @@ def measure_pointing(
     named = _named([words[i] for i in positions])
     reason = f"{percent(share)} is on {named} (an even map: {percent(even_share)})"
     if points is None:
-        reason += f". That may be luck, as {percent(luck)} of shuffles match it."
+        reason += (
+            f". Over all the words, {percent(luck)} of shuffles do as well: too many for a yes, "
+            "and too few for a no."
+        )
     elif not points and share > _NEARLY_EVEN * even_share:
         reason += f", but {percent(luck)} of shuffles match it."
     else:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...reading import Reading
+from ...support.wording import percent
 from ..display import paragraph, section
 
 
@@ -45,3 +46,11 @@ def has_same_answer(before: Reading, after: Reading) -> bool:
 
 def quoted_answer(reading: Reading) -> str:
     return f"“{reading.answer.text}”" if reading.answer else "no answer"
+
+
+def about_chosen(before: Reading, after: Reading) -> str:
+    """Opens a summary where another answer than the model's own is being explained."""
+    if not before.chosen or before.chosen.is_same_answer(before.answer):
+        return ""
+    was, now = (percent(each.explained.probability) for each in (before, after))
+    return f"The answer that you chose, “{before.chosen.text}”, goes from {was} to {now}. "

@@ -15,7 +15,7 @@ from ...support.progress import Progress, no_progress
 from ...support.wording import percent
 from ...text.passage import PassageLike
 from ...text.tokens import telling_words
-from .challenge import Challenge, answer_text, quoted_answer
+from .challenge import Challenge, about_chosen, answer_text, quoted_answer
 from .reading_many import read_many
 from .sentences import Candidate, holds, write_distractors
 from .swaps import Change
@@ -86,6 +86,7 @@ def distract(
         worst = candidates[harms.index(max(harms))]
     after = reader.read(_lengthened(reader, before, worst.sentence))
     found, summary = _judge(before, after, real, len(candidates))
+    summary = about_chosen(before, after) + summary
     if any(holds(worst.sentence, each) for each in real):
         found = False
         summary += " The sentence holds the real answer, so it is no fair test."

@@ -18,7 +18,7 @@ from ...support.progress import Progress, no_progress
 from ...support.wording import percent
 from ...text.passage import PassageLike
 from ..answer_scorer import AnswerScorer
-from .challenge import Challenge, has_same_answer, quoted_answer
+from .challenge import Challenge, about_chosen, has_same_answer, quoted_answer
 
 Weights = Float[Tensor, "rivals rows columns"]
 Each = Float[Tensor, " rivals"]
@@ -84,7 +84,7 @@ def rival_attention(
         if has_same_answer(before, after) and change <= tolerance:
             moved = float(_moved(search.own, weights[None]))
             divergence = float(_divergence(search.own, weights[None]))
-            summary = _summary(before, shown.name, moved, change)
+            summary = about_chosen(before, after) + _summary(before, shown.name, moved, change)
             found = moved > _RIVAL_MOVES
             return Rival(found, summary, before, after, shown.name, edit, divergence, moved, change)
     summary = "No rival was found: all the weights that were tried changed the model's output."
