@@ -2,23 +2,27 @@ import base64
 import zlib
 from contextlib import suppress
 
+import matplotlib
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from msgspec import inspect
 
-from qa_models import SpanScopeError
+from qa_models import Document, SpanScopeError
 from qa_models.attention.edits import edit_from_dict
 from qa_models.explain import Block, Boost, Flatten, Shuffle
 from qa_models.figures.field_rules import EVERY_TAB, VIEWER
+from qa_models.figures.square import SquareChoice
 from qa_models.options import AskOptions
 from qa_models.support.progress import no_progress
 from qa_models.viewer.links import fields_in, link_of
 from qa_models.viewer.models import Models
 from qa_models.viewer.services import services
-from qa_models.viewer.state import BLANK, RULES, SHARED_OPTIONS, Expected, Finding, State
+from qa_models.viewer.state import RULES, SHARED_OPTIONS, Expected, Finding, State
+from qa_models.viewer.tools.share import EXPORT_FORMATS
 
-from .support import FIXTURES, PASSAGE, QUESTION
+from .kinds import transformer
+from .support import FIXTURES
 
 POSITIONS = st.integers(0, 10**6)
 EDITS = st.one_of(
@@ -157,24 +161,49 @@ def all_shared(state, models):
         return services()[name](state.to_dict() | fields, models, no_progress)
 
     shared = {"link": str(fields_in(state.to_link())), "step": serve("lesson_step").text}
-    for kind in ("html", "json", "svg") if state.tab in VIEWER else ():
-        shared[kind] = serve("export", kind=kind).content.decode()
+    for kind in EXPORT_FORMATS if state.tab in VIEWER else ():
+        shared[kind] = serve("export", kind=kind).content.decode("latin-1")
     return shared
 
 
-@pytest.mark.parametrize("tab", EVERY_TAB)
-def test_nothing_that_is_shared_holds_a_field_that_is_off_show(load, tab):
+def is_hidden(name, state):
+    rule = RULES[name]
+    return state.tab not in rule.tabs or rule.tool not in (None, state.tool) or rule.by_model
+
+
+ASKED = State(passage="Clara Voss built it.", question="Who?", model="bidaf", compared=("bidaf",))
+TWO = Document("Clara Voss built it.", name="a"), Document("It fell.", name="b")
+# Each with the fields that hold a visitor's own words and that it does not show.
+SCREENS = {
+    "read": (
+        ASKED.changed(documents=TWO),
+        "second_passage second_question second_document dataset",
+    ),
+    "whole attention": (ASKED.changed(model="headed", square=SquareChoice(), tool="Heads"), ""),
+    "compare": (ASKED.changed(tab="compare"), "model answer challenge edits square dataset"),
+    "dataset": (ASKED.changed(tab="dataset"), "passage documents question expected training"),
+    "training": (ASKED.changed(tab="training"), "passage documents question dataset"),
+}
+
+
+def test_the_screens_hide_every_field_between_them():
+    hidden = {name for state, _ in SCREENS.values() for name in RULES if is_hidden(name, state)}
+    assert RULES.keys() - hidden == {"tab", "lesson"}
+
+
+@pytest.mark.parametrize(("state", "private"), SCREENS.values(), ids=SCREENS)
+def test_a_field_that_is_off_show_changes_nothing_that_is_shared(load, monkeypatch, state, private):
+    monkeypatch.setenv("SOURCE_DATE_EPOCH", "0")
+    monkeypatch.setitem(matplotlib.rcParams, "svg.hashsalt", "the same")
+    monkeypatch.setattr("qa_models.figures.paper._DOTS_PER_INCH", 40)
     marks = marked(inspect.type_info(State))
-    hidden = {
-        name: marks[name]
-        for name, rule in RULES.items()
-        if tab not in rule.tabs or rule.tool or rule.by_model
-    }
-    assert {"prompts", "second_passage" if tab == "read" else "challenge"} <= hidden.keys()
-    assert ("dataset" in hidden) == (tab != "dataset")
-    base = State(tab=tab, passage=PASSAGE, question=QUESTION, model="bidaf", compared=("bidaf",))
-    state = State.from_dict(base.to_dict() | hidden)
-    assert all(getattr(state, name) != getattr(BLANK, name) for name in hidden)
-    for kind, content in all_shared(state, Models(load)).items():
-        assert SECRET not in content and f"{SECRET_NUMBER}" not in content, kind
-        assert ("Clara" in content) == (tab in VIEWER), kind
+    hidden = {name: marks[name] for name in RULES if is_hidden(name, state)}
+    assert {"prompts", "switched_off", *private.split()} <= hidden.keys()
+    secretive = State.from_dict(state.to_dict() | hidden)
+    assert all(getattr(secretive, name) != getattr(state, name) for name in hidden)
+    models = Models({"bidaf": load("bidaf"), "headed": transformer()}.get)
+    usual = all_shared(state, models)
+    for kind, content in all_shared(secretive, models).items():
+        is_same = content == usual[kind]  # Apart, as pytest would take minutes over the difference.
+        assert is_same and SECRET not in content and f"{SECRET_NUMBER}" not in content, kind
+        assert kind in ("png", "pdf") or ("Who?" in content) == (state.tab in VIEWER), kind
