@@ -88,7 +88,9 @@ def _compared(state: State, models: Models) -> list[Pane]:
             refusals[model] = error
     if not panes:
         raise refusals[state.compared[0]]
-    left_out = tuple(f"{model[:60]} is left out. {why}" for model, why in refusals.items())
+    # The cause alone. The advice that follows it may list the host's other models.
+    causes = {model: str(why).partition(". ")[0].rstrip(".") for model, why in refusals.items()}
+    left_out = tuple(f"{model[:60]} is left out. {cause}." for model, cause in causes.items())
     return coloured([replace(pane, left_out=left_out) for pane in panes])
 
 

@@ -16,7 +16,7 @@ from ..figures.picture import Floats, Picture, Place, floats
 from ..findings import Check
 from ..reading import Reading
 from ..support.progress import Progress
-from ..text.tokens import Span
+from ..text.tokens import Span, telling_words
 from .calls import Data
 from .models import Models
 from .panes import expected_of, panes_of, possible_edits
@@ -89,6 +89,8 @@ class PaneData(Struct):
     before: ReadingData | None
     effect_of_edits: str
     expected: SpanData | None
+    is_expected: bool
+    """Its best candidate is one of the expected answers, as a person would read them."""
     milliseconds: float | None
     can: Abilities | None
     check: Check | None
@@ -138,11 +140,13 @@ def view_of(
     state: State, panes: Sequence[Pane], *, top: float | None = None, refusal: str | None = None
 ) -> View:
     picture = picture_of(panes, state, top) if panes else Picture([], {}, [], [], [])
-    data = [_pane_data(pane, picture) for pane in panes]
-    return View(state.is_comparison, picture, data, expected_of(state), state.edits, refusal)
+    expected = expected_of(state)
+    golds = [expected.text or "", *expected.others] if expected else []
+    data = [_pane_data(pane, picture, golds) for pane in panes]
+    return View(state.is_comparison, picture, data, expected, state.edits, refusal)
 
 
-def _pane_data(pane: Pane, picture: Picture) -> PaneData:
+def _pane_data(pane: Pane, picture: Picture, golds: list[str]) -> PaneData:
     reading, before, reader = pane.reading, pane.before, pane.reading.reader
     return PaneData(
         name=pane.name,
@@ -153,6 +157,7 @@ def _pane_data(pane: Pane, picture: Picture) -> PaneData:
         before=_reading_data(before, picture, []) if before else None,
         effect_of_edits=pane.effect_of_edits,
         expected=_span_data(reading, pane.expected) if pane.expected else None,
+        is_expected=telling_words(reading.candidates[0].text) in map(telling_words, golds),
         milliseconds=pane.milliseconds,
         can=reader and reader.can,
         check=pane.check,

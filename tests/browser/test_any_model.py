@@ -130,6 +130,7 @@ def test_compare_takes_a_head_and_a_model_with_its_own_tokens(visit, address, lo
     press(page, "Heads of distilbert")
     expect(box(page, "Model")).to_have_value(DISTILBERT)
     expect(page.locator(".ss-effect")).to_contain_text("Layer 4.")
+    expect(page.locator(".ss-toolbar :focus")).to_have_text("Heads")
 
 
 def test_passage_self_attention_is_drawn_and_edited(visit, address):

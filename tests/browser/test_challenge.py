@@ -99,10 +99,11 @@ def test_results_are_taken_into_the_page_one_after_another_with_the_edits(visit,
 
     press(open_tool(page, "Challenge"), "Add a distractor")
     box(page, "Distracting sentence").fill("Bees like flowers.")
-    press(tool, "Try this sentence")
-    expect(page.locator(".ss-passage")).to_contain_text("Bees")
+    page.reload()
+    expect(box(page, "Distracting sentence")).to_have_value("Bees like flowers.")
     press(tool, "Take it into the page")
     expect(box(page, "Passage")).to_have_value(f"{PASSAGE} Bees like flowers.")
+    expect(page.get_by_role("button", name="Challenge", exact=True)).to_be_focused()
     press(open_tool(page, "Test attention"), "Test this attention")
     expect(viewer(page).locator("[data-points]")).to_have_count(2)
     assert [edit["kind"] for edit in address_state(page).edits] == ["boost", "assign"]

@@ -90,7 +90,8 @@ def test_many_models_fit_the_first_screen_and_a_strip_opens_in_place(visit, serv
     assert [each.scale for each in drawn(offline)] == [each.scale for each in drawn(page)]
     assert len(drawn(offline)) == 5
     open_tool(offline, "Likeness")
-    expect(offline.locator(".ss-likeness table")).to_have_count(2)
+    expect(tables := offline.locator(".ss-likeness div:has(> table)")).to_have_count(2)
+    assert tables.evaluate_all("(all) => all.every((each) => each.scrollWidth <= each.clientWidth)")
 
 
 def test_likeness_is_the_correlation_and_a_number_opens_its_difference(page, load):
@@ -168,13 +169,16 @@ def test_a_second_question_or_a_changed_passage_and_their_exports(page, visit, t
 
 def test_read_shares_the_text_and_the_expected_answer_outlasts_a_tick(visit, server):
     state = {"expected": {"text": "1887", "start": PASSAGE.index("1887")}, "compared": MODELS}
-    page = visit(server.address + link(**state))
+    page = visit(server.address + link(edits=({"kind": "flatten", "target": Q2C},), **state))
     open_tab(page, "Compare")
+    expect(viewer(page).locator(".ss-summary")).to_contain_text("Compare leaves out the edits")
     tick(page, "bilinear")
     expect(viewer(page).locator(".ss-chip")).to_have_count(3)
     expect(page.locator(".ss-reference")).to_have_text("Expected answer: 1887")
-    for model in (*MODELS, "bilinear"):
-        tick(page, model, False)
+    page.locator(".ss-models summary:visible").click()
+    press(page, "All")
+    expect(viewer(page).locator(".ss-chip", has_text="bidaf-qrnn")).to_be_attached()
+    press(page, "None")
     expect(page.get_by_role("alert")).to_have_text("Choose at least one model.")
     open_tab(page, "Read")
     expect(viewer(page).locator("mark")).to_have_text(ANSWER)

@@ -31,6 +31,13 @@ def test_the_expected_answer_or_a_candidate_is_explained_and_kept(visit, server)
     expect(page.locator(".ss-evidence")).to_contain_text(f"supports “{ANSWER}”")
 
 
+def test_any_of_several_golds_is_right(visit, server):
+    expected = {"text": "1887", "start": YEAR, "others": [f"{ANSWER.lower()}."]}
+    view = viewer(visit(server.address + link(expected=expected)))
+    expect(view.locator(".ss-reference")).to_have_text("Expected answer: 1887 or “clara voss.”")
+    expect(view.get_by_text("Why not")).to_have_count(0)
+
+
 def test_a_challenge_has_the_options_of_the_reading(visit, server, load):
     page = visit(server.address + link(max_answer_tokens=1))
     press(open_tool(page, "Challenge"), "Reduce the question")

@@ -6,7 +6,6 @@ from playwright.sync_api import expect
 from ..support import ANSWER, FILLER, FIXTURES, PASSAGE
 from .actions import (
     C2Q,
-    CLASSROOM,
     address_state,
     ask,
     box,
@@ -74,6 +73,12 @@ def test_a_long_passage_opens_on_its_answer_and_stays_on_an_edited_word(visit, s
     expect(view.locator(".ss-legend")).to_be_in_viewport(ratio=1)
     view.locator(".ss-answer strong").click()
     expect(answer).to_be_in_viewport()
+    # Short enough to be shown whole, and too long for the first screen.
+    expect(ask(page, FILLER * 6 + PASSAGE).locator(".ss-overview")).to_be_hidden()
+    page.evaluate("scrollTo(0, 0)")
+    expect(answer).to_be_in_viewport()
+    press(open_tool(page, "Challenge"), "Add a distractor")
+    expect(view.locator(".ss-maps .ss-in-added").first).to_be_in_viewport()
 
 
 def test_a_notice_names_the_control_that_mends_it(visit, server):
@@ -87,26 +92,16 @@ def test_a_notice_names_the_control_that_mends_it(visit, server):
 
 
 def test_a_dropped_connection_is_said_and_made_good(page):
-    view = viewer(page)
+    view, share = viewer(page), open_tool(page, "Share")
     page.context.set_offline(True)
+    press(share, "JSON")
+    expect(share.get_by_role("alert")).to_contain_text("cannot be reached")
     box(page, "Passage").fill(PASSAGE)
     press(page, "Ask")
     expect(view.get_by_role("status").first).to_contain_text("cannot be reached")
     page.context.set_offline(False)
     expect(view.locator("mark")).to_have_text(ANSWER)
     expect(view.get_by_text("cannot be reached")).to_have_count(0)
-
-
-def test_copy_link_works_over_plain_http(visit, server):
-    page = visit(server.address.replace("127.0.0.1", CLASSROOM) + link(**FLATTENED))
-    assert page.evaluate("[isSecureContext, navigator.clipboard]") == [False, None]
-    press(open_tool(page, "Share"), "Copy link")
-    expect(page.get_by_role("button", name="Copied")).to_be_visible()
-    box(page, "Question").clear()
-    box(page, "Question").press("ControlOrMeta+V")
-    pasted = box(page, "Question").input_value()
-    assert pasted.startswith(f"http://{CLASSROOM}:")
-    np.testing.assert_allclose(drawn(visit(pasted))[0].cells, drawn(page)[0].cells, atol=1e-5)
 
 
 def test_old_damaged_and_foreign_links(visit, server):

@@ -88,6 +88,10 @@ def test_a_student_follows_a_lesson_wanders_off_and_returns(visit, server):
     expect(page.locator(".ss-pane .ss-answer strong")).to_have_text(["1968"] * 2)
     press(guide(page), "Back")
     expect(page.locator("[data-needed]")).to_have_text(["Yes", "No"])
+    page.set_viewport_size({"width": 390, "height": 760})
+    page.locator(".ss-maps .ss-word").last.scroll_into_view_if_needed()
+    for part in (guide(page).get_by_role("heading"), guide(page).get_by_text("Next", exact=True)):
+        expect(part).to_be_in_viewport(ratio=1)
 
 
 def test_a_step_downloads_no_model_by_itself(visit, server):

@@ -20,6 +20,7 @@ def test_a_writer_is_fetched_and_taken_through_the_lab(visit, address):
         answer.locator("[role=button]").count()
     ] * 2
 
+    expect(view.locator(".ss-entry h4")).to_contain_text(["to-context", "to-question"])
     expect(view.locator(".ss-shares")).to_contain_text("Where the answer looks")
     word(view, "answer", 0).click()
     expect(view.locator(".ss-shares")).to_contain_text("Where “Clar” looks")

@@ -5,7 +5,7 @@
 import { fill, h, refill, statusLine } from "#viewer/dom.js";
 import { createStore } from "#viewer/state.js";
 import render from "#viewer/viewer.js";
-import { Address, earlierState, linkOf, SHARE_LINK } from "./address.js";
+import { Address, earlierState, kept, linkOf, SHARE_LINK } from "./address.js";
 import { connect } from "./call.js";
 import { mount as dataset } from "./dataset.js";
 import { downloads } from "./downloads.js";
@@ -66,7 +66,7 @@ export default async function start(el, component) {
   const bench = h("div.ss-bench", { role: "tabpanel" }, form.element);
   const [{ toggle, guide }, tabs] = [lessonsOf(store, catalog.lessons), h("div", {}, bench)];
   fill(el, masthead(page, toggle), h("div.ss-guided", {}, guide, tabs));
-  const viewer = render({ el: bench, store, call, link: linkOf });
+  const viewer = render({ el: bench, store, call, link: linkOf, kept });
   if (opened.mistake) form.complain(opened.mistake);
   const onArrival = () => {
     form.draw();

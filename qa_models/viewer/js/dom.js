@@ -146,18 +146,26 @@ export const choiceBar = (label, share, isChosen, onclick) =>
 /**
  * A box that is offered one text after another. What was typed over one comes back with it.
  * @param {Record<string, unknown>} attributes
+ * @param {import("./types.js").Stored} [stored] With it, that also outlasts a reload.
  */
-export function draftBox(attributes) {
+export function draftBox(attributes, stored) {
   const box = /** @type {HTMLTextAreaElement} */ (h("textarea", attributes));
   /** @type {Map<string, string>} */
-  const drafts = new Map();
+  const drafts = new Map(stored?.read());
+  /** @param {string} draft */
+  function keep(draft) {
+    drafts.delete(box.defaultValue);
+    if (draft !== box.defaultValue) drafts.set(box.defaultValue, draft);
+    stored?.write([...drafts]);
+  }
   /** @param {string} text */
   function offer(text) {
     if (text === box.defaultValue) return;
-    const isTaken = box.value.trim() === text.trim();
-    drafts.set(box.defaultValue, isTaken ? box.defaultValue : box.value);
+    if (box.value.trim() === text.trim()) keep(box.defaultValue);
     [box.defaultValue, box.value] = [text, drafts.get(text) ?? text];
   }
+  box.value = drafts.get("") ?? "";
+  box.addEventListener("input", () => keep(box.value));
   return Object.assign(box, { offer });
 }
 

@@ -39,13 +39,13 @@ function fromRead({ edits, challenge, prompts, compared }) {
   const left = [edits.length > 0 && "edits", challenge && "challenge"]
     .filter(Boolean)
     .join(" and ");
-  const prompted = compared.filter((model) => model in prompts).join(", ");
-  return noticeList(
-    [
-      left && `Compare leaves out the ${left} that you made in Read.`,
-      prompted && `The prompt that you wrote in Read is used for ${prompted}.`,
-    ].filter(Boolean),
-  );
+  const prompted = compared.filter((model) => model in prompts);
+  return noticeList([
+    ...(left ? [`Compare leaves out the ${left} that you made in Read.`] : []),
+    ...prompted.map(
+      (model) => `${model} has the prompt that you wrote in Read: “${prompts[model]}”`,
+    ),
+  ]);
 }
 
 /**
@@ -178,7 +178,7 @@ export class Texts {
    * Says that the tools explain another answer than the model's, or offers the expected one.
    * @type {(state: State, view: View) => unknown}
    */
-  otherAnswer({ answer }, { panes: [{ reading, expected }], expected: golds }) {
+  otherAnswer({ answer }, { panes: [{ reading, expected, is_expected }] }) {
     const { candidates, explained } = reading;
     /** @type {(label: string, span: Span | null) => HTMLElement} */
     const offer = (label, span) =>
@@ -189,8 +189,7 @@ export class Texts {
       const back = !this.context.recording && offer("Back to the model’s answer", null);
       return h("p.ss-notice.ss-explained", {}, says, back);
     }
-    const isMissed =
-      expected && ![expected.text, ...(golds?.others ?? [])].includes(candidates[0].text);
+    const isMissed = !is_expected && expected;
     return (
       isMissed && this.context.call && h("p", {}, offer(`Why not “${expected.text}”?`, expected))
     );

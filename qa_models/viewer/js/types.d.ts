@@ -69,6 +69,12 @@ export interface Point {
   cell?: { heatmap: Cells; row: number; column: number };
 }
 
+export interface Stored {
+  // biome-ignore lint/suspicious/noExplicitAny: whatever was written.
+  read(): any;
+  write(value: unknown): void;
+}
+
 /** What every part of the viewer is given. */
 export interface Context {
   /** It holds the viewer, and the host's boxes. */
@@ -80,6 +86,8 @@ export interface Context {
   recording?: Recording;
   /** The address that restores a state, on a host that has one. Null if it would be too long. */
   link?(state: Sent.State): Promise<string | null>;
+  /** Storage that outlasts a reload, on a host that has some. */
+  kept?(name: string): Stored;
   /** Those that an exported file holds. */
   verdicts?: Sent.Verdicts | null;
   /** The replies that an exported file holds for the whole attention. */

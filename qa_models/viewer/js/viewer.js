@@ -1,8 +1,8 @@
 // The viewer: one state, drawn. The page, an exported file and a notebook each call `render`.
 
 /** @import * as Sent from "./generated/messages.js" */
-/** @import {State, Store} from "./state.js" */
-/** @import {Call, Context, Panel, View} from "./types.js" */
+/** @import {State} from "./state.js" */
+/** @import {Context, Panel, View} from "./types.js" */
 import { Checking } from "./check.js";
 import { OwnAnswers } from "./document_answers.js";
 import { button, h, isDark, refill, statusLine, whenRestyled } from "./dom.js";
@@ -28,15 +28,9 @@ import { Texts } from "./texts.js";
 import * as tools from "./tools/index.js";
 
 /**
- * @typedef {object} Host
- * @property {HTMLElement} el
- * @property {Store} store
- * @property {Call} [call] With it the viewer asks for its own views; without, it is given them.
- * @property {Context["recording"]} [recording] Stands in for `call`.
- * @property {Context["link"]} [link]
- * @property {Context["verdicts"]} [verdicts]
- * @property {Context["square"]} [square]
- * @property {boolean} [bare] Leaves out the tools and the candidates.
+ * With `call` or `recording` the viewer asks for its own views; without, it is given them.
+ * `bare` leaves out the tools and the candidates.
+ * @typedef {Omit<Context, "pointer" | "redraw" | "isSettled"> & {bare?: boolean}} Host
  */
 
 class Viewer {
@@ -50,27 +44,19 @@ class Viewer {
   asked = null;
   /** The text is read alone, so there is no view but only its whole attention. */
   isAlone = false;
+  /** @type {Element | null} What had the focus when the body became inert. */
+  focused = null;
   status = h("div.ss-status");
   busy = h("div.ss-busy");
   toolbar = h("div.ss-toolbar");
 
   /** @param {Host} host */
-  constructor({ el, store, call, recording, link, verdicts, square, bare }) {
+  constructor({ bare, ...host }) {
+    const { el, store } = host;
     const pointer = new Pointer();
     const isSettled = () => !this.job.status.progress && !this.job.status.note;
     /** @type {Context} */
-    const context = {
-      el,
-      store,
-      call,
-      recording,
-      link,
-      verdicts,
-      square,
-      pointer,
-      redraw: () => this.draw(),
-      isSettled,
-    };
+    const context = { ...host, pointer, redraw: () => this.draw(), isSettled };
     this.context = context;
     this.job = new Job(context, "view", (view) => this.accept(view));
     this.checking = new Checking(context, (checked) => this.takeChecks(checked));
@@ -220,7 +206,7 @@ class Viewer {
     this.body.hidden = !this.view && !this.isAlone;
     this.body.classList.toggle("ss-alone", this.isAlone);
     // A click on the old words would be applied, by position, to the new ones.
-    this.body.inert = this.outdated(state).length > 0;
+    this.setInert(this.outdated(state).length > 0);
     this.square.draw(state, this.view, this.isAlone);
     if (!this.body.hidden) this.drawTools(state, view);
     if (!view || error) return;
@@ -248,6 +234,25 @@ class Viewer {
     };
     const measures = isLone(view) ? [boundaries, ...this.tools.map((tool) => tool.shadings)] : [];
     this.texts.shade(look, Object.assign({}, ...measures), state.contrast);
+  }
+
+  /**
+   * An inert body loses the keyboard's place, so that is given back once it is drawn again.
+   * @param {boolean} isInert
+   */
+  setInert(isInert) {
+    const { body, toolbar, focused } = this;
+    if (isInert && body.contains(document.activeElement)) this.focused = document.activeElement;
+    body.inert = isInert;
+    if (isInert || !focused) return;
+    this.focused = null;
+    queueMicrotask(() => {
+      const tool = toolbar.querySelector("[aria-expanded=true]") ?? toolbar.firstChild;
+      const heir = focused.matches("button, select") && focused.checkVisibility() ? focused : tool;
+      if (document.activeElement === document.body && heir instanceof HTMLElement) {
+        heir.focus({ preventScroll: true });
+      }
+    });
   }
 
   /** @type {(state: State, view: View | null) => void} */

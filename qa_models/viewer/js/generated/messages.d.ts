@@ -318,6 +318,7 @@ export interface PaneData {
   before: ReadingData | null;
   effect_of_edits: string;
   expected: SpanData | null;
+  is_expected: boolean;
   milliseconds: number | null;
   can: Abilities | null;
   check: Check | null;

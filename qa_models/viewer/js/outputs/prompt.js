@@ -6,9 +6,10 @@ import { button, draftBox, fill, h, refill, statusLine } from "../dom.js";
 const SLOTS = ["{passage}", "{question}"];
 
 /** @type {(context: Context) => Output} */
-export function promptOutput({ store, call }) {
+export function promptOutput({ store, call, kept }) {
   const [actions, status] = [h("div.ss-row"), h("div")];
-  const box = draftBox({ "aria-label": "Prompt", rows: 5, maxlength: 2000, readonly: !call });
+  const looks = { "aria-label": "Prompt", rows: 5, maxlength: 2000, readonly: !call };
+  const box = draftBox(looks, kept?.("prompt"));
   const content = h("div", {}, box, call && actions);
   const side = h("details.ss-prompt", {}, h("summary", {}, "Prompt"), content, status);
 

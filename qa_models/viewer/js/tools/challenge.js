@@ -110,7 +110,8 @@ function placeChart(store, challenge) {
 export function challengeTool(context) {
   const { store, call } = context;
   const [content, status, actions] = [h("div.ss-challenge"), h("div"), h("div.ss-row")];
-  const sentence = draftBox({ "aria-label": "Distracting sentence", rows: 2, dir: "auto" });
+  const looks = { "aria-label": "Distracting sentence", rows: 2, dir: "auto" };
+  const sentence = draftBox(looks, context.kept?.("distractor"));
   sentenceBoxes.set(store, sentence);
   const side = h("div", {}, content, sentence, status, actions);
   const job = new Job(context, "challenge", (challenge) => {

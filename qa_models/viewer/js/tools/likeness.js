@@ -54,13 +54,7 @@ export function likenessTool({ store, call }) {
     const buttons = [...grid.querySelectorAll("button")];
     if (buttons[0]) buttons[0].tabIndex = 0;
     grid.addEventListener("keydown", (event) => moveFocus(event, buttons, members.length - 1));
-    return h(
-      "div",
-      {},
-      h("h4", {}, subject),
-      h("p.ss-caption", {}, summary),
-      h("div", {}, grid),
-    );
+    return h("div", {}, h("h4", {}, subject), h("p.ss-caption", {}, summary), h("div", {}, grid));
   }
 
   return {
