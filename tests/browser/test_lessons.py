@@ -1,10 +1,5 @@
-"""Lessons in the live page. With SPANSCOPE_PICTURES=docs/images it retakes the pictures."""
+"""Lessons in the live page."""
 
-import io
-import os
-from pathlib import Path
-
-from PIL import Image
 from playwright.sync_api import expect
 
 from benchmarks.server import serving
@@ -17,7 +12,6 @@ from .actions import (
     address_state,
     ask,
     box,
-    drawn,
     guide,
     link,
     open_tab,
@@ -30,37 +24,18 @@ from .actions import (
 GET = "Get flan-t5-small (312 MB download)"
 
 
-def picture(page, name):
-    if folder := os.environ.get("SPANSCOPE_PICTURES"):
-        page.mouse.move(0, 0)
-        drawn(page)
-        shot = Image.open(io.BytesIO(page.screenshot(animations="disabled"))).convert("RGB")
-        shot.quantize(256, Image.Quantize.MAXCOVERAGE, 1).save(
-            Path(folder, f"{name}.png"), optimize=True
-        )
-
-
 def choose(page, name):
     lesson = read_lesson(name)
     box(page, "Choose a lesson").select_option(label=lesson.title)
     return lesson
 
 
-def test_the_first_screen_has_only_a_button_for_lessons(visit, address):
-    page = visit(address, 1280, height=720)
-    expect(guide(page)).to_be_hidden()
-    picture(page, "read")
-    press(page, "Lessons")
-    expect(guide(page)).to_contain_text("A model that points")
-    choose(page, "is-attention-explanation")
-    press(guide(page), "Next")
-    picture(page, "lesson")
-
-
 def test_a_student_follows_a_lesson_wanders_off_and_returns(visit, server):
     page = visit(server.address, 1280, height=720)
     ask(page)
+    expect(guide(page)).to_be_hidden()
     press(page, "Lessons")
+    expect(guide(page)).to_contain_text("A model that points")
     page.go_back()
     expect(viewer(page).locator("mark")).to_have_text(ANSWER)
     expect(guide(page)).to_be_hidden()
