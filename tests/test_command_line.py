@@ -1,8 +1,11 @@
 import json
 import subprocess
 import sys
+from unittest.mock import ANY
 
 import pytest
+
+from qa_models import Document
 
 from .support import ANSWER, EXAMPLES_FILE, PASSAGE, QUESTION
 
@@ -12,8 +15,9 @@ ASK = "ask", "--model", "bidaf", "--question", QUESTION
 def test_ask_prints_the_documented_form(spanscope, load, tmp_path):
     (tmp_path / "p.txt").write_bytes(f"\ufeffFirst line.\r\n{PASSAGE}".encode())
     printed = spanscope(*ASK, "--passage-file", tmp_path / "p.txt", "--top-k", 2, "--json").json
-    assert printed == load("bidaf").ask(f"First line.\r\n{PASSAGE}", QUESTION, top_k=2).to_dict()
-    assert printed["answer"].keys() == {"text", "start", "end", "probability"}
+    document = Document(f"First line.\r\n{PASSAGE}", "p.txt")
+    assert printed == load("bidaf").ask(document, QUESTION, top_k=2).to_dict()
+    assert printed["answer"].keys() == {"text", "start", "end", "probability", "document", "page"}
     assert printed["passage_tokens"][0] == {"text": "First", "start": 0, "end": 5, "known": True}
 
 
@@ -50,7 +54,10 @@ def test_without_answers_it_predicts_and_does_not_score(spanscope, tmp_path):
     data.write_text(f"passage,question\n{PASSAGE},{QUESTION}\n{PASSAGE},\n")
     predicted = spanscope("predict", data, "--output", tmp_path / "p.json")
     assert "q.csv, row 3: The question is empty" in predicted.err
-    assert json.loads((tmp_path / "p.json").read_text()) == {"1": ANSWER}
+    assert json.loads((tmp_path / "p.json").read_text()) == {
+        "1": ANSWER,
+        "question fingerprints": ANY,
+    }
     assert "no answers" in spanscope("evaluate", data, "--model", "bidaf").mistake
     assert "other than" in spanscope("predict", data, "--output", data).mistake
 

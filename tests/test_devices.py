@@ -12,9 +12,11 @@ from unittest import mock
 import numpy as np
 import pytest
 import torch
+import transformers
 from torch import nn
 
 from qa_models import Reader, SpanScopeError, evaluate, explain
+from qa_models.checking.models import AnswerModel, EntailmentModel
 from qa_models.data.batch import TOKENS_PER_BATCH, group_by_length
 from qa_models.engines.protocol import Engine
 from qa_models.explain import Assign, Block, Boost, Cut, Flatten, Shuffle
@@ -185,7 +187,27 @@ def make(request):
 
 
 def test_every_public_tool_is_tried():
-    assert {name for name in explain.__all__ if name.islower()} <= TOOLS.keys() | COMPOSITE
+    tried = TOOLS.keys() | COMPOSITE | {"check"}
+    assert {name for name in explain.__all__ if name.islower()} <= tried
+
+
+def test_both_checkers_give_what_they_give_on_the_cpu(switch_on, tmp_path):
+    labels = dict(enumerate(["entailment", "neutral", "contradiction"]))
+    finder = kinds.random_transformer(intermediate_size=32)
+    config = kinds.random_transformer(intermediate_size=8, id2label=labels).config
+    judge = transformers.BertForSequenceClassification(config)
+    kinds.saved(tmp_path / "finder", finder)
+    kinds.saved(tmp_path / "judge", judge)
+
+    def checked(device):
+        find = AnswerModel("finder", str(tmp_path / "finder"), device).find
+        entail = EntailmentModel("judge", str(tmp_path / "judge"), device).judge
+        return numbers_in([find(*ASKED), entail((PASSAGE, "It fell."), "The mill is old.")])
+
+    expected, waits = checked(CPU.device), switch_on()
+    with using(DEVICE):
+        np.testing.assert_allclose(checked(DEVICE), expected, atol=1e-3)
+    assert waits and len(expected) > 10
 
 
 def test_every_tool_gives_what_it_gives_on_the_cpu(make, switch_on, monkeypatch, request):

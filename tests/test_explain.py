@@ -99,6 +99,9 @@ def test_a_scorer_embeds_once_and_takes_inputs_cached_in_inference_mode():
             return self.cached
 
     reader = network(Caching)
+    # To find its heads, the engine has read a text of its own.
+    assert not reader.can.heads
+    reader.engine.network.calls, reader.engine.network.cached = 0, None
     scorer = AnswerScorer(reader, "Ann left at noon", "Who left")
     for count in (1, 2, 3):
         weights = torch.ones(count, 4, 2, requires_grad=True)

@@ -187,7 +187,7 @@ def stopped_at(step, owner, method, work):
     return len(calls)
 
 
-def serve(name, reader, progress=no_progress, **changes):
+def serve(name, reader, progress=no_progress, /, **changes):
     return services()[name](STATE | changes, Models(lambda _: reader), progress)
 
 
@@ -280,6 +280,7 @@ def test_an_estimate_is_near_what_is_then_read(load, name, changes):
 def test_101_edits_are_refused_before_any_pass(name):
     reader, edits = Watched(transformer()), [{"kind": "flatten", "target": C2Q}] * 101
     fields = {"kind": "json" if name == "export" else "reduce", "direction": C2Q}
+    fields |= {"name": "self_attention", "around": 0, "layer": 1, "head": 1}
     with pytest.raises(InputError, match="101 edits; the limit is 100"):
         serve(name, reader, edits=edits, **fields)
     assert not reader.passes

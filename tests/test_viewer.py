@@ -41,7 +41,7 @@ def models(load):
     return Models(load)
 
 
-def serve(name, state, models, **fields):
+def serve(name, state, models, /, **fields):
     return services()[name](state.to_dict() | fields, models, no_progress)
 
 
