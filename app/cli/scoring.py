@@ -129,8 +129,9 @@ def evaluate(
         if source in thresholds and source not in readers:  # Named as in --model runs/mine.
             thresholds[name] = thresholds.pop(source)
     if thresholds:
-        shared = dict.fromkeys(readers, thresholds.pop("", None))
-        options["no_answer_threshold"] = shared | thresholds
+        shared = thresholds.pop("", None)
+        own = thresholds and dict.fromkeys(readers, shared) | thresholds
+        options["no_answer_threshold"] = own or shared
     if report is not None:
         report.mkdir(parents=True, exist_ok=True)
     results = _run(

@@ -18,6 +18,7 @@ from ..reader import Reader, add_reader
 from ..support.defaults import DEFAULT_MODEL
 from ..support.devices import choose_device
 from ..support.progress import Progress, shown
+from .abstention import sweep
 from .display import as_html, as_plain_text, summary_tables
 from .notices import (
     long_gold_notices,
@@ -26,7 +27,7 @@ from .notices import (
     out_of_reach_notices,
     reading_notices,
 )
-from .predictions import Prediction, checked, match_predictions, predict, responses_in
+from .predictions import Prediction, checked, match_predictions, predict, responses_in, with_threshold
 from .results import Results, mark_predictions
 from .summary import summarise
 from .tables import long_rows
@@ -99,12 +100,14 @@ def evaluate(
         raise InputError("Choose at least one model.")
     if taken := answers.keys() & readers.keys():
         raise InputError(f"The predictions and a model are both called {taken.pop()!r}.")
-    thresholds = _by_model(no_answer_threshold, readers)
+    doubting = [name for name, its in answers.items() if sweep(file.questions, its)]
+    thresholds = _by_model(no_answer_threshold, [*doubting, *readers])
+    for name in doubting:
+        if (threshold := thresholds.get(name)) is not None:
+            answers[name] = [with_threshold(each, threshold) for each in answers[name]]
     choices: dict[str, Any] = {"max_answer_tokens": max_answer_tokens, "prompt": prompt}
-    if not readers and (edits or (max_answer_tokens, no_answer_threshold, prompt) != (None,) * 3):
-        raise InputError(
-            "Edits, a cap, a threshold and a prompt apply to a model, not to stored predictions."
-        )
+    if not readers and (edits or (max_answer_tokens, prompt) != (None, None)):
+        raise InputError("Edits, a cap and a prompt apply to a model, not to stored predictions.")
     coming: dict[str, Iterator[Prediction | None]] = {}
     if check:
         checker = usual_checker(str(choose_device(device))) if check is True else check
@@ -170,13 +173,17 @@ def _made_elsewhere(
 
 
 def _by_model(
-    threshold: float | Mapping[str, float] | None, readers: Mapping[str, Reader]
+    threshold: float | Mapping[str, float] | None, models: Sequence[str]
 ) -> Mapping[str, float | None]:
     """All are checked before the first model runs."""
-    thresholds = threshold if isinstance(threshold, Mapping) else dict.fromkeys(readers, threshold)
+    if threshold is not None and not models:
+        raise InputError(
+            "A threshold applies to a model, or to predictions with a no_answer_probability."
+        )
+    thresholds = threshold if isinstance(threshold, Mapping) else dict.fromkeys(models, threshold)
     for name, own in thresholds.items():
-        if name not in readers:
-            known = ", ".join(readers) or "none"
+        if name not in models:
+            known = ", ".join(models)
             raise InputError(f"There is a threshold for {name!r}, but the models are: {known}.")
         checked_options({"no_answer_threshold": own})
     return thresholds

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Callable, Mapping, Sequence, Sized
 
+from ..checking.wording import is_refusal
 from ..data.questions import Question
+from ..data.remedies import mark_no_answer
 from ..options import option_name
 from ..support.wording import FRONT_END
 from .predictions import Prediction
@@ -54,10 +56,14 @@ def out_of_reach_notices(questions: Sequence[Question]) -> list[str]:
     if not beyond:
         return []
     scored = sum(question.answers is not None for question in questions)
-    return [
+    notice = (
         f"{_count(len(beyond), scored, beyond[0].id)}: The gold answer is not a span of the "
         "passage. It is scored as text, and is out of reach of a model that picks a span."
-    ]
+    )
+    golds = (gold.text for question in beyond for gold in question.answers or ())
+    if refusal := next(filter(is_refusal, golds), None):
+        notice += f" One gold answer is {refusal[:60]!r}. {mark_no_answer()}"
+    return [notice]
 
 
 def missing_notices(

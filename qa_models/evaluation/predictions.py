@@ -38,6 +38,8 @@ class Prediction(NamedTuple):
     document: str | None = None
     finding: Support | None = None
     """The check's, of the answer that was given. If that is "not said", a reader withdrew it."""
+    remark: str | None = None
+    """The finding in words."""
 
 
 def predict(
@@ -67,8 +69,8 @@ def _of_reading(reading: Reading) -> Prediction:
 
 
 def _with_finding(prediction: Prediction, check: Check) -> Prediction:
-    unchecked = [f"The answer was not checked. {check.remark}"] * check.missing
-    return prediction._replace(finding=check.finding, notices=(*prediction.notices, *unchecked))
+    notices = *prediction.notices, *[check.summary] * check.missing
+    return prediction._replace(finding=check.finding, remark=check.remark, notices=notices)
 
 
 def checked(
@@ -83,6 +85,13 @@ def checked(
         )
     except InputError as error:
         return prediction._replace(finding="can't tell", notices=(str(error),))
+
+
+def with_threshold(prediction: Prediction | None, threshold: float) -> Prediction | None:
+    """A saved answer is withheld as its model would have withheld it."""
+    if prediction is None or (prediction.no_answer_probability or 0) <= threshold:
+        return prediction
+    return prediction._replace(text="", withheld=prediction.text)
 
 
 def responses_in(file: QuestionFile) -> list[Prediction | None]:

@@ -14,6 +14,7 @@ PAGE, PAGE_MODULE = "report.html", MODULES / "report_view.js"
 _PREFIX, _UNFINISHED = "report-", "UNFINISHED-REPORT"
 # The page ends with one of these for each of its report's other files.
 _LISTED = re.compile(rb"^<!-- report file ([\w.-]+) ([0-9a-f]{64}) -->$", re.MULTILINE)
+_SECONDS_TO_WRITE = 5
 
 
 def predictions_name(number: int) -> str:
@@ -72,18 +73,21 @@ def _earlier_report(folder: Path) -> Iterator[Path]:
             yield page
             listed = _LISTED.findall(page.read_bytes())
             for name, digest in listed:
-                if (path := folder / name.decode()).is_file() and sha256_of(
-                    path
-                ) == digest.decode():
+                path = folder / name.decode()
+                if path.is_file() and sha256_of(path) == digest.decode():
                     yield path
-            yield from () if listed else _unlisted_files(folder)
+            yield from () if listed else _unlisted_files(page)
 
 
-def _unlisted_files(folder: Path) -> Iterator[Path]:
-    """An older page lists none. Beside a prefixed name, the plain one is not ours."""
-    tables = "summary.json", "slices.csv", "examples.csv"
+def _unlisted_files(page: Path) -> Iterator[Path]:
+    """An older page lists none, but its files were written along with it.
+
+    Beside a prefixed name, the plain one is not ours.
+    """
+    folder, tables = page.parent, ("summary.json", "slices.csv", "examples.csv")
     for name in chain(tables, map(predictions_name, count(1))):
         present = [path for path in (folder / f"{_PREFIX}{name}", folder / name) if path.is_file()]
         if not present and name not in tables:
             break
-        yield from present[:1]
+        if present and abs(present[0].stat().st_mtime - page.stat().st_mtime) < _SECONDS_TO_WRITE:
+            yield present[0]

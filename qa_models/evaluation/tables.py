@@ -19,11 +19,11 @@ from .slices import SLICINGS, groups
 from .summary import METRICS
 from .traits import QUESTION_TYPES
 
-MISTAKE = "mistake"
+MISTAKE, FINDING = "mistake", "finding"
 
 
 class Bar(Struct, frozen=True):
-    """The examples that a bar of a chart counts. With `MISTAKE`, `model` says whose."""
+    """The examples that a bar of a chart counts. `model` says whose mistakes or findings."""
 
     trait: str
     group: str
@@ -48,6 +48,7 @@ class MarkedAnswer(Struct):
     f1: float | None
     kind: str | None
     finding: str | None
+    remark: str | None
 
 
 class ExampleRow(Struct):
@@ -61,7 +62,10 @@ class ExampleRow(Struct):
 def select_rows(results: Results, wanted: Filter) -> list[int]:
     chosen, bar = np.ones(len(results), bool), wanted.bar
     try:
-        if bar and bar.trait != MISTAKE:
+        if bar and bar.trait == FINDING:
+            if answers := results.predictions.get(bar.model):
+                chosen &= [bool(each and each.finding == bar.group) for each in answers]
+        elif bar and bar.trait != MISTAKE:
             chosen &= groups(results.traits, bar.trait)[bar.group] & (
                 results.scored | (not bar.scored)
             )
@@ -96,7 +100,7 @@ def example_row(results: Results, row: int) -> ExampleRow:
         figures = {name: _number(marks[name][row]) for name in ("probability", *METRICS)}
         kind = None if golds is None else KINDS[int(marks["kind"][row])]
         answers[model] = MarkedAnswer(
-            prediction.text, **figures, kind=kind, finding=prediction.finding
+            prediction.text, **figures, kind=kind, finding=prediction.finding, remark=prediction.remark
         )
     return ExampleRow(
         question.id,
@@ -129,6 +133,7 @@ def long_rows(results: Results) -> Iterator[dict[str, Any]]:
                 "start": prediction.start,
                 "document": prediction.document,
                 "finding": prediction.finding,
+                "remark": prediction.remark,
                 "answerable": None if question.answers is None else bool(question.answers),
                 "question_type": example.type,
                 **traits,
@@ -143,7 +148,7 @@ def _number(value: np.floating[Any]) -> float | None:
 
 def examples_csv(results: Results, rows: Iterable[int]) -> bytes:
     is_checked = any(each and each.finding for own in results.predictions.values() for each in own)
-    fields = [each for each in MarkedAnswer.__struct_fields__ if is_checked or each != "finding"]
+    fields = ["answer", "probability", *METRICS, "kind", *["finding", "remark"] * is_checked]
     header = ["id", "question", "type", "gold"]
     header += [f"{model} {field}" for model in results.marks for field in fields]
 

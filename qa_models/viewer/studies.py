@@ -11,6 +11,7 @@ from cachetools import TTLCache
 from msgspec import Struct
 
 from ..attention.maps import in_words
+from ..checking.checker import Checker
 from ..data.download import downloaded
 from ..data.examples import bundled_examples
 from ..data.files import QuestionFile, read_questions
@@ -30,15 +31,16 @@ DEV = "dev-v1.1"
 _BYTES_KEPT, _SECONDS_KEPT, _SECONDS_BETWEEN_SWEEPS = 500_000_000, 3600, 30
 # Roughly what a question takes besides its text, with a few models' answers.
 _BYTES_FOR_A_QUESTION = 2000
-_CHARACTERS_IN_TOKEN = 5
+_CHARACTERS_IN_TOKEN, _COST_OF_A_CHECK = 5, 1000
 
 
 class Column(Struct, frozen=True):
-    """One set of answers: a model's own, or those that it gives under edits."""
+    """One set of answers. With no `model`, they are the responses that the file holds."""
 
     label: str
     model: str
     edits: tuple[Data, ...] = ()
+    is_checked: bool = False
 
 
 def edits_for(reader: Reader) -> dict[str, Data]:
@@ -64,14 +66,18 @@ class Study:
             raise InputError("The stored results come without text; fetch SQuAD dev first.")
         return self.file
 
-    def run(self, column: Column, reader: Reader, progress: Progress) -> None:
+    def run(
+        self, column: Column, reader: Reader | None, checker: Checker | None, progress: Progress
+    ) -> None:
         """Does nothing if the column has its answers."""
         if column.label in self.results and self.results[column.label].predictions:
             return
-        file = self.questions
+        file, check = self.questions, column.is_checked and checker
         tokens = sum(len(each.passage) + len(each.question) for each in file) / _CHARACTERS_IN_TOKEN
-        cost = tokens * reader.engine.cost_per_token
-        if cost > (limit := limits.FILE_COST * batch_scale(reader.device)):
+        cost = tokens * reader.engine.cost_per_token if reader else 0
+        cost += column.is_checked * _COST_OF_A_CHECK * len(file)
+        runner = reader or check
+        if runner and cost > (limit := limits.FILE_COST * batch_scale(runner.device)):
             raise InputError(
                 f"This would take too long here: {column.label} would read {len(file):,} "
                 f"questions, and the limit is {int(len(file) * limit / cost):,} of this "
@@ -79,8 +85,17 @@ class Study:
             )
         jobs.expect(cost)
         edits: Any = column.edits
-        found = evaluate(file, {column.label: reader}, edits=edits, progress=progress)
-        self.results[column.label] = found
+        found = evaluate(
+            file,
+            {column.label: reader} if reader else (),
+            responses=not reader,
+            check=check or False,
+            edits=edits,
+            progress=progress,
+        )
+        [marks], [answers] = found.marks.values(), found.predictions.values()
+        named = replace(found, marks={column.label: marks}, predictions={column.label: answers})
+        self.results[column.label] = named
 
     def part(self, rows: Sequence[int]) -> "Study":
         """Some of the questions, with no results yet."""

@@ -16,6 +16,8 @@ class DatasetChoice(Filter, frozen=True):
     """None until the visitor ticks some, for the server's usual ones."""
     edit: str = ""
     """One of `studies.edits_for`. Each model that allows it gets a second column."""
+    check: bool = False
+    """Each model gets a column in which it abstains where the check finds "not said"."""
     metric: Literal["f1", "exact_match"] = "f1"
     baseline: str = ""
     page: Position = 0

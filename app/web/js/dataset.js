@@ -20,8 +20,9 @@ const SOURCES = [
   ["file", "Your file"],
 ];
 const UNFILTERED = { bar: null, search: "", right: "", wrong: "", page: 0, row: null };
-// The alpha that makes a model's colour paler under an edit.
-const PALER = "73";
+// The alphas that make a model's colour paler under an edit and under the check.
+const [EDITED, CHECKED] = ["59", "a6"];
+const RESPONSES_COLOUR = "#7a5230";
 const keptFile = kept("dataset-file");
 
 /**
@@ -44,6 +45,8 @@ export function mount(el, { store, call, catalog }) {
   let file = keptFile.read();
   /** @type {File | undefined} */
   let bytes;
+  /** The name of a file that the server no longer has. */
+  let forgotten = "";
   let study = blankStudy("");
   /** Counts the times that the server has had something new, so that it is asked again. */
   let revision = 0;
@@ -63,7 +66,7 @@ export function mount(el, { store, call, catalog }) {
       study.overview = overview;
       // A restart, or an hour's pause, makes the server forget a file that we may still have.
       if (!overview && file && bytes) openFile(file.naming, bytes);
-      else if (!overview) keep(null);
+      else if (!overview) keep(null, file?.name);
     }),
     page: new Job(context, "dataset_page", (page) => {
       study.page = page;
@@ -89,7 +92,10 @@ export function mount(el, { store, call, catalog }) {
   });
   const [sources, edit, status] = [h("div"), h("div"), h("div.ss-row")];
   const [columns, notes] = [h("div.ss-status"), h("div.ss-status")];
-  const controls = h("div.ss-row", {}, sources, another, chooser, ticks.element, edit);
+  const onchange = () => choose({ check: checkBox.checked, page: 0, row: null });
+  const checkBox = /** @type {HTMLInputElement} */ (h("input", { type: "checkbox", onchange }));
+  const checking = h("label.ss-field", {}, checkBox, "Check the answers");
+  const controls = h("div.ss-row", {}, sources, another, chooser, ticks.element, checking, edit);
   const progress = h("div.ss-row.ss-progress", {}, status, cancel);
   el.append(
     h("div.ss.ss-dataset", {}, controls, progress, columns, notes, report.element, table.element),
@@ -124,7 +130,7 @@ export function mount(el, { store, call, catalog }) {
   /** Asks for whatever the choice needs. */
   function follow() {
     const { choice, key } = current();
-    const { source, models, edit, bar, search, right, wrong, page } = choice;
+    const { source, models, edit, check, bar, search, right, wrong, page } = choice;
     if (study.name !== source + key) {
       [study, ending] = [blankStudy(source + key), {}];
       for (const job of [jobs.run, jobs.page]) job.want(null);
@@ -134,7 +140,7 @@ export function mount(el, { store, call, catalog }) {
     const isReadable = source !== "file" || (file && !file.cause);
     // A failure may mean that the server has lost something.
     const news = [revision, jobs.page.status.error];
-    const asked = { choice: /** @type {Choice} */ ({ source, models, edit }), key, news };
+    const asked = { choice: /** @type {Choice} */ ({ source, models, edit, check }), key, news };
     jobs.overview.want(isReadable ? asked : null);
     const overview = jobs.overview.result;
     if (!overview) return;
@@ -189,8 +195,8 @@ export function mount(el, { store, call, catalog }) {
   }
 
   /** @param {FileLayout | null} layout */
-  function keep(layout) {
-    file = layout;
+  function keep(layout, lost = "") {
+    [file, forgotten] = [layout, lost];
     keptFile.write(layout);
   }
 
@@ -214,13 +220,15 @@ export function mount(el, { store, call, catalog }) {
   }
 
   /** @type {(row: ListedExample, tab: "read" | "compare", columns: Column[]) => void} */
-  function openRow({ row, passage, example: { question }, expected }, tab, columns) {
+  function openRow({ row, passage, example, expected }, tab, columns) {
+    const compared = [...new Set(columns.map(({ model }) => model))].filter(Boolean);
     const [{ model, edits }] = columns;
-    const compared = [...new Set(columns.map(({ model }) => model))];
+    const read = model && { model, edits };
     choose({ row });
     // The row's answer is the one in its cell, even if this text was being edited a moment ago.
-    const fresh = { tab, passage, question, expected, edits: [], trial_edits: 0, challenge: null };
-    store.set({ ...fresh, ...(tab === "compare" ? { compared } : { model, edits }) });
+    const fresh = { edits: [], trial_edits: 0, challenge: null, answer: null };
+    const asked = { tab, passage, question: example.question, expected };
+    store.set({ ...fresh, ...asked, ...(tab === "compare" ? { compared } : read) });
   }
 
   function draw() {
@@ -234,6 +242,7 @@ export function mount(el, { store, call, catalog }) {
     );
     another.hidden = !shownFile;
     ticks.show(catalog.models, models, catalog.missing);
+    [checking.hidden, checkBox.checked] = [!overview?.can_check, choice.check];
     const edits = [...new Set(["", ...(overview?.edits ?? []), choice.edit])];
     refill(edit, [edits, choice.edit], () => {
       const options = edits.map((name) => /** @type {const} */ ([name, name || "none"]));
@@ -251,10 +260,11 @@ export function mount(el, { store, call, catalog }) {
 
     const waiting = overview?.pending.filter((column) => !mayRun(column)) ?? [];
     const isInviting = source === "file" && !file && !busy;
-    const facts = [study.name, isInviting, !models.length, waiting, overview?.has_text];
+    const isEmpty = !models.length && !overview?.columns.length && !overview?.pending.length;
+    const facts = [study.name, isInviting, isEmpty, waiting, overview?.has_text];
     refill(notes, [facts, overview?.problem_count], () => [
-      isInviting && invitation(() => chooser.click()),
-      !models.length && h("p.ss-notice", {}, "Tick at least one model."),
+      isInviting && invitation(() => chooser.click(), forgotten),
+      isEmpty && h("p.ss-notice", {}, "Tick at least one model."),
       waiting.length > 0 &&
         offerToRun(waiting, source === "dev", Boolean(overview?.has_text), () => run(waiting)),
       source === "examples" && h("p.ss-caption", {}, "The expected answers are model-labelled."),
@@ -264,11 +274,12 @@ export function mount(el, { store, call, catalog }) {
     table.element.hidden = !overview?.report || !page;
     if (!overview?.report) return;
 
-    const colours = overview.columns.map(({ label, model }) => {
+    const colours = overview.columns.map(({ label, model, edits, is_checked }) => {
       const colour = catalog.models.find(({ name }) => name === model)?.colour;
-      return [label, label === model ? colour : colour + PALER];
+      const alpha = edits.length ? EDITED : is_checked ? CHECKED : "";
+      return [label, model ? colour + alpha : RESPONSES_COLOUR];
     });
-    const baseline = choice.baseline || (choice.edit && models[0]);
+    const baseline = choice.baseline || (choice.edit || choice.check ? models[0] : "");
     const shown = /** @type {Report} */ ({
       ...overview.report,
       colours: Object.fromEntries(colours),

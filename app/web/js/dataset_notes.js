@@ -4,14 +4,16 @@ import { button, h } from "#viewer/dom.js";
 
 const FORMATS = "CSV, TSV, Excel, Parquet, or the JSON of a dataset or a labelling tool";
 
-/** @param {() => void} onOpen */
-export function invitation(onOpen) {
+/** @type {(onOpen: () => void, forgotten: string) => HTMLElement} */
+export function invitation(onOpen, forgotten) {
   const example = "passage,question,answer\nAnn left at noon.,Who left?,Ann";
   const privacy =
-    "It is kept in the server’s memory for this browser tab alone, and is not part of a link.";
+    "It is kept in the server’s memory for this browser tab alone, until it has not been used " +
+    "for an hour. It is not part of a link.";
   return h(
     "section.ss-card.ss-invitation",
     {},
+    forgotten && h("p.ss-notice", {}, `The server no longer has ${forgotten}. Open it again.`),
     h("h3", {}, "Score the models on your own questions"),
     h("p", {}, `${FORMATS}. The answers may be left out. For example:`),
     h("pre.ss-notice", {}, h("code", {}, example)),

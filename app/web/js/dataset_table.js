@@ -20,9 +20,10 @@ const TYPING_PAUSE_MS = 200;
 const muted = (text) => h("span.ss-muted", {}, text);
 
 /** @param {MarkedAnswer} answer */
-function answerCell({ answer, probability, kind }) {
+function answerCell({ answer, probability, kind, finding, remark }) {
   const isRight = kind === "right";
-  const remarks = [probability != null && percent(probability), !isRight && kind];
+  const checked = finding === "disputed" ? remark : finding;
+  const remarks = [probability != null && percent(probability), !isRight && kind, checked];
   return [
     kind && h(isRight ? "span.ss-right" : "span.ss-wrong", {}, isRight ? "✓ " : "✗ "),
     answer || muted("no answer"),

@@ -30,13 +30,15 @@ const CAPTION =
 /** @param {Run[]} runs */
 function cautions(runs) {
   return runs.flatMap(({ name, stages }) => {
-    const { data, warning } = stages[stages.length - 1];
+    const { data, warning, calibrated } = stages[stages.length - 1];
     const held = `${counted(data.validation_questions, "held-out question")} of ${data.name}`;
     const few = `${name} is measured on only ${held}, so its scores say little.`;
+    const uncalibrated = `${name} had too few held-out questions to calibrate its probabilities.`;
     return [
-      ...(warning ? [`${name}: ${warning}`] : []),
-      ...(data.validation_questions < FEW_QUESTIONS ? [few] : []),
-    ];
+      warning && `${name}: ${warning}`,
+      data.validation_questions < FEW_QUESTIONS && few,
+      calibrated === false && uncalibrated,
+    ].filter(Boolean);
   });
 }
 
@@ -46,10 +48,15 @@ const stageName = ({ name, first, stages }, index) =>
 
 /** @type {(run: Run, index: number) => import("#viewer/dom.js").Child} */
 function outcome({ stages, first }, index) {
-  const { finished, validation, data } = stages[index];
+  const { finished, validation, data, scored_questions, always_abstaining } = stages[index];
   if (finished) {
     const f1 = h("strong", {}, validation?.f1.toFixed(1) ?? "–");
-    return [f1, ` on ${counted(data.validation_questions, "question")}`];
+    const floor = always_abstaining && `; always abstaining scores ${always_abstaining.toFixed(1)}`;
+    return [
+      f1,
+      ` on ${counted(scored_questions ?? data.validation_questions, "question")}`,
+      floor || "",
+    ];
   }
   return index === stages.length - 1
     ? h("span.ss-badge.ss-warning", {}, "unfinished")

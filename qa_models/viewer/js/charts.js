@@ -133,7 +133,7 @@ class Chart {
     const plot = this.#plot;
     if (!this.#chart || !plot.clientWidth) return;
     const [chart, isNew] = [structuredClone(this.#chart), !plot.on];
-    const uirevision = `${chart.zoomKey} ${this.#resets}`;
+    const uirevision = chart.zoomKey && `${chart.zoomKey} ${this.#resets}`;
     Plotly.react(plot, chart.traces, { ...layoutOf(chart, plot), uirevision }, PLOT_CONFIG);
     if (!isNew) return;
     plot.on?.("plotly_click", ({ points: [{ data, customdata }] }) => {

@@ -1,8 +1,8 @@
 // The scores and charts of a dataset, for the Dataset tab and for `evaluate --report` alike.
 
-import { ChartGrid } from "./charts.js";
+import { ChartGrid, GREY } from "./charts.js";
 import { h, menu, noticeList, refill, switcher } from "./dom.js";
-import { modelCharts, questionCharts } from "./report_charts.js";
+import { ALWAYS_ABSTAINING, modelCharts, questionCharts } from "./report_charts.js";
 import { counted, table, tableRow } from "./tables.js";
 
 /** @import {OnPick} from "./charts.js" */
@@ -15,6 +15,7 @@ import { counted, table, tableRow } from "./tables.js";
  * @typedef {object} Extras
  * @property {{expected_error: number, bins: Record<string, number>[]} | null} calibration
  * @property {Record<string, number>} mistakes
+ * @property {Interval} [contains_gold]
  * @property {Scores & {count: number}} [answerable]
  * @property {Scores & {count: number}} [unanswerable]
  * @property {{f1: {score: number, rounded: number}}} [best_threshold]
@@ -23,12 +24,14 @@ import { counted, table, tableRow } from "./tables.js";
  * @property {string} name
  * @property {number} questions
  * @property {number} scored
+ * @property {boolean} has_written_answers
  * @property {string} read_as
  * @property {string[]} notices
  * @property {Record<string, Scores & Extras>} models
  * @property {Scores | null} always_abstaining
+ * @property {Record<string, {answers: number, shares: Record<string, Interval & {count: number}>}>} findings
  * @property {(Scores & {first: string, second: string})[]} differences
- * @property {Record<string, {group: string, count: number, models: Record<string, Record<string, number>>}[]>} slices
+ * @property {Record<string, {group: string, count: number, models: Record<string, Record<string, number>>, always_abstaining: number | null}[]>} slices
  * @property {Record<string, Record<string, number>>} distributions
  *
  * @typedef {{summary: Summary, titles: Record<string, string>, colours: Record<string, string>}} Report
@@ -36,7 +39,6 @@ import { counted, table, tableRow } from "./tables.js";
  * @typedef {(changes: Partial<Choices>) => void} OnChoose
  */
 
-const ALWAYS_ABSTAINING = "always abstaining";
 /** @type {[Choices["metric"], string][]} */
 const METRICS = [
   ["f1", "F1"],
@@ -72,22 +74,39 @@ function card(title, content, caption, control) {
 }
 
 /** @param {Summary} summary */
-function scoresCard({ name, questions, scored, models, always_abstaining }) {
+function scoresCard({ name, questions, scored, models, always_abstaining, has_written_answers }) {
   /** @type {(label: string, scores: Scores & Partial<Extras>) => HTMLElement} */
-  const row = (label, { exact_match, f1, calibration }) => {
+  const row = (label, { exact_match, f1, contains_gold, calibration }) => {
+    const contains = has_written_answers && h("td", {}, contains_gold?.mean.toFixed(1));
     const error = h("td", {}, calibration?.expected_error.toFixed(3));
-    return scoreRow(label, intervalCells(exact_match), intervalCells(f1), error);
+    return scoreRow(label, intervalCells(exact_match), intervalCells(f1), contains, error);
   };
   const rows = Object.entries(models).map(([model, scores]) => row(model, scores));
   if (always_abstaining) rows.push(row(ALWAYS_ABSTAINING, always_abstaining));
+  const extras = [...(has_written_answers ? ["Contains the gold, %"] : []), "Calibration error"];
   const unscored = counted(questions - scored, "question");
   return card(
     `${name}: ${counted(questions, "question")}`,
-    scored > 0 && table(["Model", ...METRIC_HEADINGS, "Calibration error"], rows),
+    scored > 0 && table(["Model", ...METRIC_HEADINGS, ...extras], rows),
     (scored
       ? "Ranges are 95% bootstrap intervals. An answer is right if it matches any gold one. "
       : "") +
       (scored < questions ? `With no gold answer, so predicted and not scored: ${unscored}.` : ""),
+  );
+}
+
+/** @param {Summary} summary */
+function findingsCard({ findings }) {
+  const [first] = Object.values(findings);
+  if (!first) return null;
+  const rows = Object.entries(findings).map(([model, { answers, shares }]) =>
+    tableRow([model, answers, ...Object.values(shares).map(({ mean }) => `${mean.toFixed(1)}%`)]),
+  );
+  return card(
+    "Does the passage say so?",
+    table(["Model", "Answers", ...Object.keys(first.shares)], rows),
+    "A second model judged each answer, and it can be wrong too. " +
+      "A checked model withdraws an answer that is not said; a file’s own are scored as they are.",
   );
 }
 
@@ -137,17 +156,8 @@ function abstentionCard({ models, always_abstaining }) {
       cells.map((cell) => h("td", {}, cell)),
     );
   });
-  const floor = [
-    first.answerable && "0.0",
-    "",
-    "",
-    "100.0",
-    "",
-    "",
-    always_abstaining.f1.mean.toFixed(1),
-    "",
-  ];
-  rows.push(tableRow([ALWAYS_ABSTAINING, ...floor]));
+  const parted = [first.answerable && "0.0", "", "", "100.0", "", ""];
+  rows.push(tableRow([ALWAYS_ABSTAINING, ...parted, always_abstaining.f1.mean.toFixed(1), ""]));
   const parts = [
     `F1 on ${(first.answerable?.count ?? 0).toLocaleString("en")} answerable`,
     `F1 on ${first.unanswerable.count.toLocaleString("en")} unanswerable`,
@@ -185,8 +195,9 @@ export class ReportView {
    * @param {Report} report
    * @param {Choices} choices
    */
-  show(report, { metric, baseline }) {
-    const { summary, colours } = report;
+  show({ summary, titles, colours }, { metric, baseline }) {
+    if (summary.always_abstaining) colours = { ...colours, [ALWAYS_ABSTAINING]: GREY };
+    const report = { summary, titles, colours };
     refill(this.#notices, [summary.read_as, summary.notices], () => [
       summary.read_as ? h("p.ss-caption", {}, summary.read_as) : null,
       noticeList(summary.notices),
@@ -195,6 +206,7 @@ export class ReportView {
       scoresCard(summary),
       differencesCard(summary, baseline, this.#onChoose),
       abstentionCard(summary),
+      findingsCard(summary),
     ]);
     const hints = [
       summary.scored > 0 && "Brackets count the questions.",

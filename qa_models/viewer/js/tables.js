@@ -11,7 +11,7 @@ import { h } from "./dom.js";
 export function table(headings, rows) {
   const head = headings.map((heading) => h("th", { scope: "col" }, heading));
   const parts = [h("thead", {}, h("tr", {}, head)), h("tbody", {}, rows)];
-  return h("div.ss-table", {}, h("table", {}, parts));
+  return h("div.ss-table", { oncopy: copyCells }, h("table", {}, parts));
 }
 
 /**

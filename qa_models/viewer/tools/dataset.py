@@ -9,7 +9,8 @@ from msgspec import Struct
 from ...data.download import download
 from ...data.files import ColumnError, QuestionFile, parse_questions
 from ...errors import InputError
-from ...evaluation.predictions import predictions_file
+from ...evaluation.evaluate import RESPONSES
+from ...evaluation.predictions import Prediction, predictions_file
 from ...evaluation.report import report_data
 from ...evaluation.results import Results
 from ...evaluation.tables import ExampleRow, example_row, examples_csv, select_rows
@@ -61,6 +62,7 @@ class Overview(Struct):
     columns: list[Column]
     pending: list[Column]
     edits: list[str]
+    can_check: bool
     has_text: bool
     problems: list[str]
     problem_count: int
@@ -127,14 +129,16 @@ def dataset_overview(
     jobs.expect(jobs.SECONDS)
     if (study := models.studies.find(choice.source, key)) is None:
         return None
-    columns = _columns(choice, models)
+    columns = _columns(study, choice, models)
     done = [column for column in columns if column.label in study.results]
+    readers = map(models.reader, choice.models or ())
     problems = study.file.problems if study.file else []
     return Overview(
         report_data(study.joined(done)) if done else None,
         done,
         [column for column in columns if column not in done],
-        [*{name: 0 for column in columns for name in edits_for(models.reader(column.model))}],
+        [*dict.fromkeys(name for reader in readers for name in edits_for(reader))],
+        models.checks.checker is not None,
         study.file is not None,
         [str(problem) for problem in problems[:_PROBLEMS_SHOWN]],
         len(problems),
@@ -146,10 +150,7 @@ def dataset_run(
     models: Models, progress: Progress, *, choice: DatasetChoice, key: str = "", label: str
 ) -> str:
     """Runs the column with this label."""
-    study = _study(models, choice, key)
-    for column in _columns(choice, models):
-        if column.label == label:
-            study.run(column, models.reader(column.model), progress)
+    _ran(_study(models, choice, key), choice, label, models, progress)
     return label
 
 
@@ -185,20 +186,39 @@ def dataset_save(
     if not label:
         table = examples_csv(*_answered(study, columns, rows, models, progress))
         return Download(f"{stem}-examples.csv", table)
-    dataset_run(models, progress, choice=choice, key=key, label=label)
-    if label not in study.results:
-        raise InputError(f"The table has no column {label[:60]!r}.")
-    answers = predictions_file(study.questions, study.results[label].predictions[label])
+    answers = predictions_file(study.questions, _ran(study, choice, label, models, progress))
     return Download(f"{stem}-predictions-{label}.json", answers)
 
 
-def _columns(choice: DatasetChoice, models: Models) -> list[Column]:
-    columns = []
+def _columns(study: Study, choice: DatasetChoice, models: Models) -> list[Column]:
+    is_checked, columns = choice.check and models.checks.checker is not None, []
     for model in dict.fromkeys(choice.models or ()):
         columns.append(Column(model, model))
         if edit := edits_for(models.reader(model)).get(choice.edit):
             columns.append(Column(f"{model} ({choice.edit})", model, (edit,)))
+        if is_checked:
+            columns.append(Column(f"{model} (checked)", model, is_checked=True))
+    if any(question.response for question in study.file or ()):
+        # The check leaves their scores as they are, so one column is enough.
+        columns.append(Column(RESPONSES + " (checked)" * is_checked, "", is_checked=is_checked))
     return columns
+
+
+def _ran(
+    study: Study, choice: DatasetChoice, label: str, models: Models, progress: Progress
+) -> Sequence[Prediction | None]:
+    for column in _columns(study, choice, models):
+        if column.label == label:
+            return _answers(study, column, models, progress)
+    raise InputError(f"The table has no column {label[:60]!r}.")
+
+
+def _answers(
+    study: Study, column: Column, models: Models, progress: Progress
+) -> Sequence[Prediction | None]:
+    reader = models.reader(column.model) if column.model else None
+    study.run(column, reader, models.checks.checker, progress)
+    return study.results[column.label].predictions[column.label]
 
 
 def _study(models: Models, choice: DatasetChoice, key: str) -> Study:
@@ -213,7 +233,7 @@ def _matching(
     """The columns that have results, and the rows that pass the filter."""
     jobs.expect(jobs.SECONDS)
     study = _study(models, choice, key)
-    columns = [column for column in _columns(choice, models) if column.label in study.results]
+    columns = [each for each in _columns(study, choice, models) if each.label in study.results]
     if not columns:
         raise InputError("These results are no longer on the server; reload the page.")
     return study, columns, select_rows(study.joined(columns), choice)
@@ -226,7 +246,7 @@ def _answered(
     if rows and len(study.joined(columns).predictions) < len(columns):
         study, rows = study.part(rows), range(len(rows))
         for column in columns:
-            study.run(column, models.reader(column.model), progress)
+            _answers(study, column, models, progress)
     return study.joined(columns), rows
 
 

@@ -60,6 +60,7 @@ export interface Column {
   label: string;
   model: string;
   edits: Array<Record<string, any>>;
+  is_checked: boolean;
 }
 export interface Comparison {
   agreement: string;
@@ -76,6 +77,7 @@ export interface DatasetChoice {
   source: "dev" | "examples" | "file";
   models: Array<string> | null;
   edit: string;
+  check: boolean;
   metric: "exact_match" | "f1";
   baseline: string;
   page: number;
@@ -257,6 +259,7 @@ export interface MarkedAnswer {
   f1: number | null;
   kind: string | null;
   finding: string | null;
+  remark: string | null;
 }
 export interface Matrix {
   values: string;
@@ -305,6 +308,7 @@ export interface Overview {
   columns: Array<Column>;
   pending: Array<Column>;
   edits: Array<string>;
+  can_check: boolean;
   has_text: boolean;
   problems: Array<string>;
   problem_count: number;
