@@ -3,6 +3,7 @@
 import csv
 import gc
 import io
+import json
 import time
 import weakref
 from contextvars import copy_context
@@ -10,10 +11,12 @@ from contextvars import copy_context
 import pytest
 
 from qa_models import evaluate
+from qa_models.checking.checker import usual_checker
 from qa_models.data.examples import bundled_examples
 from qa_models.support.progress import no_progress
 from qa_models.support.wording import FRONT_END
 from qa_models.viewer import studies
+from qa_models.viewer.checks import Checks
 from qa_models.viewer.models import Models
 from qa_models.viewer.services import services
 
@@ -125,3 +128,28 @@ def test_an_edit_is_scored_beside_its_model_as_evaluate_scores_it(call, load):
     assert scores[edited.label]["f1"] == expected["bidaf"]["f1"] != scores["bidaf"]["f1"]
     unfit = call("overview", choice=choice | {"edit": "answer-to-context cut"})
     assert (unfit.columns, unfit.pending) == ([plain], [])
+
+
+@pytest.mark.hub
+def test_the_check_makes_a_model_abstain_and_judges_a_files_responses(call, models):
+    shop = ["The shop opens at nine.", "The owner is Petra Lind. She speaks Finnish."]
+    asked = [("When does the shop open?", "at noon", "nine"), ("Who painted the sign?", "Bo", "-")]
+    names = "user_input", "response", "reference"
+    records = [dict(zip(names, each, strict=True), retrieved_contexts=shop) for each in asked]
+    upload = "log.json", json.dumps(records).encode()
+    key = call("open", file=upload, naming={"no_answer_text": "-"}).key
+    choice = CHOICE | {"check": True}
+    unoffered = call("overview", key=key, choice=choice)
+    assert not unoffered.can_check
+    assert [each.label for each in unoffered.pending] == ["bidaf", "responses"]
+
+    models.checks = Checks(usual_checker("cpu"))
+    for column in call("overview", key=key, choice=choice).pending:
+        call("run", key=key, choice=choice, label=column.label)
+    summary = call("overview", key=key, choice=choice).report["summary"]
+    scores = {label: own["exact_match"]["mean"] for label, own in summary["models"].items()}
+    assert scores == {"bidaf": 50, "bidaf (checked)": 100, "responses (checked)": 0}
+    bar = {"trait": "finding", "group": "disputed", "model": "responses (checked)"}
+    [row] = call("page", key=key, choice=choice | {"bar": bar}).rows
+    assert "“nine”" in row.example.models["responses (checked)"].remark
+    assert [each.text for each in row.documents] == shop

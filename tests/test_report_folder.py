@@ -82,3 +82,12 @@ def test_a_report_that_lists_no_files_is_replaced(tmp_path):
         (tmp_path / name).write_bytes(content)
     fill_folder(tmp_path, report(b"new", 1), [])
     assert contents(tmp_path) == report(b"new", 1)
+
+
+def test_such_a_report_does_not_own_a_file_that_was_saved_at_another_time(tmp_path):
+    for name, content in report(b"old", 1).items():
+        (tmp_path / name).write_bytes(content)
+    os.utime(tmp_path / "summary.json", (0, 0))
+    fill_folder(tmp_path, report(b"new", 1), [])
+    kept = {"summary.json": b"old", "report-summary.json": b"new"}
+    assert contents(tmp_path) == report(b"new", 1) | kept

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from qa_models import SpanScopeError, evaluate, read_questions
+from qa_models import Reader, SpanScopeError, evaluate, explain, read_questions
 from qa_models.data.questions import GoldAnswer, Question
 from qa_models.evaluation.abstention import best_thresholds
 from qa_models.evaluation.metrics import score_predictions
@@ -14,6 +14,7 @@ from qa_models.evaluation.predictions import Prediction
 from qa_models.evaluation.tables import Filter, select_rows
 from qa_models.text.language import is_foreign
 
+from .kinds import black_box
 from .support import ANSWER, PASSAGE, QUESTION
 
 RECORDS = [
@@ -100,6 +101,16 @@ def test_answerable_and_unanswerable_are_scored_apart(spanscope, data):
     names = ("f1", "HasAns_f1", "NoAns_f1", "NoAns_total", "best_f1", "best_exact_thresh")
     assert [scores[name] for name in names] == [50, 100, 0, 1, 100, 0.2]
     assert "100.000 at 0.2" in spanscope("evaluate", data, "--predictions", path).out
+    run = "evaluate", data, "--predictions", path, "--json", "--no-answer-threshold"
+    assert [spanscope(*run, each).json["f1"] for each in ("0.2", "p=0.2", "0.1")] == [100, 100, 50]
+    path.write_text(json.dumps({"1": ANSWER}))
+    assert "predictions with a no_answer_probability" in spanscope(*run, "0.2").mistake
+
+
+def test_a_gold_that_reads_like_no_answer_is_pointed_out():
+    record = {"user_input": "Who?", "retrieved_contexts": [PASSAGE], "reference": "Unanswerable"}
+    [notice] = evaluate([record | {"response": "Ann"}], responses=True).notices
+    assert "One gold answer is 'Unanswerable'. If it means that there is none" in notice
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -135,6 +146,9 @@ def test_always_abstaining_stands_in_every_table(spanscope, data):
     assert "always abstaining 50.000" in " ".join(printed.split())
     assert '"who",1,"always abstaining",0.0,0.0' in (folder / "slices.csv").read_text("utf-8")
     assert "always abstaining" not in repr(evaluate(RECORDS[:1], predictions={"1": ""}))
+    for audit in (explain.audit, explain.audit_challenges):
+        assert "Always abstaining has F1 50.0" in str(audit(Reader.wrap(black_box), RECORDS, 2))
+        assert "abstaining" not in str(audit(Reader.wrap(black_box), RECORDS[:1], 1))
 
 
 def test_each_model_has_its_own_threshold_and_its_own_curve(spanscope, data, load):

@@ -8,6 +8,7 @@ from typer import Option, echo
 
 import qa_models
 from qa_models.data.options import Columns, HeaderRow, NoAnswerText
+from qa_models.data.questions import counted
 from qa_models.errors import DataError, InputError
 from qa_models.options import help_of
 from qa_models.support.defaults import ANSWER_CHECKER, DEFAULT_MODEL, STATEMENT_CHECKER
@@ -173,7 +174,7 @@ def _thresholds(stated: Sequence[str]) -> dict[str, float]:
 
 def _run(file: "QuestionFile", readers: list["Reader"], **choices: Any) -> "Evaluation":
     if readers:
-        tell(f"Reading {len(file):,} questions with {', '.join(each.name for each in readers)}.")
+        tell(f"Reading {counted(len(file))} with {', '.join(each.name for each in readers)}.")
     results = qa_models.evaluate(file, readers, **choices)
     for notice in results.notices:
         if notice not in file.notices:

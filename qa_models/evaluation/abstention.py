@@ -1,6 +1,6 @@
 """Scores for files with unanswerable questions, as SQuAD 2.0's scorer gives them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from decimal import ROUND_CEILING, Decimal
 from typing import Any, NamedTuple
 
@@ -23,11 +23,11 @@ class Sweep(NamedTuple):
     scores: Columns
 
 
-def marks_of_abstaining(results: Results) -> np.ndarray | None:
+def marks_of_abstaining(questions: Iterable[Question]) -> np.ndarray | None:
     """Each scored question's EM and F1 for never answering, if some question is unanswerable."""
-    if not any(question.answers == () for question in results.questions):
+    scored = [question for question in questions if question.answers is not None]
+    if all(question.answers for question in scored):
         return None
-    scored = (question for question in results.questions if question.answers is not None)
     return np.array([100 * score_question("", question).f1 for question in scored])
 
 

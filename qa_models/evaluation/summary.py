@@ -27,7 +27,7 @@ def summarise(results: Results) -> dict[str, Any]:
         if scored.any()
     }
     traits = {name: values[scored] for name, values in results.traits.items()}
-    silent = marks_of_abstaining(results)
+    silent = marks_of_abstaining(results.questions)
     return {
         "name": results.name,
         "questions": len(results),

@@ -27,7 +27,7 @@ def threshold_figure(results: Results, metric: str) -> Figure:
         else:
             score = results.marks[model][metric][results.scored].mean()
             axes.axhline(score, color=colour, label=f"{model}: {score:.1f}, with no threshold")
-    if (silent := marks_of_abstaining(results)) is not None:
+    if (silent := marks_of_abstaining(results.questions)) is not None:
         label = f"{ALWAYS_ABSTAINING}: {silent.mean():.1f}"
         axes.axhline(silent.mean(), color=GREY, linestyle="--", label=label)
     axes.set_xlim(0, 1)

@@ -18,7 +18,7 @@ from ..reader import Reader
 from ..support.defaults import AUDIT_SAMPLE
 from ..support.progress import Progress, shown
 from .answer_scorer import AnswerScorer
-from .audit_result import Means, Part, Row, means, texts_of
+from .audit_result import Means, Part, Row, always_abstaining, beside_abstaining, means, texts_of
 from .evidence import GoldSentence
 from .faithfulness import judge
 from .importance import measure_saliency
@@ -106,7 +106,8 @@ class Audit(Means):
                 yield name, "Looking at the passage", figures
 
     def headline(self) -> str:
-        return "\n".join([*map(_headline, self.models.values()), "Ranges are 95% intervals."])
+        last = "Ranges are 95% intervals." + beside_abstaining(next(iter(self.models.values())))
+        return "\n".join([*map(_headline, self.models.values()), last])
 
 
 def _with_evidence(own: Mapping[str, Any]) -> dict[str, Row]:
@@ -198,7 +199,7 @@ def _audit(
         evidence |= {"direction": counted_direction, "caveat": spec.caveat, "questions": count}
     sizes = {"questions": len(questions), "sample": len(judged), "f1": None}
     parts = {"directions": directions, "evidence": evidence or None}
-    return rows, sizes | means(unedited, _UNDER_TRIAL) | parts
+    return rows, sizes | means(unedited, _UNDER_TRIAL) | always_abstaining(answered) | parts
 
 
 def _verdict_rows(

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from ..data.questions import Question
+from ..evaluation.abstention import marks_of_abstaining
 from ..evaluation.display import Table, as_html, as_plain_text, format_interval
 from ..evaluation.intervals import bootstrap, wilson
 
@@ -26,6 +27,17 @@ def texts_of(question: Question) -> Row:
     gold = None if question.answers is None else [answer.text for answer in question.answers]
     texts = {"question": question.question, "passage": question.passage}
     return {"id": question.id, **texts, "gold": gold}
+
+
+def always_abstaining(questions: Iterable[Question]) -> Row:
+    """The F1 of never answering, for an audit in which some question is unanswerable."""
+    marks = marks_of_abstaining(questions)
+    return {} if marks is None else {"always_abstaining": bootstrap(marks)._asdict()}
+
+
+def beside_abstaining(figures: Mapping[str, Any]) -> str:
+    floor = figures.get("always_abstaining")
+    return f" Always abstaining has F1 {format_interval(floor, 1)}." if floor else ""
 
 
 def means(rows: Iterable[Row], measures: Iterable[str], **wanted: Any) -> dict[str, Any]:

@@ -194,6 +194,17 @@ def test_every_result_is_of_the_file_that_is_named_and_its_scores_copy_as_number
     assert download(page, "These rows as CSV").suggested_filename == "second-examples.csv"
 
 
+def test_a_retrieval_log_scores_its_responses_and_opens_with_its_documents(page, tab, tmp_path):
+    documents = [{"title": "mill.md", "text": PASSAGE}, {"title": "bus.md", "text": "Bo drove."}]
+    record = {"question": QUESTION, "ctxs": documents, "answers": [ANSWER], "response": "Bo"}
+    (tmp_path / "log.json").write_text(json.dumps([record]))
+    open_file(page, tmp_path / "log.json")
+    expect(tab.get_by_role("row", name=re.compile("^responses 0.0"))).to_be_visible()
+    tab.locator(".ss-examples-table tbody td:nth-last-child(2)").click()
+    expect(viewer(page)).to_contain_text("bus.md")
+    assert [each.name for each in address_state(page).documents] == ["mill.md", "bus.md"]
+
+
 def test_a_duplicated_tab_has_a_file_of_its_own(page, tab, tmp_path):
     upload(page, tmp_path / "first.csv", [[PASSAGE, QUESTION, ANSWER], [PASSAGE, FIRE, "1931"]])
     expect(listed(tab)).to_have_count(2)

@@ -220,14 +220,14 @@ export function mount(el, { store, call, catalog }) {
   }
 
   /** @type {(row: ListedExample, tab: "read" | "compare", columns: Column[]) => void} */
-  function openRow({ row, passage, example, expected }, tab, columns) {
+  function openRow({ row, passage, documents, example, expected }, tab, columns) {
     const compared = [...new Set(columns.map(({ model }) => model))].filter(Boolean);
     const [{ model, edits }] = columns;
     const read = model && { model, edits };
     choose({ row });
     // The row's answer is the one in its cell, even if this text was being edited a moment ago.
-    const fresh = { edits: [], trial_edits: 0, challenge: null, answer: null };
-    const asked = { tab, passage, question: example.question, expected };
+    const fresh = { edits: [], trial_edits: 0, challenge: null, answer: null, switched_off: [] };
+    const asked = { tab, passage, documents, question: example.question, expected };
     store.set({ ...fresh, ...asked, ...(tab === "compare" ? { compared } : read) });
   }
 

@@ -11,7 +11,7 @@ from ...evaluation.metrics import score_question
 from ...reader import Reader
 from ...support.defaults import CHALLENGE_SAMPLE
 from ...support.progress import Progress, shown
-from ..audit_result import Means, Part, Row, means, texts_of
+from ..audit_result import Means, Part, Row, always_abstaining, beside_abstaining, means, texts_of
 from .challenge import Challenge, answer_text
 from .distractor import distract
 from .reduction import reduce_question
@@ -41,7 +41,7 @@ class ChallengeAudit(Means):
         return ((name, "Mean (95% interval)", figures) for name, figures in found.items())
 
     def headline(self) -> str:
-        return f"{self['model']}: challenges on {counted(self['sample'])}."
+        return f"{self['model']}: challenges on {counted(self['sample'])}.{beside_abstaining(self)}"
 
 
 def audit_challenges(
@@ -68,6 +68,7 @@ def audit_challenges(
         reduction=means(rows, _FIGURES, test="reduction"),
         distractor=means(rows, _FIGURES, test="distractor"),
         rival={name: means(rows, _FIGURES, map=name) for name in maps},
+        **always_abstaining(chosen),
     )
     result.rows = rows
     return result

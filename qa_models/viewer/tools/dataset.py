@@ -16,6 +16,7 @@ from ...evaluation.results import Results
 from ...evaluation.tables import ExampleRow, example_row, examples_csv, select_rows
 from ...support import jobs
 from ...support.progress import Progress, no_progress
+from ...text.passage import Document
 from ..calls import Data, Download, Upload
 from ..models import Models
 from ..services import service
@@ -74,6 +75,7 @@ class ListedExample(Struct):
     row: int
     example: ExampleRow
     passage: str
+    documents: tuple[Document, ...]
     expected: Expected | None
 
 
@@ -172,7 +174,8 @@ def dataset_page(
             others = tuple(dict.fromkeys(g.text for g in question.answers if g.text != text))
             # The viewer marks an answer only if the passage has it at that place.
             expected = Expected(text, start or 0, _WHOSE_GOLD[choice.source], others=others)
-        listed.append(ListedExample(row, example_row(results, place), question.passage, expected))
+        texts = question.passage, question.documents
+        listed.append(ListedExample(row, example_row(results, place), *texts, expected))
     return ExamplePage(study.name, columns, number, pages, len(rows), listed)
 
 
