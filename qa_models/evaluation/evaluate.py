@@ -27,7 +27,14 @@ from .notices import (
     out_of_reach_notices,
     reading_notices,
 )
-from .predictions import Prediction, checked, match_predictions, predict, responses_in, with_threshold
+from .predictions import (
+    Prediction,
+    checked,
+    match_predictions,
+    predict,
+    responses_in,
+    with_threshold,
+)
 from .results import Results, mark_predictions
 from .summary import summarise
 from .tables import long_rows

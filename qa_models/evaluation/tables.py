@@ -100,7 +100,11 @@ def example_row(results: Results, row: int) -> ExampleRow:
         figures = {name: _number(marks[name][row]) for name in ("probability", *METRICS)}
         kind = None if golds is None else KINDS[int(marks["kind"][row])]
         answers[model] = MarkedAnswer(
-            prediction.text, **figures, kind=kind, finding=prediction.finding, remark=prediction.remark
+            prediction.text,
+            **figures,
+            kind=kind,
+            finding=prediction.finding,
+            remark=prediction.remark,
         )
     return ExampleRow(
         question.id,

@@ -219,6 +219,7 @@ export interface ListedExample {
   row: number;
   example: ExampleRow;
   passage: string;
+  documents: Array<Document>;
   expected: Expected | null;
 }
 export interface MapData {
