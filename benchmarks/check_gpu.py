@@ -38,7 +38,9 @@ from .tiny_writers import writer
 _TOLERANCES = {"probabilities": 1e-4, "maps": 1e-4, "occlusion": 2e-4, "gradients": 2e-3}
 # Sums on a GPU come in no fixed order. Other dropout masks move weights by over ten times this.
 _RESUME_TOLERANCE = 1e-3
-_LONG_PROMPT = 1800
+_LONG_PROMPT = 1700
+# The tiny tokenizer has a piece for each of these characters.
+_LONG = "q " * (_LONG_PROMPT // 2), "Why?"
 _NEED_DOWNLOADS = ("bidaf-context", "bidaf-parse")
 _TRAINED = ("bidaf-plus", "match-lstm-cb")
 
@@ -62,7 +64,7 @@ def main() -> int:
     pairs = [(each.passage, each.question) for each in examples]
     names = options.model or bundled_names()
     checks = [_check_reader(name, options.device, pairs) for name in names]
-    checks += [_check_writer(family, options.device, pairs[:4]) for family in ("llama", "bart")]
+    checks += [check_writer(family, options.device, pairs[:4]) for family in ("llama", "bart")]
     checks += [_check_training(name, device) for name in _TRAINED if name in names]
     failed = False
     for name, value, allowed, met in itertools.chain(*checks):
@@ -96,7 +98,7 @@ def _check_reader(name: str, device: str, pairs: list[tuple[str, str]]) -> Itera
         yield Figure(f"{name}: {label}", f"{on_device:.0f} ms; {on_cpu:.0f} on the CPU")
 
 
-def _check_writer(family: str, device: str, pairs: list[tuple[str, str]]) -> Iterator[Figure]:
+def check_writer(family: str, device: str, pairs: list[tuple[str, str]]) -> Iterator[Figure]:
     name = f"a tiny {family}"
     if importlib.util.find_spec("transformers") is None:
         yield Figure(name, "not checked: transformers is not installed")
@@ -109,15 +111,17 @@ def _check_writer(family: str, device: str, pairs: list[tuple[str, str]]) -> Ite
     yield _gap(name, "occlusion", *(saliency(reader, *pairs[0]).occlusion for reader in readers))
     effects = ([*heads(reader, *pairs[0]).effect.values()] for reader in readers)
     yield _gap(name, "gradients", *effects)
-    if family == "llama" and readers[1].device.type == "cuda":
-        yield from _check_memory(name, readers[1])
+    if family == "llama":
+        long = ([reader.ask(*_LONG)] for reader in readers)
+        yield from compare_readings(f"{name}, grouped keys in float32, a long prompt", *long)
+        if readers[1].device.type == "cuda":
+            yield from _check_memory(name, readers[1])
 
 
 def _check_memory(name: str, reader: Reader) -> Iterator[Figure]:
     """The model has grouped keys in float32, for which torch's own choice holds a whole square."""
     device, (_, heads_in_a_layer) = reader.device, reader.can.heads or (0, 0)
-    # The tiny tokenizer has a piece for each of these characters.
-    ask = partial(reader.ask, "q " * (_LONG_PROMPT // 2), "Why?")
+    ask = partial(reader.ask, *_LONG)
     before = ask().answer
     torch.cuda.reset_peak_memory_stats(device)
     held = torch.cuda.memory_allocated(device)

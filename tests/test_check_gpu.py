@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.check_gpu import compare_readings
+from benchmarks.check_gpu import check_writer, compare_readings
 
 from .support import PASSAGE, QUESTION, ROOT
 
@@ -31,3 +31,9 @@ def test_the_check_sees_small_errors_and_nan(load):
     for wrong in (reading.start_probabilities * 0.999, reading.start_probabilities * np.nan):
         figures = compare_readings("", [reading], [replace(reading, start_probabilities=wrong)])
         assert [figure.met for figure in figures] == [True, False, True]
+
+
+def test_the_check_covers_grouped_keys_in_float32():
+    figures = [*check_writer("llama", "cpu", [("The mill is old.", "What is old?")])]
+    assert all(each.met for each in figures)
+    assert any("grouped keys in float32" in each.name for each in figures)

@@ -208,16 +208,18 @@ def test_a_model_with_no_qa_head_opens_for_this_view_alone(tmp_path):
 def test_each_habit_is_measured_beside_an_even_spread():
     axis = Axis.of("text", "a b c a b .".split(), parts=[*["passage"] * 5, "special"])
     looks = [[0, 0, 1, 2, 3, 4], range(6), [0] * 6, [5] * 6, [3, 4, 2, 0, 1, 5], [0, 1, 2, 1, 2, 3]]
-    looks.append([1, 2, 3, 4, 5, 5])
+    looks += [[1, 2, 3, 4, 5, 5], [2, 3, 4, 5, 0, 1]]
     scores = torch.cat([30 * torch.eye(6)[torch.tensor(looks)], torch.zeros(1, 6, 6)])
     spec = MapSpec(name="context_to_context", direction="context_to_context")
     heads = habits_of(Square.of(spec, axis, axis, {1: [Heads(scores, scores)]}), range(6))
     np.testing.assert_allclose([each.shares[n] for n, each in enumerate(heads)], 1, atol=1e-5)
-    np.testing.assert_allclose(heads[7].shares, [*[1 / 6] * 7, 1], atol=1e-6)
-    np.testing.assert_allclose(heads[0].even, heads[7].shares, atol=1e-6)
-    assert [each.words.split(",")[0] for each in (*heads[:5:2], heads[7])] == [
+    np.testing.assert_allclose(heads[8].shares, [*[1 / 6] * 7, 20 / 36, 1], atol=1e-6)
+    np.testing.assert_allclose(heads[0].even, heads[8].shares, atol=1e-6)
+    assert [each.words.split(",")[0] for each in (*heads[:5:2], heads[8])] == [
         *("the previous piece", "the first token", "the same word elsewhere", "broad")
     ]
+    # Only two rows have an earlier copy.
+    assert "after_copy" not in heads[5].names
 
 
 def test_what_cannot_be_done_is_refused(load):

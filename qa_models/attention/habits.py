@@ -19,11 +19,14 @@ HABITS = {
     "same_word": "the same word elsewhere",
     "after_copy": "the piece after an earlier copy",
     "next": "the next piece",
+    "nearby": "pieces nearby",
     "broad": "broad",
 }
 # A head is said to have a habit if it gives it this share, and this many times an even one.
 _LEAST_SHARE, _LEAST_LEAD = 0.25, 2
-_BROAD = 0.5
+_BROAD, _FARTHEST_NEARBY = 0.5, 5
+# A word that comes twice gives a habit one or two rows, which is too few to name a head after.
+_LEAST_ROWS = 3
 
 
 class Habits(NamedTuple):
@@ -36,15 +39,18 @@ class Habits(NamedTuple):
     head: int
     shares: Float[np.ndarray, " habits"]
     even: Float[np.ndarray, " habits"]
+    rows: Float[np.ndarray, " habits"]
+    """How many rows each share is the mean of."""
 
     @property
     def names(self) -> list[str]:
         """Its one or two strongest habits, or else broad, mixed or cut."""
         *shares, breadth = np.nan_to_num(self.shares)
+        fewest = min(_LEAST_ROWS, self.rows.max() - 1)
         own = [
             (share, name)
-            for share, even, name in zip(shares, self.even, HABITS, strict=False)
-            if share >= max(_LEAST_SHARE, _LEAST_LEAD * even)
+            for share, even, rows, name in zip(shares, self.even, self.rows, HABITS, strict=False)
+            if share >= max(_LEAST_SHARE, _LEAST_LEAD * even) and rows >= fewest
         ]
         otherwise = "broad" if breadth >= _BROAD else "mixed" if breadth else "cut"
         return [name for _, name in sorted(own, reverse=True)[:2]] or [otherwise]
@@ -76,12 +82,11 @@ def habits_of(
             rest = torch.stack([(visible / count).sum(dim=1), (visible > 0).sum(dim=1)])
             rest = torch.nn.functional.pad(rest, (0, 1), value=len(part))
             totals[layer] = torch.cat([shares, rest]) + totals.get(layer, 0)
-    means = {layer: (each[:-1] / each[-1]).cpu().numpy() for layer, each in totals.items()}
-    return [
-        Habits(layer, head, shares, each[-1])
-        for layer, each in means.items()
-        for head, shares in enumerate(each[:-1], 1)
-    ]
+    found = []
+    for layer, sums in totals.items():
+        *heads, even, counts = torch.cat([sums[:-1] / sums[-1], sums[-1:]]).cpu().numpy()
+        found += [Habits(layer, head, each, even, counts) for head, each in enumerate(heads, 1)]
+    return found
 
 
 def sinks_of(square: Square) -> np.ndarray:
@@ -111,5 +116,6 @@ def _targets(square: Square, rows: range) -> Float[Tensor, "habits rows columns"
         copies,
         np.pad(earlier, [(0, 0), (1, 0)])[:, :-1],
         is_self & (column == row + 1),
+        is_self & (abs(column - row) > 1) & (abs(column - row) <= _FARTHEST_NEARBY),
     )
     return torch.from_numpy(np.stack(np.broadcast_arrays(*targets), dtype=np.float32))

@@ -68,6 +68,8 @@ def test_a_lecturer_goes_from_every_head_to_one_cell_and_edits_it(visit, address
     expect(pictures).to_have_count(int(frame.looks_at.str.contains("previous").sum()))
     box(page, "Sort by").select_option(index=0)
 
+    choose_head(page, 5, 2)
+    expect(card(page).locator(".ss-habits tbody tr")).to_have_count(9)
     choose_head(page, 2, 6)
     assert_drawn(page, whole.weights(2, 6))
     row, column = (at for at, piece in enumerate(whole.pieces) if piece == "designed")

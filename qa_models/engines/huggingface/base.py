@@ -7,16 +7,18 @@ from typing import Any, TypeVar
 
 import torch
 
+from ...attention.axes import Axis
 from ...attention.maps import Direction, MapSpec, all_heads
 from ...inquiry import Options
 from ...support.devices import using
 from ..protocol import Embedded, Engine
+from .pieces import piece_axis, piece_names
 
 SELF, ENCODER = "self_attention", "encoder_attention"
 DECODER, CROSS = "decoder_attention", "cross_attention"
 INPUT, OUTPUT = "input", "output"
 """The axes of word pieces: all that the model reads, and what a decoder of its own does."""
-UNTAPPED = (
+_UNTAPPED = (
     "SpanScope cannot read this model's attention, which is not one square of weights for each "
     "head. It still answers, and the tools that need no map work."
 )
@@ -31,15 +33,32 @@ _Output = TypeVar("_Output")
 
 
 class HuggingFaceEngine(Engine[_Embedded, _Output]):
-    model: Any
-    tokenizer: Any
     blocks: tuple[MapSpec, ...] = ()
     """Every block that edits may name: the reading's maps, and those that it does not show."""
+
+    def __init__(self, model: Any, tokenizer: Any) -> None:
+        self.model, self.tokenizer = model.eval().requires_grad_(False), tokenizer
+        self.device = model.device
+
+    @property
+    def layers_in_words(self) -> str:
+        return "{} layers of {} heads".format(*self.head_grid) if self.head_grid else "its layers"
+
+    def names(self, pieces: Sequence[int]) -> list[str]:
+        return piece_names(self.tokenizer.backend_tokenizer, pieces)
+
+    def axis(self, name: str, pieces: Sequence[int], texts: Mapping[str, slice], rest: str) -> Axis:
+        return piece_axis(name, self.tokenizer.backend_tokenizer, pieces, texts, rest)
 
     def declare(
         self, heads: Mapping[str, Mapping[int, int]], blocks: Mapping[Direction, str]
     ) -> None:
-        """From the heads that a recorder counted, and the whole that each block is a slice of."""
+        """From the heads that a recorder counted, and the whole that each block is a slice of.
+
+        The maps need as many heads in every layer. Without that, the model has none.
+        """
+        if len({*heads.get(blocks[self.directions[0]], {}).values()}) != 1:
+            self.lacking, heads, blocks = dict.fromkeys(self.directions, _UNTAPPED), {}, {}
         self.whole_maps = tuple(
             whole_map(name, all_heads(heads[name]), *about)
             for name, about in _WHOLES.items()

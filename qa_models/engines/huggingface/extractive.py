@@ -29,10 +29,10 @@ from ..decoding import SpanSearch
 from ..protocol import Embedded, Features, as_array, as_arrays, pad_stack
 from ..requests import TokenizedPair
 from ..spans import SpanEngine
-from .base import INPUT, SELF, UNTAPPED, HuggingFaceEngine
+from .base import INPUT, SELF, HuggingFaceEngine
 from .function_mode import CaughtSoftmax
 from .head_working import head_working
-from .pieces import Alignment, offsets_of, piece_axis, piece_names, pool_attention
+from .pieces import Alignment, offsets_of, pool_attention
 from .recorder import Placement, Recorder
 
 # Models learn to answer in windows of the first size. The second is for a text that is only read.
@@ -181,9 +181,9 @@ class TransformerEngine(HuggingFaceEngine[_Pieces, Scores], SpanEngine[_Pieces])
     cost_per_token = 8
 
     def __init__(self, model: Any, tokenizer: Any, *, can_answer: bool = True) -> None:
-        self.model, self.tokenizer = model.eval().requires_grad_(False), tokenizer
+        super().__init__(model, tokenizer)
         model.set_attn_implementation("eager")
-        self.device, self.can_answer = model.device, can_answer
+        self.can_answer = can_answer
         # XLNet has no limit on positions, and says -1. RoBERTa's first two are not for text.
         positions = getattr(model.config, "max_position_embeddings", -1)
         table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
@@ -195,7 +195,6 @@ class TransformerEngine(HuggingFaceEngine[_Pieces, Scores], SpanEngine[_Pieces])
         takes_vectors = "inputs_embeds" in inspect.signature(model.forward).parameters
         self.has_input_gradients = takes_vectors and self.head_grid is not None
         names = tuple(spec.name for spec in self.own_maps)
-        size = "{} layers of {} heads".format(*self.head_grid) if self.head_grid else "Its layers"
         self.own_layers = (
             Stage(
                 "Word pieces",
@@ -204,7 +203,8 @@ class TransformerEngine(HuggingFaceEngine[_Pieces, Scores], SpanEngine[_Pieces])
             ),
             Stage(
                 "Self-attention",
-                f"{size} read the sequence. In each head, every piece looks at all the pieces.",
+                f"{self.layers_in_words.capitalize()} read the sequence. In each head, every piece "
+                "looks at all the pieces.",
                 names,
             ),
             Stage("Output", "Each piece is scored as the answer's start and end."),
@@ -217,7 +217,7 @@ class TransformerEngine(HuggingFaceEngine[_Pieces, Scores], SpanEngine[_Pieces])
         if not self.edits_whole(options):
             return {}
         text = self._encode(request)
-        return {INPUT: self._axis(text.inputs["input_ids"], text.at)}
+        return {INPUT: self.axis(INPUT, text.inputs["input_ids"], text.at, "special")}
 
     def squares(self, request: TokenizedPair, options: Options, around: int) -> list[Square]:
         embedded, tap = self.embed([request]), self.tap_for([request], options)
@@ -226,7 +226,9 @@ class TransformerEngine(HuggingFaceEngine[_Pieces, Scores], SpanEngine[_Pieces])
         window = next((w for w in text.windows if piece < w.owned.stop), text.windows[-1])
         job = _Job(0, text, window)
         _, recorder = self._forward(self.model, [job], embedded, tap, keeps_all=True)
-        axis = self._axis(job.ids, text.at | {"passage": job.place_of(window.read)})
+        axis = self.axis(
+            INPUT, job.ids, text.at | {"passage": job.place_of(window.read)}, "special"
+        )
         return [recorder.square(self.whole_maps[0], axis, axis, len(text.inputs["input_ids"]))]
 
     def embed(self, requests: Sequence[TokenizedPair]) -> _Pieces:
@@ -278,9 +280,6 @@ class TransformerEngine(HuggingFaceEngine[_Pieces, Scores], SpanEngine[_Pieces])
                     None if spec.looker == "passage" else first.columns.total(first.head_looks).T
                 )
                 tap.gauge.measure(spec.name, first.rows.mean(first.head_shares).mean(axis=0), looks)
-
-    def _axis(self, ids: Sequence[int], texts: Mapping[Side, slice]) -> Axis:
-        return piece_axis(INPUT, self.tokenizer.backend_tokenizer, ids, texts, "special")
 
     def _encode(self, request: TokenizedPair) -> _Encoded:
         sides = ("question", "passage") if request.question else ("passage",)
@@ -354,8 +353,7 @@ class TransformerEngine(HuggingFaceEngine[_Pieces, Scores], SpanEngine[_Pieces])
             owned = job.window.owned
             first, links = job.place_of(owned).start, job.text.alignments["passage"].links(owned)
         rows = dict(sorted({token: at for at, token in reversed(links.places(first))}.items()))
-        names = piece_names(self.tokenizer.backend_tokenizer, job.ids)
-        return head_working(recorder, n, spec, rows, names)
+        return head_working(recorder, n, spec, rows, self.names(job.ids))
 
     def _scores(
         self,
@@ -390,8 +388,10 @@ class TransformerEngine(HuggingFaceEngine[_Pieces, Scores], SpanEngine[_Pieces])
         if was_rebuilt:
             long = " ".join([request.passage.text] * 40), request.question
             heads = read(TokenizedPair.of(*long))[1].heads
-        if len({*heads[SELF].values()}) != 1 or self.model.config.is_encoder_decoder:
-            self.lacking, heads = dict.fromkeys(DIRECTIONS, UNTAPPED), {}
-        elif not recorder.in_view(0)[text.at["question"], text.at["passage"]].any():
+        heads = {} if self.model.config.is_encoder_decoder else heads
+        if (
+            heads.get(SELF)
+            and not recorder.in_view(0)[text.at["question"], text.at["passage"]].any()
+        ):
             self.lacking = {QUESTION_TO_CONTEXT: _LOOKS_BACK_ONLY}
         self.declare(heads, {each: SELF for each in DIRECTIONS if each not in self.lacking})

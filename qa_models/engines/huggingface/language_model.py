@@ -35,10 +35,9 @@ class LanguageModel:
     def __init__(self, model: Any) -> None:
         from transformers import DynamicCache, GenerationConfig
 
-        self.model = model.eval().requires_grad_(False)
+        self.model = model
         self._own_attention = model.config._attn_implementation
         model.set_attn_implementation(register())
-        self.device: torch.device = model.device
         self.has_encoder: bool = model.config.is_encoder_decoder
         # Only the special tokens are kept: a penalty for repeating, say, would punish copying.
         own = model.generation_config.to_dict().items()
@@ -149,7 +148,7 @@ class LanguageModel:
         return torch.stack(steps).float().log_softmax(dim=-1)
 
     def _padded(self, rows: Sequence[Pieces]) -> Tensor:
-        return pad_stack([torch.tensor(row) for row in rows], 0).to(self.device)
+        return pad_stack([torch.tensor(row) for row in rows], 0).to(self.model.device)
 
     def _encoded(self, context: Context, count: int) -> dict[str, Any]:
         from transformers.modeling_outputs import BaseModelOutput

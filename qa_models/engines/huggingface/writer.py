@@ -33,10 +33,9 @@ from ...text.tokens import Span
 from ..protocol import Decoded, Embedded, as_array, as_arrays
 from ..requests import TRIAL, TokenizedPair
 from .attention_function import FusedPass
-from .base import CROSS, DECODER, ENCODER, INPUT, OUTPUT, SELF, UNTAPPED, HuggingFaceEngine
+from .base import CROSS, DECODER, ENCODER, INPUT, OUTPUT, SELF, HuggingFaceEngine
 from .head_working import head_working
 from .language_model import Context, LanguageModel
-from .pieces import piece_axis, piece_names
 from .prompts import Prompted, Prompter, what_to_switch_off
 from .recorder import Placement, Recorder
 from .spelling import as_seen, places_as_seen, unreadable_characters
@@ -80,9 +79,8 @@ class WriterEngine(HuggingFaceEngine[_Prompts, Steps]):
     longest_answer = 32
 
     def __init__(self, model: Any, tokenizer: Any) -> None:
-        self.model, self.tokenizer = model, tokenizer
+        super().__init__(model, tokenizer)
         self.runner = LanguageModel(model)
-        self.device = self.runner.device
         self.prompter = Prompter(tokenizer, self.runner.has_encoder)
         self.prompt = self.prompter.default
         own_limit = getattr(self.runner.config, "max_position_embeddings", None)
@@ -94,13 +92,12 @@ class WriterEngine(HuggingFaceEngine[_Prompts, Steps]):
         self._rounding = self.runner.logit_rounding(
             self._encode(TokenizedPair.of(*TRIAL), 0).pieces
         )
-        layers = "{} layers of {} heads".format(*self.head_grid) if self.head_grid else "its layers"
         how = "cross-attention" if self.runner.has_encoder else "self-attention"
         self.own_layers = (
             Stage("Prompt", "Passage and question go into a prompt, which becomes word pieces."),
             Stage(
                 "Attention",
-                f"To write each piece of the answer, {layers} look back at the prompt"
+                f"To write each piece of the answer, {self.layers_in_words} look back at the prompt"
                 + (f", by {how}." if self.head_grid else "."),
                 tuple(spec.name for spec in self.own_maps),
             ),
@@ -249,7 +246,7 @@ class WriterEngine(HuggingFaceEngine[_Prompts, Steps]):
             likeliest = tensors["likeliest"][step], tensors["likeliest_log_probabilities"][step]
             logs = {written[step]: tensors["log_probabilities"][step]}
             logs |= zip(likeliest[0].tolist(), likeliest[1], strict=True)
-            names = [piece_names(self.tokenizer.backend_tokenizer, [each])[0] for each in logs]
+            names = [self.names([each])[0] for each in logs]
             found.append(NextPieces(names, [*map(math.exp, logs.values())]))
         return found
 
@@ -340,10 +337,7 @@ class WriterEngine(HuggingFaceEngine[_Prompts, Steps]):
             ),
             OUTPUT: ({}, "answer"),
         }
-        tokenizer = self.tokenizer.backend_tokenizer
-        return {
-            name: piece_axis(name, tokenizer, ids, *parts[name]) for name, ids in sequences.items()
-        }
+        return {name: self.axis(name, ids, *parts[name]) for name, ids in sequences.items()}
 
     def _read_whole(self, request: TokenizedPair, tap: Tap) -> Recorder:
         prompted, sequences = self._sequences(request)
@@ -404,12 +398,12 @@ class WriterEngine(HuggingFaceEngine[_Prompts, Steps]):
         self, recorder: Recorder, spec: MapSpec, prompted: Prompted, transcript: Transcript
     ) -> Working:
         """A token's row is that of the step which completes it."""
-        tokenizer, first = self.tokenizer.backend_tokenizer, recorder.placements[0].first_step
+        first = recorder.placements[0].first_step
         read = prompted.pieces + ([] if self.runner.has_encoder else transcript.pieces[:-1])
-        written, steps = piece_names(tokenizer, transcript.pieces), transcript.last_steps
+        written, steps = self.names(transcript.pieces), transcript.last_steps
         rows = {token: first + step for token, step in steps.items()}
         lookers = {token: written[step] for token, step in steps.items()}
-        return head_working(recorder, 0, spec, rows, piece_names(tokenizer, read), lookers)
+        return head_working(recorder, 0, spec, rows, self.names(read), lookers)
 
     def _written(self, trace: Trace) -> Written:
         """Of several places that hold its text, the most attended is marked."""
@@ -456,14 +450,14 @@ class WriterEngine(HuggingFaceEngine[_Prompts, Steps]):
             heads = self._read_whole(TokenizedPair.of(*TRIAL), Tap()).heads
         except Exception:  # If it is not our attention that fails, the next pass will say so.
             heads = {}
-        writing = CROSS if self.runner.has_encoder else SELF
+        blocks = dict.fromkeys(ANSWER_DIRECTIONS, CROSS if self.runner.has_encoder else SELF)
+        if not self.runner.has_encoder:
+            blocks[QUESTION_TO_CONTEXT] = SELF
+        elif heads.get(ENCODER):
+            blocks |= dict.fromkeys(DIRECTIONS, ENCODER)
         # A decoder that has no attention of its own has merged it with its cross-attention.
-        if len({*heads.get(writing, {}).values()}) != 1 or not heads.keys() & {SELF, DECODER}:
+        self.declare(heads if heads.keys() & {SELF, DECODER} else {}, blocks)
+        if self.lacking:
             self.runner.use_own_attention()
-            self.lacking = dict.fromkeys(ANSWER_DIRECTIONS, UNTAPPED)
-            self.declare({}, {})
-            return
-        self.notices = *self.notices, *self.runner.layers_without_maps()
-        reading = dict.fromkeys(DIRECTIONS, ENCODER) if heads.get(ENCODER) else {}
-        reading = reading if self.runner.has_encoder else {QUESTION_TO_CONTEXT: SELF}
-        self.declare(heads, dict.fromkeys(ANSWER_DIRECTIONS, writing) | reading)
+        else:
+            self.notices = *self.notices, *self.runner.layers_without_maps()

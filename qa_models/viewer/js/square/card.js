@@ -1,21 +1,21 @@
 // The whole attention of a model with heads. It opens with Heads, and stays once a choice is made.
 
-/** @import {SquareChoice, SquareHead, SquareOverview} from "../generated/messages.js" */
+/** @import {HeadHabits, SquareChoice, SquareHead, SquareOverview} from "../generated/messages.js" */
 /** @import {State} from "../state.js" */
 /** @import {Context, View} from "../types.js" */
 /** @import {Cells} from "./cells.js" */
 import { button, h, isDark, menu, percent, refill, statusLine, switcher } from "../dom.js";
 import { BLANK_SQUARE } from "../generated/constants.js";
 import { Job } from "../job.js";
-import { asking, canShow } from "../state.js";
-import { editList, reach, withEdit } from "../tools/edit.js";
+import { asking } from "../state.js";
+import { editList } from "../tools/edit.js";
 import { cellsOf } from "./cells.js";
 import { Drawing, MOST_LINED } from "./drawing.js";
-import { headGrid, measuresOf, sinkShare } from "./grid.js";
+import { editButtons } from "./edits.js";
+import { habitTable, headGrid, sinkShare } from "./grid.js";
 import { cellSteps } from "./steps.js";
 
 const TITLE = "The whole attention";
-const BOOST = 10;
 const ABOUT = {
   weights: "Each row shows where a piece looks.",
   "by value": "Each weight is multiplied by the length of the value that it carries.",
@@ -72,7 +72,8 @@ export class SquareCard {
     this.headJob = new Job(source, "square_head");
     this.drawing = new Drawing((row, column) => this.chooseCell(row, column));
     const { top, status, grid, about, edits, steps } = this.parts;
-    this.full = h("div.ss-square-head", {}, about, this.drawing.element, edits, steps);
+    const work = h("div.ss-square-work", {}, this.drawing.element, h("div", {}, steps, edits));
+    this.full = h("div.ss-square-head", {}, about, this.drawing.legend, work);
     const attributes = { "aria-label": TITLE, hidden: true };
     this.element = h("section.ss-card.ss-square", attributes, top, status, grid, this.full);
   }
@@ -130,7 +131,7 @@ export class SquareCard {
     refill(parts.status, status, () => statusLine(status));
     const { name, habit, only_habit, without_sinks, centre } = choice;
     const sorting = [overview && this.replies, habit, only_habit, without_sinks, isDark()];
-    refill(parts.top, [sorting, name, centre, isAlone, !state.square], () =>
+    refill(parts.top, [sorting, name, centre, isAlone, !state.square, !choice.layer], () =>
       this.top(state, overview, isAlone),
     );
     refill(parts.grid, sorting, () => overview && this.grid(overview));
@@ -224,7 +225,8 @@ export class SquareCard {
       h(
         "p.ss-caption",
         {},
-        "Each picture is a head, numbered layer·head. Click one to see it in full.",
+        !choice.layer &&
+          "Each picture is a head, numbered layer·head. Click one to see it in full.",
         choice.without_sinks &&
           ` The first token and separators took ${percent(sinkShare(overview))} of all attention.`,
       ),
@@ -252,26 +254,32 @@ export class SquareCard {
     this.full.hidden = false;
     this.drawing.show(cells, lines && canLine, framed ?? null);
     const own = [this.replies, layer, choice.head, shows, cell, isDark()];
-    refill(parts.about, [own, facts, lines], () => this.about(overview, head, cells, canLine));
-    refill(parts.steps, own, () => cell && cellSteps(overview, head, cell[0], cell[1]));
+    const habits = overview.heads.find(
+      (each) => shows !== "rollout" && each.layer === layer && each.head === (choice.head ?? 1),
+    );
+    refill(parts.about, [own, facts, lines], () =>
+      this.about(overview, habits, head, cells, canLine),
+    );
+    refill(parts.steps, own, () =>
+      cell ? cellSteps(overview, head, cell[0], cell[1]) : habits && habitTable(overview, habits),
+    );
     const edits = view?.panes[0].reading.edits ?? overview.edits;
-    refill(parts.edits, [own, edits, context.reachesAll], () => [
-      shows !== "rollout" && this.editButtons(overview, cell),
-      (context.call || context.recording) &&
-        state.edits.length > 0 &&
-        editList(context.store, { edits }),
-    ]);
+    refill(
+      parts.edits,
+      [own, edits, context.reachesAll],
+      () =>
+        (context.call || context.recording) && [
+          habits && editButtons(context, choice, overview, cell),
+          state.edits.length > 0 && editList(context.store, { edits }),
+        ],
+    );
     if (this.revealsHead) this.full.scrollIntoView({ block: "nearest", behavior: "smooth" });
     this.revealsHead = false;
   }
 
-  /** @type {(overview: SquareOverview, head: SquareHead, cells: Cells, canLine: boolean) => unknown[]} */
-  about(overview, sent, { shares }, canLine) {
+  /** @type {(overview: SquareOverview, head: HeadHabits | undefined, sent: SquareHead, cells: Cells, canLine: boolean) => unknown[]} */
+  about(overview, head, sent, { shares }, canLine) {
     const { layer, shows } = this.choice;
-    const head = overview.heads.find(
-      (each) => each.layer === layer && each.head === (this.choice.head ?? 1),
-    );
-    const isRollout = shows === "rollout";
     /** @type {[SquareChoice["shows"], string, unknown][]} */
     const kinds = [
       ["weights", "Weights", true],
@@ -281,13 +289,9 @@ export class SquareCard {
     const offered = kinds.flatMap(([kind, text, can]) =>
       can ? [/** @type {const} */ ([kind, text])] : [],
     );
-    const measures = (head && !isRollout ? measuresOf(overview, head) : []).map(
-      ([name, share, even]) =>
-        h("span", {}, `${name} `, h("b", {}, percent(share)), ` (${percent(even)})`),
-    );
-    const name = isRollout
-      ? `Rollout up to layer ${layer}`
-      : `Layer ${layer}, head ${head?.head}: ${head?.words}`;
+    const name = head
+      ? `Layer ${layer}, head ${head.head}: ${head.words}`
+      : `Rollout up to layer ${layer}`;
     const outside =
       shows !== "by value" &&
       overview.length > overview.columns.labels.length &&
@@ -297,16 +301,9 @@ export class SquareCard {
         "div.ss-row",
         {},
         h("h4", {}, name),
-        isRollout && h("span.ss-badge.ss-derived", {}, "derived"),
+        !head && h("span.ss-badge.ss-derived", {}, "derived"),
         button("Back to every head", () => this.choose({ layer: null, head: null, cell: null })),
       ),
-      measures.length > 0 &&
-        h(
-          "div.ss-row.ss-caption.ss-habits",
-          {},
-          "Its share for each (an even spread’s):",
-          measures,
-        ),
       h(
         "div.ss-row",
         {},
@@ -317,38 +314,12 @@ export class SquareCard {
       h(
         "p.ss-caption",
         {},
-        `${ABOUT[shows]} The first token and separators take ${percent(shares.sinks)} of this map.`,
+        ABOUT[shows],
+        overview.rows.parts.includes("answer") && " A row of the answer writes the piece after it.",
+        ` The first token and separators take ${percent(shares.sinks)} of this map.`,
         outside && ` The window holds ${percent(shares.shown)} of these rows’ attention.`,
-        " Click a cell to work it out or edit it, and drag to zoom.",
       ),
     ];
-  }
-
-  /** @type {(overview: SquareOverview, cell: number[] | null) => unknown[]} */
-  editButtons({ name: target, rows, columns, blocks }, cell) {
-    const { context, choice } = this;
-    if (!context.call && !context.recording) return [];
-    const reached = reach(context, choice.layer, choice.head ?? 1);
-    /** @type {(label: string, kind: string, fields?: object) => HTMLElement | false} */
-    function action(label, kind, fields) {
-      const changes = () => withEdit(context, { kind, target, ...fields, ...reached.fields });
-      return canShow(context, changes()) && button(label, () => context.store.set(changes()));
-    }
-    const [row, word] = cell ? [rows.positions[cell[0]], columns.positions[cell[1]]] : [];
-    const buttons = [
-      cell && [
-        action("Block this cell", "block", { word, row }),
-        action(`Boost it ×${BOOST}`, "boost", { word, row, factor: BOOST }),
-        action("Block its column", "block", { word }),
-        action("Flatten its row", "flatten", { row }),
-        action("Cut its row", "cut", { row }),
-      ],
-      action("Flatten the square", "flatten"),
-      action("Cut the square", "cut"),
-      blocks.includes("question_to_context") &&
-        action("Keep the question from the passage", "cut", { target: "question_to_context" }),
-    ];
-    return [h("div.ss-row.ss-square-edits", {}, buttons), reached.control];
   }
 
   dispose() {

@@ -9,7 +9,10 @@ import { topPositions } from "../working/numbers.js";
 
 export const MOST_LINED = 64;
 const [LINE_HEIGHT, LINES_WIDTH, FAINTEST_LINE] = [18, 220, 0.02];
-const HINT = "Point at a word: blue is what it looks at, and orange what looks at it.";
+const HINT =
+  "Point at a word: blue is what it looks at, and orange what looks at it. " +
+  "Click a cell to work it out or edit it, and drag to zoom.";
+const GOES_ON = /^##(?=[\p{L}\p{N}])/u;
 /** @type {Record<string, string[] | undefined>} In a light theme, and in a dark one. */
 const PART_COLOURS = {
   question: ["#6b3fa8", "#c4a5f0"],
@@ -60,7 +63,8 @@ export class Drawing {
   /** @param {(row: number, column: number) => void} onChoose */
   constructor(onChoose) {
     this.onChoose = onChoose;
-    this.element = h("div.ss-square-drawing", {}, this.text, this.look, this.plot, this.lines);
+    this.legend = h("div.ss-square-drawing", {}, this.text, this.look);
+    this.element = h("div.ss-square-drawing", {}, this.plot, this.lines);
     this.stop = whenRestyled(this.element, () => this.draw());
   }
 
@@ -84,7 +88,7 @@ export class Drawing {
     [this.plot.hidden, this.lines.hidden] = [asLines, !asLines];
     const parts = [...new Set([...columns, ...rows].map(({ part }) => part))];
     const key = parts.map((part) => h("span", { style: `color: ${colourOf(part)}` }, `■ ${part}`));
-    const texts = [...new Set([columns, rows])].map((units) => this.wordList(units));
+    const texts = [...new Set([columns, rows])].map((units) => this.wordList(units, true));
     fill(this.text, texts, h("div.ss-row.ss-caption", {}, key));
     if (asLines) this.drawLines(cells);
     else this.drawHeatmap(cells, cell);
@@ -92,7 +96,7 @@ export class Drawing {
   }
 
   /** @param {Unit[]} units */
-  wordList(units) {
+  wordList(units, isRunning = false) {
     const elements = units.map((unit, at) => {
       const point = () => this.light(unit);
       const attributes = {
@@ -103,7 +107,8 @@ export class Drawing {
         onfocus: point,
         onclick: () => this.chooseStrongest(unit),
       };
-      const element = h(unit.isSpaced ? "button.ss-spaced" : "button", attributes, unit.label);
+      const label = isRunning && !unit.isSpaced ? unit.label.replace(GOES_ON, "") : unit.label;
+      const element = h(unit.isSpaced ? "button.ss-spaced" : "button", attributes, label);
       this.words.push({ element, unit });
       return element;
     });
@@ -193,7 +198,7 @@ export class Drawing {
       ...base,
       width: side,
       height: Math.min(side - 50, 130 + 26 * rows.length),
-      margin: { l: 20, r: 60, t: 20, b: 6 },
+      margin: { l: 20, r: 50, t: 20, b: 6 },
       xaxis: { ...axisOf(columns), side: "top", tickangle: -90 },
       yaxis: { ...axisOf(rows), autorange: "reversed" },
       shapes: this.shapes(cells, cell),

@@ -10,10 +10,25 @@ import { pixels } from "../working/strips.js";
  * Each measure that a head has, beside what an even spread would get.
  * @type {(overview: SquareOverview, head: HeadHabits) => [name: string, share: number, even: number][]}
  */
-export const measuresOf = ({ habits }, { shares, even }) =>
+const measuresOf = ({ habits }, { shares, even }) =>
   Object.values(habits).flatMap((name, at) =>
     shares[at] === null ? [] : [[name, shares[at], even[at] ?? 0]],
   );
+
+/** @type {(overview: SquareOverview, head: HeadHabits) => HTMLElement} */
+export function habitTable(overview, head) {
+  const titles = ["It looks at", "Share", "If even"].map((title) => h("th", {}, title));
+  const rows = measuresOf(overview, head).map(([name, share, even]) =>
+    h(
+      "tr",
+      {},
+      h("td", { style: `--share: ${100 * share}%` }, name),
+      h("td", {}, percent(share)),
+      h("td.ss-muted", {}, percent(even)),
+    ),
+  );
+  return h("table.ss-habits", {}, h("thead", {}, h("tr", {}, titles)), h("tbody", {}, rows));
+}
 
 /** @param {SquareOverview} overview */
 export function sinkShare({ habits, heads }) {

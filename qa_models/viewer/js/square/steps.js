@@ -23,27 +23,23 @@ export function cellSteps(overview, head, row, column) {
       h("td", {}, typeof value === "number" ? decimal(value, 3) : value),
     );
   /** @type {(name: string, vector: Float32Array) => HTMLElement} */
-  const vector = (name, values) => step(name, strip(values, scaleFor([values])), "");
+  const vector = (name, values) =>
+    h("figure", {}, h("figcaption", {}, name), strip(values, scaleFor([values])));
   const size = query?.length ?? 0;
   const isUsual = Math.abs(head.scaling * Math.sqrt(size) - 1) < 1e-4;
   const scaling = isUsual ? `÷ √${size}` : `× ${Number(head.scaling.toPrecision(4))}`;
   const lines = [
-    query &&
-      key &&
-      products && [
-        vector(`Query of ${from}`, query),
-        vector(`Key of ${to}`, key),
-        vector("Query × key", products),
-        step("Sum", `of those ${size} products`, steps.sum),
-        step("Scaling", scaling, steps.scaled),
-      ],
+    products && [
+      step("Sum", `of those ${size} products`, steps.sum),
+      step("Scaling", scaling, steps.scaled),
+    ],
     head.softcap && step("Cap", `${head.softcap} × tanh(that ÷ ${head.softcap})`, steps.capped),
     head.bias && products && step("Bias", "+ what the model adds, as for position", steps.bias),
     head.bias && !products && step("Model’s score", "it does not show its vectors", steps.bias),
     head.edit && step("Edit", "+ what the edits add", steps.edit),
     step("Mask", isHidden ? `hides ${to} from ${from}` : `lets ${from} see ${to}`, ""),
     step("Score", "", steps.score),
-    step("Row", "the logarithm of the sum of exp(score) over the whole row", steps.logSum),
+    step("Row", "log Σ exp(score), over the row", steps.logSum),
     step("Softmax", "weight = exp(score − that)", steps.weight),
   ];
   const numbers =
@@ -52,15 +48,27 @@ export function cellSteps(overview, head, row, column) {
     Array.from(query, (value, at) =>
       h("li", {}, `${decimal(value)} × ${decimal(key[at])} = ${decimal(value * key[at])}`),
     );
-  const shared = head.group && ` Heads ${head.group.join(" to ")} share these keys and values.`;
+  const shared = head.group && `Heads ${head.group.join(" to ")} share these keys and values.`;
   return h(
     "section.ss-square-steps",
     { "aria-label": "How it works for this cell" },
     h("h4", {}, `How it works: ${from} → ${to}`),
+    query &&
+      key &&
+      products && [
+        vector(`Query of ${from}`, query),
+        vector(`Key of ${to}`, key),
+        vector("Query × key: blue is above zero, orange below", products),
+      ],
     h("table", {}, h("tbody", {}, lines)),
-    numbers && [
-      h("p.ss-caption", {}, "Blue is above zero and orange below. ", ROTATED, shared),
-      h("details", {}, h("summary", {}, "Each dimension’s numbers"), h("ol", {}, numbers)),
-    ],
+    shared && h("p.ss-caption", {}, shared),
+    numbers &&
+      h(
+        "details",
+        {},
+        h("summary", {}, "Each dimension’s numbers"),
+        h("p.ss-caption", {}, ROTATED),
+        h("ol", {}, numbers),
+      ),
   );
 }

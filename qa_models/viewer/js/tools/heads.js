@@ -164,7 +164,7 @@ export function headsTool(context) {
       const canCut = isWanted && layer && direction && !isCut(state, direction, layer, head);
       measurement.want(canCut ? { ...asking(state), direction } : null);
       if (!isOpen) return;
-      key.hidden = !grid;
+      [key.hidden, chosenHeads.element.hidden] = [!grid, !view.panes[0].can?.heads];
       const shown = grid;
       const facts = [shown ?? gridJob.status, view.panes.length, edits, direction, layer, head];
       if (!hasGrid) facts.push(String([reading.edits, state.square?.layer]));
