@@ -127,7 +127,7 @@ def in_heads(attend, states):
     """Two layers of three heads, each of which scores by two of the states' numbers."""
     for name in ("first", "second"):
         split = states[..., :6].unflatten(-1, (3, 2)).transpose(-3, -2)
-        mixed = attend(name, split @ split.mT) @ states.unsqueeze(-3)
+        mixed = attend(name, split @ split.mT, split) @ states.unsqueeze(-3)
         states = states + 0.2 * mixed.sum(-3)
     return states
 
@@ -136,7 +136,11 @@ class Headed(SelfAttending):
     def read(self, inputs, tap):
         p, q = (4 * self.project(words) for words in inputs[:2])
         m = p + tap.attend("match", p @ q.mT, inputs.question_mask) @ q
-        m = in_heads(lambda name, scores: tap.attend(name, scores, inputs.passage_mask), m / 2)
+
+        def attend(name, scores, split):
+            return tap.attend(name, scores, inputs.passage_mask, vectors=(split, split, split))
+
+        m = in_heads(attend, m / 2)
         return Scores(*self.boundaries(m, inputs.passage_mask))
 
     def maps(self):
@@ -149,7 +153,7 @@ class Headed(SelfAttending):
 
 
 def headed_in_numpy(passage, question, tap):
-    def attend(name, scores):
+    def attend(name, scores, split):
         return torch.from_numpy(tap.attend(name, scores.numpy()))
 
     states = in_heads(attend, torch.from_numpy(vectors_of(passage) + vectors_of(question).mean(0)))

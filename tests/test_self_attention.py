@@ -194,8 +194,12 @@ def test_a_users_heads_are_in_the_square(kind):
         shown = reader.ask(*ASKED, layer=layer, head=2, edits=edits).map(name).weights
         np.testing.assert_allclose(whole.weights(layer, 2), shown, atol=1e-6)
     assert len(whole.to_frame()) == 6
-    with pytest.raises(SpanScopeError, match="does not show the vectors"):
-        whole.queries(1, 1)
+    if kind == "network":
+        scores = torch.tensor(whole.queries(2, 3) @ whole.keys(2, 3).T)
+        np.testing.assert_allclose(scores.softmax(dim=1), whole.weights(2, 3), atol=1e-5)
+    else:
+        with pytest.raises(SpanScopeError, match="does not show the vectors"):
+            whole.queries(1, 1)
 
 
 def test_a_model_with_no_qa_head_opens_for_this_view_alone(tmp_path):

@@ -140,8 +140,13 @@ class Tap:
         name: str,
         scores: Float[Tensor, "batch *heads rows columns"],
         mask: Bool[Tensor, "batch columns"],
+        *,
+        vectors: Sequence[Float[Tensor, "batch heads tokens size"]] = (),
     ) -> Float[Tensor, "batch *heads rows columns"]:
-        """The attention weights that the network goes on to use. Scores may have a heads axis."""
+        """The attention weights that the network goes on to use. Scores may have a heads axis.
+
+        `vectors` are those heads' queries, keys and values, from which a cell is worked out.
+        """
         self._check(name, scores)
         mask = mask[:, None, None] if scores.ndim == 4 else mask[:, None]
         if rewrite := self.rewrite_of(name):
@@ -150,6 +155,7 @@ class Tap:
             weights = scores.masked_fill(~mask, -torch.inf).softmax(dim=-1)
         self.record(name, lambda: weights)
         self.record_scores(name, scores.masked_fill(~mask, -torch.inf) if self.detailed else scores)
+        self._keep_vectors(name, vectors)
         return self.gated(name, weights)
 
     def gated(self, name: str, weights: Float[Tensor, "batch *heads rows columns"]) -> Tensor:
@@ -201,9 +207,7 @@ class Tap:
         if not self.detailed:
             return
         vectors = queries, keys, values
-        if name in self.heads:
-            by_head = (v if v is None else v[0].reshape(-1, *v.shape[-2:]) for v in vectors)
-            self.heads[name] = Heads._make((*self.heads[name][:2], *by_head))
+        self._keep_vectors(name, vectors)
         if name in self.scores:
             named = {t: self._mean(name, v)[0] for t, v in zip(formula.terms, terms, strict=False)}
             softmax = self.scores[name][0], self.maps[name][0], bool(self._rewrite(name))
@@ -297,6 +301,11 @@ class Tap:
             raise ModelError(
                 f"The model names a map {min(absent)}, but did not give it to its tap."
             )
+
+    def _keep_vectors(self, name: str, vectors: Sequence[Tensor | None]) -> None:
+        if name in self.heads:
+            by_head = (v if v is None else v[0].reshape(-1, *v.shape[-2:]) for v in vectors)
+            self.heads[name] = Heads(*self.heads[name][:2], *by_head)
 
     def _rewrite(self, name: str) -> Rewrite | None:
         """That of a map with heads has a heads axis, as its scores do."""
