@@ -262,6 +262,8 @@ def test_the_page_keeps_one_pass_and_exports_what_it_shows(tmp_path):
     cross.export(tmp_path / "a.json", 2, 3, words=True)
     record = json.loads((tmp_path / "a.json").read_bytes())["square"]
     np.testing.assert_allclose(record["values"], cross.weights(2, 3, words=True), atol=1e-6)
+    flat = self_attention(reader, PASSAGE, edits=[Flatten("encoder_attention")])
+    assert flat.figure(1, 1).axes[0].images[0].norm.vmax == pytest.approx(4 / len(flat.pieces))
     cross.export(tmp_path / "a.svg", 2, 3, words=True)
     assert ">Fenwick<" in (tmp_path / "a.svg").read_text("utf-8")
     assert len(cross.figure().axes[0].images) == 8

@@ -186,8 +186,9 @@ def cells_of(
         seen = merged(np.isfinite(values).astype(np.float32), down, across) > 0
         values = np.where(seen, merged(np.nan_to_num(values), down, across), np.nan)
         sinks = sinks[across]
-    scaled = values[:, ~sinks] if choice.without_sinks else values
-    return rows, columns, values, float(np.nan_to_num(scaled).max(initial=0)) or 1
+    scaled = np.nan_to_num(values[:, ~sinks] if choice.without_sinks else values)
+    top = max(scaled.max(initial=0), min(1, 4 * scaled.sum() / values.size))
+    return rows, columns, values, float(top) or 1
 
 
 def _largest(values: torch.Tensor, size: int) -> torch.Tensor:

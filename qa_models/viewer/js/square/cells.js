@@ -67,6 +67,9 @@ export function cellsOf(overview, head, { shows, words, without_sinks }) {
     return pairs.reduce((best, pair) => (weight(pair) > weight(best) ? pair : best));
   }
   const shares = { sinks: sunk / (all || 1), shown: all / rows.length };
+  // An even map would otherwise have the strongest colour throughout.
+  const mean = (without_sinks ? all - sunk : all) / (rows.length * columns.length);
+  top = Math.max(top, Math.min(1, 4 * mean));
   return { rows, columns, values, isScaled, top: top || 1, shares, strongest };
 }
 

@@ -143,17 +143,19 @@ export class Drawing {
     const { cells, cell } = this.shown;
     const unit = pointed ?? cells.rows[cell?.[0] ?? -1];
     const sides = /** @type {const} */ ([
-      [cells.columns, "--from", "looks most at"],
-      [cells.rows, "--to", "is looked at most by"],
+      [cells.columns, "--from", "looks most at", "looks evenly"],
+      [cells.rows, "--to", "is looked at most by", "is looked at evenly"],
     ]);
     const clauses = this.looksOf(cells, unit).flatMap((values, side) => {
-      const [units, property, verb] = sides[side];
+      const [units, property, verb, evenly] = sides[side];
       const top = largest(Array.from(values ?? [])) || 1;
       const strengths = new Map(units.map((each, at) => [each, (values?.[at] ?? 0) / top]));
       for (const { element, unit: each } of this.words) {
         element.style.setProperty(property, (strengths.get(each) ?? 0).toFixed(2));
         element.classList.toggle("ss-pointed", each === unit);
       }
+      const seen = Array.from(values ?? []).filter(Boolean);
+      if (seen.length > 3 && seen.every((value) => value > 0.999 * top)) return evenly;
       const best = values ? topPositions(values, 3).filter((at) => values[at] > 0) : [];
       const list = best.map((at) => `“${units[at].label}” ${values?.[at].toFixed(2)}`);
       return list.length ? `${verb} ${list.join(", ")}` : [];

@@ -40,7 +40,7 @@ export function cellSteps(overview, head, row, column) {
     step("Mask", isHidden ? `hides ${to} from ${from}` : `lets ${from} see ${to}`, ""),
     step("Score", "", steps.score),
     step("Row", "log Σ exp(score), over the row", steps.logSum),
-    step("Softmax", "weight = exp(score − that)", steps.weight),
+    step("Softmax", "exp(score − that)", steps.weight),
   ];
   const numbers =
     query &&
@@ -58,7 +58,7 @@ export function cellSteps(overview, head, row, column) {
       products && [
         vector(`Query of ${from}`, query),
         vector(`Key of ${to}`, key),
-        vector("Query × key: blue is above zero, orange below", products),
+        vector("Query × key (blue is above zero, orange below)", products),
       ],
     h("table", {}, h("tbody", {}, lines)),
     shared && h("p.ss-caption", {}, shared),
