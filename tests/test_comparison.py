@@ -101,7 +101,7 @@ def test_a_written_answer_joins_a_group_by_its_words_or_has_no_mark(says):
     written = [says(text, writes=True) for text in ("Paris", "paris.", "to France")]
     picture = compared(*written, says("Paris", 2))
     paris, france = picture.comparison.groups
-    assert (paris.panes, france.remark) == ((3, 0, 1), "Written, and not in the passage.")
+    assert (paris.panes, france.remark) == ((3, 0, 1), "In the model’s own words.")
     assert [mark.first for mark in picture.marks] == [10]
     assert [strip.first for strip in picture.heatmaps_on_show(STATE)[0].strips[:3]] == [10] * 3
     split = compared(says("Paris", 2), says("Paris", 2), says("Paris"), written[0])

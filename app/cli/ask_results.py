@@ -48,7 +48,7 @@ def print_results(
         moved = reorder(reader, passage, question, progress=progress, **asking) if order else None
         tests = _test_maps(reader, reading, progress) if verdict else {}
     worked = None if work_out is None else _work_out(reader, reading, work_out)
-    if checker and export:
+    if checker and export and not reading.check:
         reading = checker.applied(reading, abstain=False)
     for path in export:
         reading.export(path)

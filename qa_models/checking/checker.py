@@ -205,9 +205,11 @@ class Checker:
 
 
 def with_finding(reading: Reading, found: Check, *, abstain: bool) -> Reading:
-    outcome = reading.outcome
+    """Without `abstain`, an answer that an earlier check took away comes back."""
+    refusal = None if reading.is_overruled else reading.outcome.refusal
     if abstain and found.finding == "not said":
-        outcome = replace(outcome, refusal=outcome.refusal or found.remark)
+        refusal = refusal or found.remark
+    outcome = replace(reading.outcome, refusal=refusal)
     return replace(reading, outcome=outcome, check=found).made_by(reading.reader)
 
 

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from ..findings import Evidence, Quote
+from ..findings import Evidence, Quote, Support
 from .excerpts import Excerpt, joined
 from .models import EntailmentModel
 from .wording import (
@@ -66,4 +66,5 @@ def judge_yes_or_no(
     if found.finding == "not said":
         return found
     holds = found.finding == "supported"
-    return replace(found, finding="supported" if holds == is_yes else "disputed")
+    finding: Support = "supported" if holds == is_yes else "disputed"
+    return replace(found, finding=finding, says="yes" if holds else "no")

@@ -53,7 +53,7 @@ def diagnose_marked(deletions: Deletions, own: Sequence[int]) -> Diagnosis:
     """`own` hold the span. Deleting them takes it away by construction, which shows nothing."""
     deletions.search(np.array([HALVED]))
     holders, instead = _other_answers(deletions, own)
-    holds = f"{named(own).capitalize()} {'holds' if len(own) == 1 else 'hold'} the answer"
+    holds = f"{named(own).capitalize()} {'holds' if len(own) == 1 else 'hold'} the model's answer"
     if repeats := sorted({*holders} - {*own}):
         summary = (
             f"The passage repeats it. {holds}, and without that the model finds the same answer "

@@ -96,7 +96,7 @@ class Saliency:
 
     def _repr_html_(self) -> str:
         parts = [
-            paragraph("Blue words support it, and red words oppose it.", f"“{self.span.text}”")
+            paragraph("Blue words raise its chance, and red ones lower it.", f"“{self.span.text}”")
         ]
         methods = {"Occlusion": self.occlusion, "Integrated gradients": self.integrated_gradients}
         for method, scores in methods.items():

@@ -85,7 +85,7 @@ def _remark(leader: Reading, leaders: Sequence[Reading]) -> str:
     if not (answer := leader.answer):
         return ""
     if answer.start is None:
-        return "Written, and not in the passage."
+        return "In the model’s own words."
     if sum(_words(each.answer) == _words(answer) for each in leaders) == 1:
         return answer.place and f"In {answer.place}."
     positions = positions_of(leader, answer)

@@ -18,7 +18,7 @@ def test_the_expected_answer_or_a_candidate_is_explained_and_kept(visit, server)
     press(viewer(page), "Why not “1887”?")
     expect(viewer(page).locator("mark")).to_have_text("1887")
     press(open_tool(page, "Test attention"), "Test this attention")
-    expect(page.locator(".ss-evidence")).to_contain_text("supports “1887”")
+    expect(page.locator(".ss-evidence")).to_contain_text("word for “1887”")
     assert address_state(page).answer == (YEAR, YEAR + 4)
     page.reload()
     assert exported(page)["explained"]["text"] == "1887"
@@ -26,9 +26,9 @@ def test_the_expected_answer_or_a_candidate_is_explained_and_kept(visit, server)
     candidate = viewer(page).locator(".ss-candidate > :first-child").nth(1)
     candidate.click()
     open_tool(page, "Test attention")
-    expect(page.locator(".ss-evidence")).to_contain_text(f"supports “{candidate.text_content()}”")
+    expect(page.locator(".ss-evidence")).to_contain_text(f"word for “{candidate.text_content()}”")
     press(page, "Back to the model’s answer")
-    expect(page.locator(".ss-evidence")).to_contain_text(f"supports “{ANSWER}”")
+    expect(page.locator(".ss-evidence")).to_contain_text(f"word for “{ANSWER}”")
 
 
 def test_any_of_several_golds_is_right(visit, server):

@@ -10,7 +10,7 @@ def test_a_sentence_is_blocked_or_deleted_as_one_edit(visit, server):
     page = visit(server.address + link(tool="Sources"))
     view, tool = viewer(page), open_tool(page, "Sources")
     sentences, edits = view.locator(".ss-source-text"), tool.locator(".ss-edits li")
-    expect(tool).to_contain_text("Sentence 1 holds the answer")
+    expect(tool).to_contain_text("Sentence 1 holds the model's answer")
     press(view, "Block sentence 3")
     expect(edits).to_have_text(["Block “The building is now a library.” in question-to-context"])
     press(view, "Delete sentence 1")

@@ -16,6 +16,8 @@ export class Checking {
   #asked = null;
   /** @type {Sent.Checked["arriving"]} */
   #arriving = null;
+  /** Whether the last request asked for a missing checker to be fetched. */
+  #download = false;
 
   /**
    * @param {Context} context
@@ -38,9 +40,10 @@ export class Checking {
     this.#ask();
   }
 
-  #ask(more = {}) {
+  #ask(download = false) {
+    this.#download = download;
     this.job.want(null);
-    this.job.want(this.#asked && { ...JSON.parse(this.#asked), ...more });
+    this.job.want(this.#asked && { ...JSON.parse(this.#asked), download });
   }
 
   /** All that `line` depends on, beside its pane. */
@@ -58,12 +61,11 @@ export class Checking {
   line({ check, unsaid }) {
     const { waiting, error, offer } = this.status;
     if (waiting) return h("p.ss-check.ss-muted", {}, waiting);
-    if (error) return h("p.ss-check.ss-muted", {}, `This answer is unchecked. ${error}`);
+    if (error) {
+      const said = h("p.ss-check.ss-muted", {}, `This answer is unchecked. ${error}`);
+      return [said, this.#button("Try again", this.#download)];
+    }
     if (!check) return null;
-    const onclick = () => {
-      this.#ask({ download: true });
-      this.context.redraw();
-    };
     const name = check.is_second_opinion ? shortName(check.checker) : "no second opinion";
     const isHeadline = unsaid === check.remark;
     const isPlain = check.finding === "not said" && check.claims.length === 1;
@@ -82,8 +84,17 @@ export class Checking {
         check.claims.map((claim) => claimOf(claim, check.claims.length > 1)),
         h("p.ss-muted", {}, check.credit, check.claims.length > 0 && " It can be wrong too."),
       ),
-      check.missing && offer && h("button.ss-text-button", { type: "button", onclick }, offer),
+      check.missing && offer && this.#button(offer, true),
     ];
+  }
+
+  /** @type {(label: string, download: boolean) => HTMLElement} */
+  #button(label, download) {
+    const onclick = () => {
+      this.#ask(download);
+      this.context.redraw();
+    };
+    return h("button.ss-text-button", { type: "button", onclick }, label);
   }
 }
 
@@ -92,8 +103,9 @@ export class Checking {
  * @param {View} view
  */
 export function headlineOf({ panes, is_comparison }) {
-  const isUnsaid = is_comparison && panes.every(({ check }) => check?.finding === "not said");
-  const words = isUnsaid ? "The passage does not say." : panes[0].unsaid;
+  const remarks = panes.map(({ check }) => (check?.finding === "not said" ? check.remark : ""));
+  // The shortest is the one that holds for every answer, and is empty if any is said.
+  const words = is_comparison ? remarks.sort((a, b) => a.length - b.length)[0] : panes[0].unsaid;
   return words?.replace(/\.$/, "") ?? "";
 }
 
@@ -111,7 +123,7 @@ function claimOf({ text, finding, evidence }, isOneOfSeveral) {
 /** @param {Sent.Evidence} evidence */
 function quotesOf({ finding, quotes, says }) {
   const lines = quotes.map(({ sentence, text, page }) => {
-    const at = says ? text.indexOf(says) : -1;
+    const at = says && !["yes", "no"].includes(says) ? text.indexOf(says) : -1;
     const parts =
       says && at >= 0 ? [text.slice(0, at), h("u", {}, says), text.slice(at + says.length)] : text;
     return h("p", { dir: "auto" }, h("b", {}, page ? `p. ${page}` : sentence + 1), " ", parts);

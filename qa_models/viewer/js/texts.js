@@ -280,8 +280,9 @@ export class Texts {
       this.context.pointer.set("selected", null);
       this.context.redraw();
     };
-    const heading = h("h4", { title: TOP_ANSWERS }, "Top answers");
-    refill(this.shadeMenu, [names, chosen], () =>
+    const listed = this.headline.textContent ? "Top guesses" : "Top answers";
+    const heading = h("h4", { title: TOP_ANSWERS }, listed);
+    refill(this.shadeMenu, [names, chosen, listed], () =>
       names.length ? [heading, menu("Shade text", options, chosen, onChoose)] : null,
     );
   }

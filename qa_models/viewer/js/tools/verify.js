@@ -163,7 +163,7 @@ export function verifyTool(context) {
       if (!result || facts.every((fact, index) => fact === drawn[index])) return;
       drawn = facts;
       caption.textContent =
-        `How much each word supports “${result.span}”${tried.length ? ", without the trial edit" : ""}. ` +
+        `How much the model needs each word for “${result.span}”${tried.length ? ", without the trial edit" : ""}. ` +
         `Occlusion deletes the word${"integrated gradients" in shadings ? "; gradients fade it in" : ""}. ` +
         "Each row is scaled to its own largest value, and orange counts against the answer.";
       panels.show(evidence(result, shadings, reading, window), contrast);
