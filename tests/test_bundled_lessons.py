@@ -8,6 +8,7 @@ import pytest
 
 from qa_models.explain import (
     Assign,
+    Block,
     Cut,
     Shuffle,
     check,
@@ -132,7 +133,7 @@ def test_is_attention_an_explanation(steps_of):
 @pytest.mark.hub
 def test_from_bidaf_to_a_language_model(steps_of):
     points, writes, pieces, head, cut, traced, misled, exercises = steps_of("language-models")
-    for step in (points, writes, exercises):
+    for step in (points, writes):
         step.states(step.answer.probability, quoting=[step.answer.text])
     assert [(step.answer.text, step.answer.start) for step in (writes, exercises)] == [
         ("yes", None),
@@ -152,13 +153,19 @@ def test_from_bidaf_to_a_language_model(steps_of):
     of_all_heads = traced.reading.map(A2C).weights[0, within].sum()
     chosen = int(found.map.removesuffix(" chosen heads"))
     traced.states(third.attention, chosen, of_all_heads, quoting=[traced.answer.text])
-    assert 0.999 < third.deletion < 0.9999
+    assert 0.999 < third.deletion < 0.9999 and (found.finding, found.cited) == ("one", (2,))
+    words = traced.reading.sentences[2]
+    assert traced.ask(edits=[Block(A2C, words[0], last=words[-1])]).answer.text == "1952"
 
     found = sources(misled.reader, **misled.asked)
     misled.states(
         misled.answer.probability, found.sentences[0].attention, quoting=[misled.answer.text]
     )
     assert (found.finding, found.cited) == ("one", (0,))
+    found = sources(exercises.reader, **exercises.asked)
+    figures = exercises.answer.probability, found.sentences[1].attention
+    exercises.states(*figures, quoting=[exercises.answer.text])
+    assert found.finding == "memory"
     findings = [check(step.reader, **step.asked).finding for step in (traced, misled, exercises)]
     assert findings == ["supported", "not said", "not said"]
 

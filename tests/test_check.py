@@ -7,10 +7,18 @@ import pytest
 
 from qa_models import Checker, Document, Reader
 from qa_models.checking import wording
+from qa_models.checking.checker import usual_checker
 from qa_models.checking.excerpts import excerpts
 from qa_models.errors import ModelError
-from qa_models.explain import check
+from qa_models.explain import Flatten, check
+from qa_models.support.progress import no_progress
 from qa_models.text.passage import Passage
+from qa_models.viewer.checks import Checks
+from qa_models.viewer.lessons.fields import step_of
+from qa_models.viewer.lessons.lesson import read_lesson
+from qa_models.viewer.lessons.recording import record
+from qa_models.viewer.models import Models
+from qa_models.viewer.state import State
 
 from .support import DISTILBERT, KILN, ROBERTA
 
@@ -57,6 +65,7 @@ def plain(load):
         ("May visitors touch the glaze?", "Yes.", "disputed", [4]),
         ("May visitors touch the glaze?", "No", "supported", [4]),
         ("The pottery opened in 1994, didn't it?", "Yes, it did.", "supported", [0, 1]),
+        ("Do the cracked pots go to a team? Answer yes or no.", "yes", "supported", [3]),
         ("Is the kiln made of brick?", "no", "not said", []),
         ("Is the kiln made of brick?", None, "can't tell", []),
         ("Wer hat die Töpferei mit der Werkstatt eröffnet?", None, "can't tell", []),
@@ -145,6 +154,31 @@ def test_a_checked_reader_abstains_and_keeps_its_guess(plain):
     assert json.loads(json.dumps(unanswered.to_dict()))["check"]["finding"] == "not said"
     assert pickle.loads(pickle.dumps(unanswered)).check == unanswered.check
     assert reader.ask(KILN, RUNS, answer="1994").answer.text == "Hana Dvorak"
+
+
+@pytest.mark.hub
+def test_the_viewer_of_a_checked_reader_shows_its_edited_answer(plain):
+    viewer = plain.with_check().ask(KILN, UNANSWERED).view()
+    state = viewer.serve("open", {}, no_progress)["state"]
+    panes = [
+        viewer.serve("view", state.changed(edits=edits).to_dict(), no_progress).panes[0]
+        for edits in ((), (Flatten("question_to_context").to_dict(),))
+    ]
+    assert [(each.check.finding, each.reading.abstained) for each in panes] == [
+        ("not said", True),
+        ("not said", False),
+    ]
+
+
+@pytest.mark.hub
+def test_an_offline_lesson_has_a_finding_for_each_edited_answer(load, tmp_path):
+    state = State(passage="Ann fires pots. Bo sells them.", question="Who paints?", model="bidaf")
+    (file := tmp_path / "lesson.md").write_text(step_of(state), "utf-8")
+    models = Models(load, checks=Checks(usual_checker("cpu")))
+    calls = record(read_lesson(file), models, no_progress)
+    panes = [call.reply.panes[0] for call in calls if call.service == "view"]
+    assert len({pane.reading.explained.text for pane in panes}) > 1
+    assert all(pane.check for pane in panes)
 
 
 @pytest.mark.hub

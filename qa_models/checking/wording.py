@@ -60,6 +60,7 @@ _POLAR = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _TAG = re.compile(rf"(?i),\s*(?:right|correct|(?:{_AUXILIARIES})(?:n.t)? \w+)?\W*$")
+_HOW_TO_ANSWER = re.compile(r"(?i),?\s*\(?\b(?:answer (?:with )?)?(?:yes or no|true or false)\W*")
 _YES_OR_NO = re.compile(r"(?i)(yes|no|true|false)(?:\s*[,.!:;–—-]\s*|$)")
 _REFUSAL = re.compile(
     r"(?i)\W*(unanswerable|unknown|not enough information|no answer|n/a)\W*$"
@@ -149,6 +150,7 @@ def is_refusal(answer: str) -> bool:
 
 def asked_statement(question: str) -> str:
     """What a yes would assert. Entailment bears with the grammar where this guesses wrong."""
+    question = _HOW_TO_ANSWER.sub("", question)
     if match := _POLAR.fullmatch(question):
         verb, subject, rest = match.groups()
         subject = re.sub("^any", "some", subject)
@@ -158,7 +160,7 @@ def asked_statement(question: str) -> str:
 
 
 def is_polar(question: str) -> bool:
-    return bool(_POLAR.fullmatch(question))
+    return bool(_HOW_TO_ANSWER.search(question) or _POLAR.fullmatch(question))
 
 
 def yes_or_no(answer: str, question: str) -> tuple[bool | None, str]:

@@ -5,11 +5,13 @@ from playwright.sync_api import expect
 
 from benchmarks.server import free_port
 from qa_models import Checker
+from qa_models.errors import ModelError
+from qa_models.support import hub
 from spanscope_app.web.served_models import ServedModels
 from spanscope_app.web.server import launch
 
 from ..support import KILN
-from .actions import ask, download, drawn, exported, link, open_tab, open_tool, viewer
+from .actions import ask, download, drawn, exported, link, open_tab, open_tool, press, viewer
 
 RUNS, UNANSWERED = "Who runs the pottery?", "Who built the kiln?"
 
@@ -23,7 +25,11 @@ def served(load):
     server.close(verbose=False)
 
 
-def test_the_finding_follows_the_answer_everywhere(visit, served, tmp_path):
+def no_network(*_, **__):
+    raise ModelError("There is no network.")
+
+
+def test_the_finding_follows_the_answer_everywhere(visit, served, tmp_path, monkeypatch):
     served, address = served
     page = visit(address + link(KILN, UNANSWERED, compared=["bidaf", "bidaf-plus"]))
     view = viewer(page)
@@ -31,11 +37,19 @@ def test_the_finding_follows_the_answer_everywhere(visit, served, tmp_path):
     answer = view.locator(".ss-answer strong")
     expect(line).to_have_text("Getting the checker…")
     guess = answer.inner_text()
-    served.fetch_awaited()
+    with monkeypatch.context() as offline:
+        offline.setattr(hub, "cached", lambda *_: None)
+        offline.setattr(hub, "fetch", no_network)
+        served.fetch_awaited()
+        expect(line).to_contain_text("This answer is unchecked.")
+        press(view, "Get the checker (326 MB download)")
+        expect(line).to_have_text("This answer is unchecked. There is no network.")
+    press(view, "Try again")
 
     expect(headline).to_have_text("The passage does not say")
     expect(view.locator(".ss-guessed")).to_contain_text(guess)
     expect(view.locator(".ss-passage mark")).to_have_class("ss-guess")
+    expect(view.get_by_role("heading", name="Top guesses")).to_be_visible()
     assert len(drawn(page)) == 2
     line.get_by_text("Checked by tinyroberta").click()
     expect(line.locator("blockquote")).to_contain_text("The kiln is fired")

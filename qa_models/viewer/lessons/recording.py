@@ -44,11 +44,6 @@ def record(lesson: Lesson, models: Models, progress: Progress) -> list[RecordedC
         with lesson.blaming(step):
             _check_length(step.state, models)
     check_steps(lesson, models)
-    for step in shown:
-        # A view holds the findings that are known, so these serve each edit that keeps the answer.
-        for state in (step.state, step.state.changed(edits=(), challenge=None)):
-            if not models.reads_alone(state):
-                models.checks.shown(state, panes_of(state, models))
     recorder = _Recorder(models)
     for done, step in enumerate(shown):
         progress(step.title, done / len(shown))
@@ -113,6 +108,9 @@ class _Recorder:
 
     def _add_view(self, state: State) -> None:
         """A view with scores holds the weights too, so it answers for both."""
+        if self.models.checks.checker and not self.models.reads_alone(state):
+            # A view holds only the findings that are known by then.
+            self.models.checks.shown(state, panes_of(state, self.models))
         self._call("view", state.changed(scores=True))
 
     def _add_readings(self, state: State) -> None:
