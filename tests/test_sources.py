@@ -108,7 +108,7 @@ def test_a_tie_is_named():
 def test_several_documents_are_reported_first(load):
     mill = Document(PASSAGE, "mill.pdf", (0, PASSAGE.index("It ground")))
     found = sources(load("bidaf"), [Document(FILLER, "weather.txt"), mill], FIRE)
-    assert found.summary.startswith("The model drew on “mill.pdf” (page 2).")
+    assert found.summary.startswith("The model drew on “mill.pdf” (page 2, sentence ")
     weather, report = found.documents
     assert (weather.document, weather.holds_answer, report.holds_answer) == ("weather.txt", 0, 1)
     assert weather.effect is not None and weather.attention + report.attention == pytest.approx(1)

@@ -251,10 +251,15 @@ def _documents(deletions: Deletions, cited: Sequence[int]) -> list[list[int]]:
 
 
 def _documents_used(sentences: Sequence[Source], diagnosis: Diagnosis) -> str:
-    cited = (sentences[number] for number in diagnosis.cited)
-    names = (f"“{s.document}”{f' (page {s.page})' if s.page else ''}" for s in cited if s.document)
-    used = listed([*dict.fromkeys(names)])
-    return used and f"The model drew on {used}."
+    places: dict[tuple[str, int | None], list[int]] = {}
+    for number in diagnosis.cited:
+        if name := sentences[number].document:
+            places.setdefault((name, sentences[number].page), []).append(number)
+    used = [
+        f"“{name}” ({f'page {page}, ' * bool(page)}{named(numbers)})"
+        for (name, page), numbers in places.items()
+    ]
+    return f"The model drew on {listed(used)}." if used else ""
 
 
 def _looks(attention: np.ndarray | None, diagnosis: Diagnosis) -> str:

@@ -118,6 +118,7 @@ def printout_figure(printout: Printout, spell_out_missing: bool = True) -> Figur
             scale = place(left + across + 0.1, top, 0.08, min(_room_for(cells), _LONGEST_SCALE))
             _draw_heatmap(axes, scale, cells, printout.contrast)
             _frame_answers(axes, cells.heatmap, line.start)
+            _part_documents(axes, line)
             top += _room_for(cells)
         _label_words(axes, line)
         top += _room_for_words(line)
@@ -138,8 +139,8 @@ def draw_on(ax: Axes | Sequence[Axes], printout: Printout) -> Figure:
     for axes, (panel, cells) in zip(places, maps, strict=True):
         _draw_heatmap(axes, axes.inset_axes((1.02, 0, 0.025, 1)), cells, printout.contrast)
         if not is_divided or cells is panel.cells[-1]:
-            advice = f"\n{_NO_FONT}" * needs_font(lacking)
-            _label_words(axes, replace(panel, axis=panel.axis + advice))
+            _label_words(axes, panel, advice=f"\n{_NO_FONT}" * needs_font(lacking))
+        _part_documents(axes, panel)
         _fall_back_on(families, axes)
     # Axes may belong to a subfigure, whose own `figure` is the whole.
     return given[0].figure.figure
@@ -167,6 +168,7 @@ def _wrap(panel: Panel) -> list[Panel]:
             panel.axis,
             tuple((source - first, target - first) for source, target in panel.arcs),
             panel.start + first,
+            {max(at - first, 0): name for at, name in panel.documents.items() if at < first + size},
         )
         for first in range(0, len(panel.words), size)
     ]
@@ -209,6 +211,11 @@ def _frame_answers(axes: Axes, heatmap: Heatmap, start: int) -> None:
             axes.add_patch(Rectangle(corner, width, 0.9, fill=False, ec=strip.colour, lw=0.9))
 
 
+def _part_documents(axes: Axes, line: Panel) -> None:
+    for position in filter(None, line.documents):
+        axes.axvline(position, color="#1f2937", lw=0.9)
+
+
 def _draw_arcs(axes: Axes, line: Panel) -> None:
     widest = max(abs(target - source) for source, target in line.arcs)
     angles = np.linspace(0, math.pi, 40)
@@ -229,12 +236,13 @@ def _colours(heatmap: Heatmap, contrast: float) -> LinearSegmentedColormap:
     return LinearSegmentedColormap.from_list("attention", list(stops), N=127)
 
 
-def _label_words(axes: Axes, line: Panel) -> None:
+def _label_words(axes: Axes, line: Panel, advice: str = "") -> None:
     step, points = _fitting(len(line.words), _inches(axes)[0])
     positions = range(0, len(line.words), step)
     centres = [position + 0.5 for position in positions]
     axes.set_xticks(centres, line.words[::step], rotation=90, parse_math=False, size=points)
-    axes.set_xlabel(line.axis, size=_POINTS, parse_math=False)
+    names = "  |  ".join(line.documents.values())
+    axes.set_xlabel((names or line.axis) + advice, size=_POINTS, parse_math=False)
     for position, label in zip(positions, axes.get_xticklabels(), strict=True):
         if position in line.marked:
             label.set(color=line.marked[position], weight="bold")
@@ -261,7 +269,7 @@ def _printable(text: str) -> str:
 def _all_text(printout: Printout) -> str:
     parts = list(printout.heading)
     for panel in printout.panels:
-        parts += panel.words
+        parts += *panel.words, *panel.documents.values()
         parts += (text for cells in panel.cells for text in (cells.heatmap.title, *cells.rows))
     return _printable(" ".join(parts))
 
@@ -300,7 +308,9 @@ def _legible(printout: Printout, spelt_out: set[str]) -> Printout:
         return Cells(heatmap, labels(old.rows), old.values)
 
     def panel(old: Panel) -> Panel:
-        return replace(old, words=labels(old.words), cells=tuple(map(cells, old.cells)))
+        names = {at: labels([name])[0] for at, name in old.documents.items()}
+        drawn = tuple(map(cells, old.cells))
+        return replace(old, words=labels(old.words), cells=drawn, documents=names)
 
     heading = lettering.heading(printout.heading)
     return replace(printout, heading=heading, panels=tuple(map(panel, printout.panels)))

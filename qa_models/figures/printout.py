@@ -173,6 +173,8 @@ def _groups(panes: Sequence[Pane], comparison: Comparison) -> Iterator[str]:
             for pane in members
         )
         said = "No answer found" if group.text is None else f"“{group.text}”"
+        if (answer := members[0].reading.answer) and answer.place:
+            said += f" in {answer.place}"
         yield f"{said}: {', '.join(chances)}. {group.remark}"
         if members[0].check:
             yield members[0].check.summary

@@ -102,12 +102,13 @@ def reorder(
     low, high = (extreme(each.probability for each in tried) for extreme in (min, max))
     found = has_changed or high > _FALL * low
     verdict = "Order matters" if found else "Order hardly matters"
-    summary = f"{verdict}: “{span.text}” has from {percent(low)} to {percent(high)}"
+    summary = f"{verdict}: “{span.text}” gets from {percent(low)} to {percent(high)}"
     after = reader.read(rearranged(reader, before, worst.order))
     name = whole.documents[moved].name
     if has_changed:
-        place = worst.order.index(moved) + 1
-        summary += f". With {name} in place {place}, the model can give {quoted_answer(after)}."
+        at = worst.order.index(moved)
+        place = f"after {whole.documents[worst.order[at - 1]].name}" if at else "first"
+        summary += f". With {name} {place}, the model can give {quoted_answer(after)}."
     else:
         summary += f", and the answer is the same wherever {name} stands."
     return Reordering(found, summary, before, after, name, places, worst.order)

@@ -14,7 +14,7 @@ export const placeOf = ({ document, page }) =>
   [document, page && `page ${page}`].filter(Boolean).join(", ");
 
 /** @param {Span} span */
-const placeLine = (span) =>
+export const placeLine = (span) =>
   placeOf(span) && h("span.ss-caption.ss-place", {}, `in ${placeOf(span)}`);
 
 /** @param {Span} span */

@@ -4,6 +4,7 @@
 /** @import {Context, View} from "./types.js" */
 import { placeOf } from "./answers.js";
 import { h, refill } from "./dom.js";
+import { isLone } from "./heatmap/picture.js";
 import { Job } from "./job.js";
 import { asking, pick, same } from "./state.js";
 
@@ -26,7 +27,7 @@ export class OwnAnswers {
    */
   show(state, view, isChecking) {
     const { call, recording, isSettled } = this.context;
-    const isWanted = state.documents.length > 1 && !view.is_comparison;
+    const isWanted = state.documents.length > 1 && isLone(view);
     const request = pick({ ...state, ...asking(state) }, [
       "documents",
       "question",

@@ -3,6 +3,7 @@
 /** @import {Comparison, Group} from "./generated/messages.js" */
 /** @import {Store} from "./state.js" */
 /** @import {Pane, View} from "./types.js" */
+import { placeLine } from "./answers.js";
 import { h, percent } from "./dom.js";
 import { isOpened, toggleMaps } from "./heatmap/picture.js";
 
@@ -63,6 +64,7 @@ export function answerGroups(store, view, { agreement, groups }, goTo, checking)
         h("h4", {}, text === "" ? "(nothing)" : answer),
         h("span.ss-caption", {}, count),
       ),
+      hasPlace && placeLine(leader.reading.candidates[0]),
       checking.line(leader),
       remark && h("p.ss-caption", {}, remark),
       h("div.ss-chips", {}, members.map(chip)),

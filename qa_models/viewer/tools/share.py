@@ -49,7 +49,7 @@ def export(state: State, models: Models, progress: Progress, *, kind: str) -> Do
     if is_alone or (is_lone and state.square):
         state = state.changed(square=(choice := state.square or SquareChoice()))
         whole = whole_of(state, models, choice.name, choice.centre)
-    has_several = panes and len(state.documents) > 1 and not state.is_comparison
+    has_several = is_lone and len(state.documents) > 1
     own = document_answers(state, models, progress) if has_several else None
     jobs.expect(jobs.SECONDS)
     return Download(f"spanscope.{kind}", export_bytes(state, panes, kind, verdicts, whole, own))
