@@ -99,7 +99,7 @@ export class Texts {
     ]);
     // The tools that make edits list them, where there are such tools.
     const { call, recording } = this.context;
-    const listing = call ? ["Edit", "Heads"] : recording ? ["Edit"] : [];
+    const listing = call || recording ? ["Edit", "Sources", call && "Heads"] : [];
     const namesEdits = !listing.includes(state.tool ?? "");
     const headline = headlineOf(view);
     refill(this.headline, headline, () => headline);
