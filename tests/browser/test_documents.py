@@ -2,7 +2,6 @@
 
 import json
 import random
-from pathlib import Path
 
 from playwright.sync_api import expect
 
@@ -41,7 +40,9 @@ def names(page):
 def test_documents_are_opened_arranged_questioned_and_shared(page, visit, tmp_path):
     expect(page.get_by_label("Documents")).to_be_hidden()
     choose_file(page, "Open files", [*LIBRARY, FIXTURES / "documents" / "locked.pdf"])
-    expect(page.locator(".ss-form").get_by_role("alert")).to_contain_text("locked.pdf: it is locked")
+    expect(page.locator(".ss-form").get_by_role("alert")).to_contain_text(
+        "locked.pdf: it is locked"
+    )
     view = ask(page, "For how long may members borrow a book?")
     assert names(page) == ["rules.md", "news.html", "cafe.txt"]
     expect(view.locator(".ss-place")).to_have_text("in news.html")
@@ -62,7 +63,9 @@ def test_documents_are_opened_arranged_questioned_and_shared(page, visit, tmp_pa
     download(page, "HTML").save_as(tmp_path / "shared.html")
     # EXPORTS
     exported = visit((tmp_path / "shared.html").as_uri())
-    expect(exported.locator(".ss-own-answers summary")).to_have_text(own.locator("summary").inner_text())
+    expect(exported.locator(".ss-own-answers summary")).to_have_text(
+        own.locator("summary").inner_text()
+    )
     press(open_tool(page, "Challenge"), "Take it into the page")
     expect(page.get_by_label("Name of").last).to_have_value("news.html")
     page.go_back()
@@ -98,7 +101,9 @@ def test_documents_are_opened_arranged_questioned_and_shared(page, visit, tmp_pa
     choose_file(page, "Open files", FIXTURES / "documents" / "handbook.pdf")
     expect(box(page, "Name of handbook.pdf")).to_be_visible()
     text = box(page, "Passage").input_value()
-    box(page, "Passage").fill(edited := "🙂 " + text.replace("The Skerrow ferry", "Boats") + " End.")
+    box(page, "Passage").fill(
+        edited := "🙂 " + text.replace("The Skerrow ferry", "Boats") + " End."
+    )
     ask(page, "Who built the ferry?")
     assert address_state(page).documents[0].pages == (0, edited.index("In winter"))
 
