@@ -7,6 +7,7 @@ from functools import partial
 from html import escape
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import pypdfium2
@@ -91,10 +92,9 @@ def _reading(passages: Sequence[str], question: str) -> Iterator[Figure]:
         yield at_most(f"{name}: time for a word of 100 documents, against 10", ratio, 1, detail)
 
     afresh(ten)
-    encode, encoded = network.source.encode, list[Any]()
-    network.source.encode = lambda texts: encoded.extend(texts) or encode(texts)
-    reader.ask(ten[:0:-1], question)
-    del network.source.encode
+    with patch.object(network.source, "encode", wraps=network.source.encode) as encode:
+        reader.ask(ten[:0:-1], question)
+    encoded = [text for call in encode.call_args_list for text in call.args[0]]
     label = "bidaf-context: texts encoded again after moving and dropping documents"
     yield Figure(label, str(len(encoded)), "0", not encoded)
 

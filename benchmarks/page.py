@@ -124,7 +124,8 @@ def _edit_and_undo(page: Page) -> float:
 def dataset(dev: Path) -> Iterator[Figure]:
     with _serving() as (_, address), chromium() as browser:
         page = browser.new_page(viewport={"width": 1440, "height": 1000})
-        alone = State(passage="Ann left.", question="Who left?", dataset={"models": ["bidaf-plus"]})
+        alone = State(passage="Ann left.", question="Who left?")
+        alone = alone.changed(dataset={"models": ["bidaf-plus"]})
         page.goto(address + alone.to_link())
         page.evaluate(_WATCH_TASKS)
         page.get_by_role("tab", name="Dataset").click()

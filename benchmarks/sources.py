@@ -22,8 +22,8 @@ def long_sources(dev: Path) -> Iterator[Figure]:
     for name in ("google/flan-t5-small", "bidaf"):
         reader, ratios = Reader.load(name, "cpu"), []
         for pair in asked:
-            rivals = {"sources": partial(sources, reader, *pair), "ask": partial(reader.ask, *pair)}
-            seconds = race(rivals, rounds=1)
+            traced, plain = partial(sources, reader, *pair), partial(reader.ask, *pair)
+            seconds = race({"sources": traced, "ask": plain}, rounds=1)
             ratios.append(seconds["sources"] / seconds["ask"])
         label = f"{name}: Sources on {_WORDS} words, against a plain question"
         yield at_most(label, max(ratios), 8, f"worst of {_PASSAGES}; best {min(ratios):.1f}×")

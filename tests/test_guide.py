@@ -1,4 +1,4 @@
-"""The newcomer's guide prints what its comments say, and its sentences quote the same figures."""
+"""The manual's worked examples print what it says they do, and its links lead somewhere."""
 
 import re
 
@@ -27,6 +27,14 @@ def test_the_guide_runs_and_its_figures_are_todays(capsys):
     flat = [Flatten("question_to_context")]
     flattened = names["bidaf"].ask(reading.passage, reading.question, edits=flat)
     assert flattened.answer.probability == pytest.approx(reading.answer.probability, abs=0.01)
+
+
+@pytest.mark.hub
+def test_the_page_on_documents_prints_what_it_shows(capsys, monkeypatch):
+    page = (ROOT / "docs" / "documents.md").read_text("utf-8")
+    monkeypatch.chdir(ROOT)
+    exec(BLOCK.search(page)[1], {})
+    assert f"```text\n{capsys.readouterr().out}```" in page
 
 
 def test_every_link_and_picture_of_the_manual_leads_somewhere():

@@ -53,9 +53,9 @@ def print_results(
     for path in export:
         reading.export(path)
     if as_json:
-        checked = checker and checker.check_reading(reading)
-        more = {"check": checked, "heads": grid, "sources": found, "worked_row": worked}
+        more: dict[str, Any] = {"heads": grid, "sources": found, "worked_row": worked}
         more |= {"order": moved, "document_answers": _ask_each(reader, reading, checker)}
+        more["check"] = checker and checker.check_reading(reading)
         print_json(reading.to_dict() | tests | {k: v.to_dict() for k, v in more.items() if v})
         return
     _print_answer(reading)

@@ -95,7 +95,7 @@ def document_answers(
 
 
 def _own_answer(name: str, reading: Reading, checker: Checker | None) -> DocumentAnswer:
-    found, span = checker and checker.check_reading(reading), reading.answer
+    found, span = checker.check_reading(reading) if checker else None, reading.answer
     if span:
         span = None if is_refusal(span.text) else replace(span, text=" ".join(span.text.split()))
     gave = f"“{span.text}”" if span else "none"

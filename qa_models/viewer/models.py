@@ -57,7 +57,8 @@ class Models:
             if kept := self._unedited.get(key):
                 return kept
         began = time.perf_counter()
-        reading = reader.ask(**arguments | {"top_k": 2 * CANDIDATES_SHOWN, "distinct": True})
+        arguments.update(top_k=2 * CANDIDATES_SHOWN, distinct=True)
+        reading = reader.ask(**arguments)
         timed = Timed(reading, 1000 * (time.perf_counter() - began))
         if not state.edits and _size(timed) <= _BYTES_KEPT:
             with self._lock:

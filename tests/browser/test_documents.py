@@ -50,18 +50,14 @@ def test_documents_are_opened_arranged_questioned_and_shared(page, visit, tmp_pa
     expect(own.locator("summary")).to_contain_text("“three weeks” (rules.md)")
     own.locator("summary").click()
     expect(own.locator("dt")).to_have_text(["rules.md", "news.html", "cafe.txt"])
-    # SHOT first
 
     open_tool(page, "Sources")
     expect(view.locator("summary.ss-source")).to_have_count(3)
-    # SHOT sources
     press(open_tool(page, "Challenge"), "Change the order")
     expect(view.locator(".ss-places button")).to_have_count(3)
     view.locator(".ss-places button").last.click()
-    # SHOT order
     open_tool(page, "Share")
     download(page, "HTML").save_as(tmp_path / "shared.html")
-    # EXPORTS
     exported = visit((tmp_path / "shared.html").as_uri())
     expect(exported.locator(".ss-own-answers summary")).to_have_text(
         own.locator("summary").inner_text()
@@ -93,7 +89,6 @@ def test_documents_are_opened_arranged_questioned_and_shared(page, visit, tmp_pa
     press(page, "Ask")
     expect(viewer(page).locator(".ss-passage").last).to_contain_text("news.html")
     expect(viewer(page).locator(".ss-passage").last).to_contain_text("two months")
-    # SHOT compare
 
     # A PDF's pages outlast an edit of its text.
     open_tab(page, "Read")
@@ -107,9 +102,16 @@ def test_documents_are_opened_arranged_questioned_and_shared(page, visit, tmp_pa
     ask(page, "Who built the ferry?")
     assert address_state(page).documents[0].pages == (0, edited.index("In winter"))
 
-    # Too large for any link, and switched on so that the link would have to hold it.
+
+def test_documents_too_large_for_a_link_outlast_a_reload(page):
     noise = random.Random(0).randbytes(145_000).hex(" ", 25)
-    for _ in range(1):
-        page.evaluate(_DROP, ["noise.txt", noise])
-    expect(box(page, "Name of noise.txt")).to_be_visible()
-    # BIG
+    page.evaluate(_DROP, ["noise.txt", noise])
+    page.evaluate(_DROP, ["rules.txt", "Members may borrow a book for two months."])
+    expect(box(page, "Name of rules.txt")).to_be_visible()
+    box(page, "Model").select_option("bidaf")
+    ask(page, "For how long may members borrow a book?")
+    page.reload()
+    expect(page.get_by_label("Name of")).to_have_count(2)
+    expect(open_tool(page, "Share")).to_contain_text("too large")
+    box(page, "Read noise.txt").uncheck()
+    expect(open_tool(page, "Share")).to_contain_text("The link itself holds what is on show")

@@ -108,12 +108,12 @@ def dataset_open(
             header_row=naming.header_row,
             progress=progress,
         )
-        study, said = Study(found.name, found), {"description": found.description}
+        study, said = Study(found.name, found), (found.description, "")
     except ColumnError as error:
-        found, study, said = error, None, {"cause": f"{error.cause} {error.remedy}"}
+        found, study, said = error, None, ("", f"{error.cause} {error.remedy}")
     table = found.columns, dict(found.roles), found.header_row, found.first_rows
     key = models.studies.keep(Opened(upload, study))
-    return FileLayout(key, upload.name, naming, *table, **said)
+    return FileLayout(key, upload.name, naming, *table, *said)
 
 
 @service
