@@ -6,8 +6,8 @@ import torch
 
 from qa_models import Reader, SpanScopeError
 from qa_models.explain import Block, Cut, Flatten, head_effect, heads, verdict, work_out
+from qa_models.figures.layout import layout_of
 from qa_models.figures.pane import lone_pane
-from qa_models.figures.printout import printout_of
 from qa_models.viewer.state import State
 from qa_models.viewer.view import view_of
 
@@ -33,7 +33,7 @@ def test_a_map_over_a_new_axis_is_read_edited_and_drawn(tmp_path):
     drawn = next(each for each in view.picture.heatmaps if each.map == "spelling")
     assert view.picture.texts[drawn.across].words == ("W", "h", "o", "?")
     np.testing.assert_array_equal(drawn.values, weights.T)
-    [panel] = printout_of([lone_pane(edited)], State.of(edited), maps=["spelling"]).panels
+    [panel] = layout_of([lone_pane(edited)], State.of(edited), maps=["spelling"]).runs
     assert panel.cells[0].rows == ("W", "h", "o", "?")
     edited.export(tmp_path / "letters.svg")
 

@@ -14,10 +14,10 @@ from qa_models import Span, Token
 from qa_models.errors import SpanScopeError
 from qa_models.figures.agreement import coloured
 from qa_models.figures.compose import picture_of
+from qa_models.figures.drawing import draw_figure
+from qa_models.figures.layout import layout_of
 from qa_models.figures.likeness import correlations, on_words
 from qa_models.figures.pane import Pane
-from qa_models.figures.paper import printout_figure
-from qa_models.figures.printout import printout_of
 from qa_models.reading import Outcome
 from qa_models.text.tokens import telling_words
 from qa_models.viewer.models import Models
@@ -126,7 +126,7 @@ def test_the_maps_on_show_share_a_scale_in_the_picture_and_in_print(load):
     upper, lower = ([pane.reading.map(d).weights.max() for pane in panes[:2]] for d in (C2Q, Q2C))
     assert abs(lower[0] - lower[1]) > 0.01
     for own_scales, tops in ((False, [max(upper)] * 2 + [max(lower)] * 2), (True, upper + lower)):
-        figure = printout_figure(printout_of(panes, state.changed(own_scales=own_scales)))
+        figure = draw_figure(layout_of(panes, state.changed(own_scales=own_scales)))
         printed = [axes.collections[0].get_clim()[1] for axes in figure.axes[:8:2]]
         assert printed == pytest.approx(tops)
 

@@ -9,7 +9,7 @@ import pytest
 
 from qa_models.attention.maps import CONTEXT_TO_QUESTION as C2Q
 from qa_models.errors import InputError
-from qa_models.figures import paper
+from qa_models.figures import drawing
 from qa_models.support import jobs, limits
 from qa_models.support.jobs import AT_ONCE, SIZES, JobQueue, expect, raise_if_cancelled
 from qa_models.support.progress import no_progress
@@ -230,7 +230,7 @@ def test_a_wrapped_function_stops_within_a_batch(kind):
 
 def test_an_export_stops_while_it_is_drawn(load):
     export = partial(serve, "export", load("bidaf"), kind="png")
-    assert stopped_at(1, paper._Drawn, "draw", export) == 1
+    assert stopped_at(1, drawing._Drawn, "draw", export) == 1
 
 
 @pytest.mark.parametrize(

@@ -195,7 +195,7 @@ def test_the_screens_hide_every_field_between_them():
 def test_a_field_that_is_off_show_changes_nothing_that_is_shared(load, monkeypatch, state, private):
     monkeypatch.setenv("SOURCE_DATE_EPOCH", "0")
     monkeypatch.setitem(matplotlib.rcParams, "svg.hashsalt", "the same")
-    monkeypatch.setattr("qa_models.figures.paper._DOTS_PER_INCH", 40)
+    monkeypatch.setattr("qa_models.figures.drawing._DOTS_PER_INCH", 40)
     marks = marked(inspect.type_info(State))
     hidden = {name: marks[name] for name in RULES if is_hidden(name, state)}
     assert {"prompts", "switched_off", *private.split()} <= hidden.keys()

@@ -13,9 +13,9 @@ import pytest
 
 from qa_models import SpanScopeError
 from qa_models.explain import Flatten, verdict
+from qa_models.figures.layout import layout_of
 from qa_models.figures.pane import lone_pane
 from qa_models.figures.picture import WINDOW
-from qa_models.figures.printout import printout_of
 from qa_models.figures.standalone import linked
 from qa_models.support.progress import no_progress
 from qa_models.support.wording import percent
@@ -110,18 +110,18 @@ def test_a_flattened_map_is_pale_even_with_no_model_to_give_the_unedited_one(loa
 
 
 @pytest.mark.parametrize(("centre", "is_in_view"), [(None, True), (0, False), (10**6, True)])
-def test_a_printout_has_the_window_on_screen(models, centre, is_in_view):
+def test_a_layout_has_the_window_on_screen(models, centre, is_in_view):
     state = STATE.changed(passage=FILLER * 20 + PASSAGE, centre=centre)
-    printout = printout_of(panes_of(state, models), state)
-    [panel] = printout.panels
-    assert len(panel.words) == WINDOW and "of 596" in printout.heading[-1]
+    layout = layout_of(panes_of(state, models), state)
+    [panel] = layout.runs
+    assert len(panel.words) == WINDOW and "of 596" in layout.heading[-1]
     assert [panel.words[i] for i in sorted(panel.marked)] == (ANSWER.split() if is_in_view else [])
 
 
 def test_a_written_answer_is_drawn_over_named_texts(tmp_path):
     reading = WRITERS["decoder"]().ask(PASSAGE, QUESTION, answer="Nobody")
     written = reading.axes["answer"].labels
-    panels = printout_of([lone_pane(reading)], State.of(reading)).panels
+    panels = layout_of([lone_pane(reading)], State.of(reading)).runs
     assert [(p.axis, p.cells[0].heatmap.kind, p.cells[0].rows) for p in panels] == [
         ("Passage", "Answer-to-context", written),
         ("Question", "Answer-to-question", written),

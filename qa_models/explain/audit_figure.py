@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from ..attention.maps import in_words
 from ..errors import InputError
-from ..figures.paper import NotebookFigure
+from ..figures.drawing import NotebookFigure
 from .trials import TRIALS
 
 # Okabe and Ito's colours, each with a shape of its own for print in grey.

@@ -22,7 +22,7 @@ def colours_of(models: Sequence[str]) -> dict[str, str]:
 
 def chart_axes(across: str, *upright: str) -> tuple["Figure", list["Axes"]]:
     """A panel for each of the `upright` labels."""
-    from .paper import NotebookFigure
+    from .drawing import NotebookFigure
 
     figure = NotebookFigure(figsize=(2.5 + 2.5 * len(upright), 3.6), dpi=200, layout="constrained")
     [panels] = figure.subplots(1, len(upright), squeeze=False)

@@ -8,9 +8,9 @@ from typing import Any
 from ..attention.maps import finite_or_none
 from ..reading import Reading
 from ..support.wording import percent
+from .layout import FigureLayout, layout_of
 from .pane import Pane
 from .picture import Choices
-from .printout import Printout, printout_of
 
 
 def record_of(panes: Sequence[Pane], choices: Choices) -> dict[str, Any]:
@@ -20,8 +20,8 @@ def record_of(panes: Sequence[Pane], choices: Choices) -> dict[str, Any]:
         record = {"readings": {pane.name: pane.reading.to_dict() for pane in panes}}
     if panes[0].unedited:
         record["before"] = panes[0].unedited.to_dict()
-    printout = printout_of(panes, choices)
-    if comparison := printout.comparison:
+    layout = layout_of(panes, choices)
+    if comparison := layout.comparison:
         record["agreement"] = comparison.agreement
         record["left_out"] = comparison.left_out
         record["groups"] = [[panes[at].name for at in each.panes] for each in comparison.groups]
@@ -33,24 +33,24 @@ def record_of(panes: Sequence[Pane], choices: Choices) -> dict[str, Any]:
         {
             "title": cells.heatmap.title,
             "rows": cells.rows,
-            "columns": panel.words,
+            "columns": run.words,
             "values": finite_or_none(cells.values),
             "scale": cells.heatmap.scale,
         }
-        for panel in printout.panels
-        for cells in panel.cells
+        for run in layout.runs
+        for cells in run.cells
         if cells.heatmap.quantity != "r"
     ]
     return record
 
 
-def printed(printout: Printout, kind: str) -> bytes:
-    from .paper import printout_bytes  # Matplotlib is slow to import, and most runs never print.
+def printed(layout: FigureLayout, kind: str) -> bytes:
+    from .drawing import draw_file  # Matplotlib is slow to import, and most runs never print.
 
-    return printout_bytes(printout, kind)
+    return draw_file(layout, kind)
 
 
-def notebook_html(reading: Reading, printout: Printout) -> str:
+def notebook_html(reading: Reading, layout: FigureLayout) -> str:
     """Without scripts, so that it is small and shows in any notebook viewer."""
     best, passage = reading.candidates[0], reading.passage
     parts = passage[: best.start], best.text, passage[best.end :]
@@ -58,8 +58,8 @@ def notebook_html(reading: Reading, printout: Printout) -> str:
     said = *([reading.check.summary] if reading.check else ()), *reading.notices
     notices = "".join(f"<p><em>{html.escape(line)}</em></p>" for line in said)
     figure = ""
-    if printout.panels:
-        picture = base64.b64encode(printed(printout, "png")).decode()
+    if layout.runs:
+        picture = base64.b64encode(printed(layout, "png")).decode()
         figure = f'<img alt="Attention heatmaps" width="760" src="data:image/png;base64,{picture}">'
     found = (
         html.escape(percent(best.probability))

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError
 from ..figures.export import notebook_html
+from ..figures.layout import Tokens, layout_of
 from ..figures.pane import Pane, lone_pane
 from ..figures.picture import WINDOW
-from ..figures.printout import Tokens, printout_of
 from ..figures.square import SquareChoice
 from ..reading import Reading
 from ..support.storage import write_atomically
@@ -43,13 +43,13 @@ class ViewerPresenter:
         tokens: Tokens | None = None,
         scale: float | None = None,
     ) -> "Figure":
-        from ..figures.paper import WORDS_IN_LINE, draw_on, printout_figure
+        from ..figures.drawing import WORDS_IN_LINE, draw_figure, draw_on
 
         if maps is not None and not maps:
             raise InputError("Name at least one map.")
         if scale is not None and not (isinstance(scale, Real) and 0 < scale < math.inf):
             raise InputError("scale is the top of the colour bar: a number above 0, such as 1.")
-        printout = printout_of(
+        layout = layout_of(
             [lone_pane(reading)],
             State.of(reading),
             maps=[maps] if isinstance(maps, str) else maps,
@@ -57,10 +57,10 @@ class ViewerPresenter:
             top=scale,
             room=WINDOW if ax is None else WORDS_IN_LINE,
         )
-        return printout_figure(printout) if ax is None else draw_on(ax, printout)
+        return draw_figure(layout) if ax is None else draw_on(ax, layout)
 
     def html(self, reading: Reading) -> str:
-        return notebook_html(reading, printout_of([lone_pane(reading)], State.of(reading)))
+        return notebook_html(reading, layout_of([lone_pane(reading)], State.of(reading)))
 
     def view(self, reading: Reading) -> "NotebookViewer":
         from .notebook import NotebookViewer
@@ -68,7 +68,7 @@ class ViewerPresenter:
         return NotebookViewer(reading)
 
     def square_figure(self, whole: "SelfAttention", **choices: Any) -> "Figure":
-        from ..figures.square_paper import square_figure
+        from ..figures.square_drawing import square_figure
         from .tools.square import shown
 
         return square_figure(*shown(whole, _choice(whole, choices)))

@@ -146,7 +146,7 @@ def curves_figure(
     curves: Sequence[tuple[str, Sequence[Sequence[float]]]], across: str, upward: str
 ) -> "Figure":
     """Each named curve has a value, a low and a high for each place."""
-    from ...figures.paper import NotebookFigure
+    from ...figures.drawing import NotebookFigure
 
     figure = NotebookFigure(figsize=(5, 3), dpi=200, layout="constrained")
     axes = figure.subplots()

@@ -8,8 +8,8 @@ from ...errors import InputError
 from ...explain import SelfAttention
 from ...explain.document_answers import DocumentAnswers
 from ...figures.export import printed, record_of
+from ...figures.layout import layout_of
 from ...figures.pane import Pane
-from ...figures.printout import printout_of
 from ...figures.square import SquareChoice
 from ...figures.standalone import MODULES, standalone_page
 from ...support import jobs
@@ -74,14 +74,14 @@ def export_bytes(
         found |= {"square": square_record(whole, choice)} if whole else {}
         return msgspec.json.encode((record_of(panes, state) if panes else {}) | found)
     if kind != "html" and whole:
-        from ...figures.square_paper import square_bytes  # Matplotlib is slow to import.
+        from ...figures.square_drawing import square_bytes  # Matplotlib is slow to import.
 
         return square_bytes(*shown(whole, choice), kind)
     if kind != "html":
         lines = finding_lines(challenge) if challenge else []
         lines += [own_answers.summary] if own_answers else []
         lines += verdicts.lines if verdicts else []
-        return printed(printout_of(panes, state, lines), kind)
+        return printed(layout_of(panes, state, lines), kind)
     tool = TEST_ATTENTION if verdicts else state.tool
     state = state.changed(tool=tool, verified=bool(verdicts), lesson=None)
     held: Data = {

@@ -1,4 +1,4 @@
-"""What one set of choices shows of a `Picture`, cut to its window and headed, for `paper.py`."""
+"""What one set of choices shows of a `Picture`, cut to its window and headed, for `drawing.py`."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -25,7 +25,7 @@ Tokens = range | slice | tuple[int, int]
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """The part of a heatmap that is printed, with a column for each of its panel's words."""
+    """The part of a heatmap that is printed, with a column for each of its run's words."""
 
     heatmap: Heatmap
     rows: tuple[str, ...]
@@ -33,7 +33,7 @@ class Cells:
 
 
 @dataclass(frozen=True, eq=False)
-class Panel:
+class WordRun:
     """Heatmaps over one run of words. `marked` gives colours to positions in `words`.
 
     `arcs` holds such positions too, and `start` is the first word's in its whole text.
@@ -50,14 +50,14 @@ class Panel:
 
 
 @dataclass(frozen=True, eq=False)
-class Printout:
+class FigureLayout:
     heading: tuple[str, ...]
-    panels: tuple[Panel, ...]
+    runs: tuple[WordRun, ...]
     contrast: float = 1.0
     comparison: Comparison | None = None
 
 
-def printout_of(
+def layout_of(
     panes: Sequence[Pane],
     choices: Choices,
     findings: Sequence[str] = (),
@@ -66,7 +66,7 @@ def printout_of(
     tokens: Tokens | None = None,
     top: float | None = None,
     room: int = WINDOW,
-) -> Printout:
+) -> FigureLayout:
     """`maps` are printed in place of the chosen ones, and `tokens` in place of the window."""
     picture = picture_of(panes, choices, top)
     heatmaps = picture.heatmaps_on_show(choices)
@@ -75,7 +75,7 @@ def printout_of(
         heatmaps = [after[panes[0].reading.map(name).name] for name in maps]
         if any(each.across == each.along for each in heatmaps):
             room = min(room, _TOKENS_IN_SQUARE)
-    comparison, panels = picture.comparison, []
+    comparison, runs = picture.comparison, []
     heading = [*(_groups(panes, comparison) if comparison else _answers(panes)), *findings]
     if comparison:
         heading.append(_OWN_SCALES if choices.own_scales else _SHARED_SCALES)
@@ -87,7 +87,7 @@ def printout_of(
         choosable = choosable_spans(panes[0], when["version"])
         heading += _rounds(reading, chosen_span(choosable, when["span"]))
         heading += _shares(reading)
-        panels += [_parse(reading)] if reading.arcs and maps is None else []
+        runs += [_parse(reading)] if reading.arcs and maps is None else []
     for along in dict.fromkeys(heatmap.along for heatmap in heatmaps):
         text = picture.texts[along]
         marks = [mark for mark in picture.on_show(picture.marks, choices) if mark.text == along]
@@ -111,10 +111,10 @@ def printout_of(
         words = text.words[window.start : window.stop]
         axis = text.side.capitalize()
         names = {max(at - window.start, 0): name for at, name in text.documents if at < window.stop}
-        panels.append(Panel(words, tuple(cells), marked, axis, start=window.start, documents=names))
+        runs.append(WordRun(words, tuple(cells), marked, axis, start=window.start, documents=names))
     tables = comparison.likeness if comparison else ()
-    panels += [_likeness(panes, table) for table in tables if len(table.panes) > 2]
-    return Printout(tuple(heading), tuple(panels), choices.contrast, comparison)
+    runs += [_likeness(panes, table) for table in tables if len(table.panes) > 2]
+    return FigureLayout(tuple(heading), tuple(runs), choices.contrast, comparison)
 
 
 def _cells(picture: Picture, heatmap: Heatmap, window: range) -> Cells:
@@ -184,7 +184,7 @@ def _groups(panes: Sequence[Pane], comparison: Comparison) -> Iterator[str]:
     yield from (f"{table.subject}. {table.summary}" for table in comparison.likeness)
 
 
-def _likeness(panes: Sequence[Pane], table: Likeness) -> Panel:
+def _likeness(panes: Sequence[Pane], table: Likeness) -> WordRun:
     names, values = tuple(panes[at].label for at in table.panes), np.array(table.values, float)
     heatmap = Heatmap(
         when={},
@@ -202,7 +202,7 @@ def _likeness(panes: Sequence[Pane], table: Likeness) -> Panel:
         palette="diverging",
         scale=(-1, 1),
     )
-    return Panel(names, (Cells(heatmap, names, values),), axis="Model")
+    return WordRun(names, (Cells(heatmap, names, values),), axis="Model")
 
 
 def _says(who: str, reading: Reading) -> str:
@@ -230,11 +230,11 @@ def _shares(reading: Reading) -> Iterator[str]:
         yield f"The answer's attention goes to: {', '.join(parts)}"
 
 
-def _parse(reading: Reading) -> Panel:
+def _parse(reading: Reading) -> WordRun:
     ends = [end for arc in reading.arcs for end in (arc.head, arc.dependent)]
     first, relations = min(ends), {arc.dependent: arc.label for arc in reading.arcs}
     sentence = enumerate(reading.passage_tokens[first : max(ends) + 1], first)
-    return Panel(
+    return WordRun(
         tuple(f"{relations.get(position, 'root')} · {token.text}" for position, token in sentence),
         cells=(),
         marked={at - first: _ANSWER_COLOUR for at in positions_of(reading, reading.explained)},

@@ -9,8 +9,8 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
+from .drawing import Lettering, NotebookFigure, figure_bytes
 from .fonts import fonts_for
-from .paper import Lettering, NotebookFigure, figure_bytes
 from .picture import PALETTES
 from .square import SquareChoice, SquareHead, SquareOverview, cells_of
 

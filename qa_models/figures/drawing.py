@@ -1,4 +1,4 @@
-"""Printouts as Matplotlib figures for print."""
+"""Layouts as Matplotlib figures for print."""
 
 import io
 import math
@@ -23,8 +23,8 @@ from matplotlib.text import Text
 from ..errors import InputError
 from ..support.jobs import raise_if_cancelled, report_piece
 from .fonts import fonts_for, needs_font, spelt
+from .layout import Cells, FigureLayout, WordRun
 from .picture import PALETTES, Heatmap
-from .printout import Cells, Panel, Printout
 
 WORDS_IN_LINE = 48
 _LONGEST_LABEL, _POINTS, _FEWEST_POINTS = 22, 7.5, 4.0
@@ -56,8 +56,8 @@ class _Drawn(Artist):
         report_piece("Drawing the figure", *self.place)
 
 
-def printout_bytes(printout: Printout, kind: str) -> bytes:
-    return figure_bytes(partial(printout_figure, printout, spell_out_missing=kind != "svg"), kind)
+def draw_file(layout: FigureLayout, kind: str) -> bytes:
+    return figure_bytes(partial(draw_figure, layout, spell_out_missing=kind != "svg"), kind)
 
 
 def figure_bytes(draw: Callable[[], Figure], kind: str) -> bytes:
@@ -75,14 +75,14 @@ def figure_bytes(draw: Callable[[], Figure], kind: str) -> bytes:
     return file.getvalue()
 
 
-def printout_figure(printout: Printout, spell_out_missing: bool = True) -> Figure:
+def draw_figure(layout: FigureLayout, spell_out_missing: bool = True) -> Figure:
     """Lines of a fixed cell size, so that every label stays legible.
 
     With `spell_out_missing`, a character that no installed font has is named.
     """
-    families, lacking = fonts_for(_all_text(printout))
-    printout = _legible(printout, lacking if spell_out_missing else set())
-    lines = [line for panel in printout.panels for line in _wrap(panel)]
+    families, lacking = fonts_for(_all_text(layout))
+    layout = _legible(layout, lacking if spell_out_missing else set())
+    lines = [line for run in layout.runs for line in _wrap(run)]
     printed = [cells for line in lines for cells in line.cells]
     if sum(cells.values.size for cells in printed) > _MOST_CELLS:
         raise InputError(f"A figure may have {_MOST_CELLS:,} cells; choose fewer maps or tokens.")
@@ -91,9 +91,7 @@ def printout_figure(printout: Printout, spell_out_missing: bool = True) -> Figur
     width = max(
         _NARROWEST, left + max(widest, *(_LETTER * len(each.heatmap.title) for each in printed))
     )
-    heading = [
-        part for line in printout.heading for part in textwrap.wrap(line, int(width / 0.075))
-    ]
+    heading = [part for line in layout.heading for part in textwrap.wrap(line, int(width / 0.075))]
     top = _LINE * (len(heading) + 1)
     height = top + sum(_MAP_TITLE + _room_for(cells) for cells in printed)
     height += sum(_room_for_words(line) + _ARC_ROOM * bool(line.arcs) for line in lines)
@@ -116,7 +114,7 @@ def printout_figure(printout: Printout, spell_out_missing: bool = True) -> Figur
             top += _MAP_TITLE
             axes = place(left, top, across, _CELL * max(1.5, len(cells.rows)))
             scale = place(left + across + 0.1, top, 0.08, min(_room_for(cells), _LONGEST_SCALE))
-            _draw_heatmap(axes, scale, cells, printout.contrast)
+            _draw_heatmap(axes, scale, cells, layout.contrast)
             _frame_answers(axes, cells.heatmap, line.start)
             _part_documents(axes, line)
             top += _room_for(cells)
@@ -126,21 +124,21 @@ def printout_figure(printout: Printout, spell_out_missing: bool = True) -> Figur
     return figure
 
 
-def draw_on(ax: Axes | Sequence[Axes], printout: Printout) -> Figure:
+def draw_on(ax: Axes | Sequence[Axes], layout: FigureLayout) -> Figure:
     """Each map on axes of the caller's. A single set of axes is divided among all the maps."""
-    families, lacking = fonts_for(_all_text(replace(printout, heading=())))
-    printout = _legible(printout, lacking)
-    maps = [(panel, cells) for panel in printout.panels for cells in panel.cells]
+    families, lacking = fonts_for(_all_text(replace(layout, heading=())))
+    layout = _legible(layout, lacking)
+    maps = [(run, cells) for run in layout.runs for cells in run.cells]
     given = list(np.ravel(np.array(ax, dtype=object)))
     if len(given) not in (1, len(maps)) or not all(isinstance(each, Axes) for each in given):
         raise InputError("ax is a Matplotlib Axes, or a list with one for each map.")
     is_divided = len(given) < len(maps)
     places = _divide(given[0], [len(cells.rows) + 1 for _, cells in maps]) if is_divided else given
-    for axes, (panel, cells) in zip(places, maps, strict=True):
-        _draw_heatmap(axes, axes.inset_axes((1.02, 0, 0.025, 1)), cells, printout.contrast)
-        if not is_divided or cells is panel.cells[-1]:
-            _label_words(axes, panel, advice=f"\n{_NO_FONT}" * needs_font(lacking))
-        _part_documents(axes, panel)
+    for axes, (run, cells) in zip(places, maps, strict=True):
+        _draw_heatmap(axes, axes.inset_axes((1.02, 0, 0.025, 1)), cells, layout.contrast)
+        if not is_divided or cells is run.cells[-1]:
+            _label_words(axes, run, advice=f"\n{_NO_FONT}" * needs_font(lacking))
+        _part_documents(axes, run)
         _fall_back_on(families, axes)
     # Axes may belong to a subfigure, whose own `figure` is the whole.
     return given[0].figure.figure
@@ -157,20 +155,20 @@ def _divide(axes: Axes, heights: Sequence[int]) -> list[Axes]:
     return parts
 
 
-def _wrap(panel: Panel) -> list[Panel]:
+def _wrap(run: WordRun) -> list[WordRun]:
     """Lines of even length."""
-    size = math.ceil(len(panel.words) / math.ceil(len(panel.words) / WORDS_IN_LINE))
+    size = math.ceil(len(run.words) / math.ceil(len(run.words) / WORDS_IN_LINE))
     return [
-        Panel(
-            panel.words[first : first + size],
-            tuple(replace(s, values=s.values[:, first : first + size]) for s in panel.cells),
-            {position - first: colour for position, colour in panel.marked.items()},
-            panel.axis,
-            tuple((source - first, target - first) for source, target in panel.arcs),
-            panel.start + first,
-            {max(at - first, 0): name for at, name in panel.documents.items() if at < first + size},
+        WordRun(
+            run.words[first : first + size],
+            tuple(replace(s, values=s.values[:, first : first + size]) for s in run.cells),
+            {position - first: colour for position, colour in run.marked.items()},
+            run.axis,
+            tuple((source - first, target - first) for source, target in run.arcs),
+            run.start + first,
+            {max(at - first, 0): name for at, name in run.documents.items() if at < first + size},
         )
-        for first in range(0, len(panel.words), size)
+        for first in range(0, len(run.words), size)
     ]
 
 
@@ -178,7 +176,7 @@ def _room_for(cells: Cells) -> float:
     return max(_SHORTEST_SCALE, _CELL * len(cells.rows))
 
 
-def _room_for_words(line: Panel) -> float:
+def _room_for_words(line: WordRun) -> float:
     return 0.4 + _LETTER * max(map(len, line.words))
 
 
@@ -211,12 +209,12 @@ def _frame_answers(axes: Axes, heatmap: Heatmap, start: int) -> None:
             axes.add_patch(Rectangle(corner, width, 0.9, fill=False, ec=strip.colour, lw=0.9))
 
 
-def _part_documents(axes: Axes, line: Panel) -> None:
+def _part_documents(axes: Axes, line: WordRun) -> None:
     for position in filter(None, line.documents):
         axes.axvline(position, color="#1f2937", lw=0.9)
 
 
-def _draw_arcs(axes: Axes, line: Panel) -> None:
+def _draw_arcs(axes: Axes, line: WordRun) -> None:
     widest = max(abs(target - source) for source, target in line.arcs)
     angles = np.linspace(0, math.pi, 40)
     for source, target in line.arcs:
@@ -236,7 +234,7 @@ def _colours(heatmap: Heatmap, contrast: float) -> LinearSegmentedColormap:
     return LinearSegmentedColormap.from_list("attention", list(stops), N=127)
 
 
-def _label_words(axes: Axes, line: Panel, advice: str = "") -> None:
+def _label_words(axes: Axes, line: WordRun, advice: str = "") -> None:
     step, points = _fitting(len(line.words), _inches(axes)[0])
     positions = range(0, len(line.words), step)
     centres = [position + 0.5 for position in positions]
@@ -266,11 +264,11 @@ def _printable(text: str) -> str:
     return " ".join(kept.split())
 
 
-def _all_text(printout: Printout) -> str:
-    parts = list(printout.heading)
-    for panel in printout.panels:
-        parts += *panel.words, *panel.documents.values()
-        parts += (text for cells in panel.cells for text in (cells.heatmap.title, *cells.rows))
+def _all_text(layout: FigureLayout) -> str:
+    parts = list(layout.heading)
+    for run in layout.runs:
+        parts += *run.words, *run.documents.values()
+        parts += (text for cells in run.cells for text in (cells.heatmap.title, *cells.rows))
     return _printable(" ".join(parts))
 
 
@@ -297,8 +295,8 @@ class Lettering(NamedTuple):
         return *map(self.line, lines), *([_NO_FONT] if needs_font(self.spelt_out) else [])
 
 
-def _legible(printout: Printout, spelt_out: set[str]) -> Printout:
-    if not printout.panels:
+def _legible(layout: FigureLayout, spelt_out: set[str]) -> FigureLayout:
+    if not layout.runs:
         raise InputError("This reading has no map to draw.")
     lettering = Lettering(spelt_out)
     line, labels = lettering.line, lettering.labels
@@ -307,10 +305,10 @@ def _legible(printout: Printout, spelt_out: set[str]) -> Printout:
         heatmap = msgspec.structs.replace(old.heatmap, title=line(old.heatmap.title))
         return Cells(heatmap, labels(old.rows), old.values)
 
-    def panel(old: Panel) -> Panel:
+    def run(old: WordRun) -> WordRun:
         names = {at: labels([name])[0] for at, name in old.documents.items()}
         drawn = tuple(map(cells, old.cells))
         return replace(old, words=labels(old.words), cells=drawn, documents=names)
 
-    heading = lettering.heading(printout.heading)
-    return replace(printout, heading=heading, panels=tuple(map(panel, printout.panels)))
+    heading = lettering.heading(layout.heading)
+    return replace(layout, heading=heading, runs=tuple(map(run, layout.runs)))

@@ -9,10 +9,10 @@ from matplotlib.figure import Figure
 
 from qa_models import SpanScopeError
 from qa_models.explain import Flatten
+from qa_models.figures.drawing import draw_figure, draw_file
+from qa_models.figures.layout import layout_of
 from qa_models.figures.pane import Pane
-from qa_models.figures.paper import printout_bytes, printout_figure
 from qa_models.figures.picture import Choices
-from qa_models.figures.printout import printout_of
 
 from .support import PASSAGE, QUESTION
 
@@ -100,11 +100,11 @@ def test_a_long_panel_wraps_with_one_scale_and_holds_no_bitmap(load):
     before, after = (
         load("bidaf").ask(PASSAGE * 3, QUESTION, edits=edits) for edits in ([], [Flatten(C2Q)])
     )
-    printout = printout_of([Pane("$a$", "", after, before)], Choices(version="change", contrast=2))
-    lines = printout_figure(printout).axes[::4]
+    layout = layout_of([Pane("$a$", "", after, before)], Choices(version="change", contrast=2))
+    lines = draw_figure(layout).axes[::4]
     change = (after.map(C2Q).weights - before.map(C2Q).weights).T
     assert len(lines) > 1
     np.testing.assert_array_equal(np.hstack([cells(axes) for axes in lines]), change)
     top = abs(change).max()
     assert {axes.collections[0].get_clim() for axes in lines} == {(-top, top)}
-    assert b"/Subtype /Image" not in printout_bytes(printout, "pdf")
+    assert b"/Subtype /Image" not in draw_file(layout, "pdf")
