@@ -196,6 +196,9 @@ def test_both_checkers_give_what_they_give_on_the_cpu(switch_on, tmp_path):
     finder = kinds.random_transformer(intermediate_size=32)
     config = kinds.random_transformer(intermediate_size=8, id2label=labels).config
     judge = transformers.BertForSequenceClassification(config)
+    # A checker must be able to abstain, so this one points at its first piece.
+    first = finder.base_model(**kinds.piece_tokenizer()(*ASKED, return_tensors="pt"))[0][0, 0]
+    finder.qa_outputs.weight.data.copy_(first.detach() / 3)
     kinds.saved(tmp_path / "finder", finder)
     kinds.saved(tmp_path / "judge", judge)
 

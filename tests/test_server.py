@@ -34,7 +34,7 @@ def test_the_endpoint_gives_a_readings_dict(client, load):
     ("passage", "model", "cause"),
     [
         ("", "bidaf", "passage is empty"),
-        (["a"], "bidaf", "must be text"),
+        ([7], "bidaf", "must be text"),
         (PASSAGE, DISTILBERT, "pick it in Read"),
         (PASSAGE, "someone/model", "has no model"),
         (PASSAGE, "./mine", "has no model"),

@@ -42,8 +42,10 @@ def picture_of(panes: Sequence[Pane], choices: Choices, top: float | None = None
         composer.add_marks()
         if choices.scores:
             composer.add_scores()
-    # Maps along the passage come first, as that is where the answer was found.
-    picture.heatmaps.sort(key=lambda heatmap: picture.texts[heatmap.along].side != "passage")
+    # The answer was found in the passage, so only a single row may stand ahead of its maps.
+    picture.heatmaps.sort(
+        key=lambda each: picture.texts[each.along].side != "passage" and each.across != ONE_ROW
+    )
     return picture
 
 

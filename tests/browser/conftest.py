@@ -90,7 +90,11 @@ def page(visit, server):
 
 @pytest.fixture
 def firefox(playwright):
-    browser = playwright.firefox.launch(channel="moz-firefox", executable_path=find_firefox())
+    browser = playwright.firefox.launch(
+        channel="moz-firefox",
+        executable_path=find_firefox(),
+        firefox_user_prefs={"network.dns.localDomains": CLASSROOM},
+    )
     page, faults = browser.new_page(), []
     page.set_default_timeout(120_000)
     page.on("pageerror", lambda error: faults.append(error))

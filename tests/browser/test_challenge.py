@@ -98,7 +98,11 @@ def test_results_are_taken_into_the_page_one_after_another_with_the_edits(visit,
     np.testing.assert_allclose(drawn(page)[1].cells, rival, atol=1e-5)
 
     press(open_tool(page, "Challenge"), "Add a distractor")
+    box(page, "Distracting sentence").fill("Bees like honey.")
+    press(tool, "Try this sentence")
+    expect(viewer(page).locator(".ss-passage").last).to_contain_text("honey")
     box(page, "Distracting sentence").fill("Bees like flowers.")
+    address_state(page)
     page.reload()
     expect(box(page, "Distracting sentence")).to_have_value("Bees like flowers.")
     press(tool, "Take it into the page")

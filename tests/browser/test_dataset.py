@@ -81,11 +81,11 @@ def test_the_keyboard_goes_from_a_bar_to_a_row_and_back(page, tab):
     press(tab, "Bundled examples")
     expect(tab.locator(".ss-examples-table th")).to_contain_text(["mine", "bidaf-plus"])
     press(tab, "Next")
-    expect(tab).to_contain_text("Page 2 of 4")
+    expect(tab).to_contain_text("Page 2 of 5")
     tab.get_by_role("button", name="EM", exact=True).focus()
     for key in ("Tab", "ArrowRight", "Enter"):
         page.keyboard.press(key)
-    expect(listed(tab)).to_have_text([re.compile("^When")] * 4)
+    expect(listed(tab)).to_have_text([re.compile("^When")] * 5)
     opener = listed(tab).nth(2).get_by_role("button")
     question = opener.text_content()
     opener.press("Enter")

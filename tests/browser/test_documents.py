@@ -87,8 +87,9 @@ def test_documents_are_opened_arranged_questioned_and_shared(page, visit, tmp_pa
     press(page, "Change the passage")
     box(page, "Changed passage").fill("The reading room is shut.")
     press(page, "Ask")
-    expect(viewer(page).locator(".ss-passage").last).to_contain_text("news.html")
-    expect(viewer(page).locator(".ss-passage").last).to_contain_text("two months")
+    changed = viewer(page).locator(".ss-passage").last
+    expect(changed).to_contain_text("two months.The reading room is shut.")
+    expect(changed.locator(".ss-document-name").last).to_have_attribute("data-name", "news.html")
 
     # A PDF's pages outlast an edit of its text.
     open_tab(page, "Read")

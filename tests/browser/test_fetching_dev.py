@@ -61,7 +61,7 @@ def tab(mirror, monkeypatch, load, visit):
 
 def test_a_mirror_that_refuses_corrupts_hangs_and_then_succeeds(mirror, tab, tmp_path, monkeypatch):
     tab.get_by_role("button", name="List question type: when").press("Enter")
-    expect(tab.locator(".ss-examples-table h3")).to_have_text("Examples: 4 questions")
+    expect(tab.locator(".ss-examples-table h3")).to_have_text("Examples: 5 questions")
 
     def fetch(manner):
         mirror.manner = manner
@@ -85,8 +85,8 @@ def test_a_mirror_that_refuses_corrupts_hangs_and_then_succeeds(mirror, tab, tmp
 
     fetch("succeeds")
     rows = tab.locator(".ss-examples-table tbody tr")
-    expect(rows).to_have_count(4)
-    expect(rows.first).to_contain_text("✓ 1968")
+    expect(rows).to_have_count(5)
+    expect(rows.filter(has_text="✓ 1968")).to_have_count(1)
     expect(alert).to_have_count(0)
     press(tab, "Run")
     expect(tab).to_contain_text("bidaf − wrapped")

@@ -74,7 +74,7 @@ def test_a_long_passage_opens_on_its_answer_and_stays_on_an_edited_word(visit, s
     view.locator(".ss-answer strong").click()
     expect(answer).to_be_in_viewport()
     # Short enough to be shown whole, and too long for the first screen.
-    expect(ask(page, FILLER * 6 + PASSAGE).locator(".ss-overview")).to_be_hidden()
+    expect(ask(page, FILLER * 5 + PASSAGE).locator(".ss-overview")).to_be_hidden()
     page.evaluate("scrollTo(0, 0)")
     expect(answer).to_be_in_viewport()
     press(open_tool(page, "Challenge"), "Add a distractor")

@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from benchmarks.server import serving
 from qa_models.explain import Block
-from qa_models.viewer.lessons.lesson import parse_lesson, read_lesson
+from qa_models.viewer.lessons.lesson import bundled_lessons, parse_lesson, read_lesson
 
 from ..support import ANSWER, HOSTILE, PASSAGE, QUESTION
 from .actions import (
@@ -64,7 +64,8 @@ def test_a_student_follows_a_lesson_wanders_off_and_returns(visit, server):
     press(guide(page), "Back")
     expect(page.locator("[data-needed]")).to_have_text(["Yes", "No"])
     page.set_viewport_size({"width": 390, "height": 760})
-    page.locator(".ss-maps .ss-word").last.scroll_into_view_if_needed()
+    page.locator(".ss-maps").scroll_into_view_if_needed()
+    assert page.evaluate("scrollY") > 0
     for part in (guide(page).get_by_role("heading"), guide(page).get_by_text("Next", exact=True)):
         expect(part).to_be_in_viewport(ratio=1)
 
@@ -103,7 +104,9 @@ def test_a_teacher_copies_steps_from_the_page_and_serves_them(visit, server, tmp
         page = visit(own.address)
         expect(guide(page).locator(".ss-guide-words")).to_contain_text("<img src=x onerror=boom()>")
         expect(viewer(page).locator(".ss-edits")).to_contain_text("Block “Who”")
-        expect(box(page, "Choose a lesson").locator("option")).to_have_count(4)
+        expect(box(page, "Choose a lesson").locator("option")).to_have_count(
+            1 + len(bundled_lessons())
+        )
         press(guide(page), "Next")
         expect(guide(page).get_by_role("heading")).to_have_text("<i>Two</i>")
         expect(box(page, "Question")).to_have_value(QUESTION)

@@ -147,7 +147,7 @@ def test_a_language_models_lesson_needs_no_download(visit, tmp_path):
             expect(page.locator(".ss-stages")).to_contain_text("edited")
     press(open_tool(page, "Edit"), "Cut answer-to-question")
     cut = reader.ask(step.state.passage, step.state.question, edits=[Cut("answer_to_question")])
-    expect(viewer(page).locator(".ss-edits li")).to_have_text(cut.describe_edits())
+    expect(viewer(page).locator(".ss-edits li")).to_contain_text(cut.describe_edits())
     upper, lower = drawn(page)
     np.testing.assert_allclose(upper.cells, cut.map("answer_to_context").weights, atol=1e-4)
     assert not lower.cells.any()

@@ -25,7 +25,7 @@ from .actions import (
 )
 
 LEADING = "bidaf-plus", "bidaf", "match-lstm-cb"
-OFFERED = "flan-t5-small", "distilbert"
+OFFERED = "flan-t5-small", "distilbert", "tinyroberta"
 _CLIPPED = "(words) => words.filter((word) => word.scrollWidth > word.clientWidth).length"
 
 
