@@ -1,4 +1,4 @@
-"""How often the check is right: on everyday questions, and on a sample of SQuAD 2.0."""
+"""How often the check is right: on everyday questions, and on SQuAD 2.0."""
 
 import random
 from collections import defaultdict
@@ -25,7 +25,6 @@ _RIGHT_F1 = 0.5
 def main(
     squad: Annotated[Path, typer.Argument(help="A SQuAD 2.0 file.")],
     sample: Annotated[int, typer.Option(help="Questions for every model.")] = 300,
-    large_sample: Annotated[int, typer.Option(help=f"Questions for {_BEST}.")] = 1500,
     model: Annotated[list[str] | None, typer.Option(help="Ours and flan-t5 by default.")] = None,
 ) -> None:
     checker = Checker()
@@ -34,10 +33,9 @@ def main(
     readers = [Reader.load(name) for name in names]
     questions = list(read_questions(squad).questions)
     random.Random(0).shuffle(questions)
-    best = [reader for reader in readers if reader.name == _BEST]
     _everyday([each for each in readers if model or each.name in (_BEST, _WRITER)], checker)
-    _squad(best, checker, questions[:large_sample])
     _squad(readers, checker, questions[:sample])
+    _squad([each for each in readers if each.name == _BEST], checker, questions)
 
 
 def _checked(

@@ -12,7 +12,7 @@ from .wording import NOT, changes_a_unit, content_words, lacks_the_number, names
 
 # The first is the checker's own. It abstains too readily on a question that shares hardly a word
 # with the sentence, so there it must be surer before it doubts the very answer that it would guess.
-_NO_ANSWER, _NO_ANSWER_IF_REWORDED = 0.5, 0.99
+_NO_ANSWER, _NO_ANSWER_IF_REWORDED = 0.5, 0.9995
 # Of the probability of the checker's best answer, what another of its answers needs to count.
 _RIVAL_SHARE = 0.1
 
