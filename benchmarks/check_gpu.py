@@ -41,7 +41,7 @@ _RESUME_TOLERANCE = 1e-3
 _LONG_PROMPT = 1700
 # The tiny tokenizer has a piece for each of these characters.
 _LONG = "q " * (_LONG_PROMPT // 2), "Why?"
-_NEED_DOWNLOADS = ("bidaf-context", "bidaf-parse")
+_NEED_DOWNLOADS = ("bidaf-context", "bidaf-robust", "bidaf-parse")
 _TRAINED = ("bidaf-plus", "match-lstm-cb")
 
 

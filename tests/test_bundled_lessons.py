@@ -192,3 +192,24 @@ def test_from_one_matrix_to_72(steps_of):
     sink.states(plain, 1, by_value)
     cut.states(squares.answer.probability, cut.left_to(squares), quoting=[cut.answer.text])
     exercises.states(12, 5, exercises.left_to(squares), 5, 5, quoting=[exercises.answer.text])
+
+
+@pytest.mark.hub
+def test_fooled_and_mended(steps_of, load):
+    fair, fooled, blocked, mended, both, unanswered, exercises = steps_of("fooled-and-mended")
+    distractor, old = fooled.reading.sentences[-1], load("bidaf-context")
+    before, after = (each.reading.map(Q2C).weights[:, distractor] for each in (fooled, mended))
+    fair.states(fair.answer.probability, quoting=[fair.answer.text])
+    fooled.states(before.sum(axis=1).mean(), quoting=[fooled.answer.text])
+    assert blocked.reading.edits == (Block(Q2C, distractor[0], last=distractor[-1]),)
+    blocked.states(blocked.answer.probability, quoting=[fair.answer.text])
+    mended.states(after.sum(axis=1).mean(), quoting=[fair.answer.text])
+    assert blocked.answer.text == mended.answer.text == fair.answer.text != fooled.answer.text
+    aldham, choir, rehearse = after.sum(axis=1)[3:6]
+    assert max(aldham, choir) < 0.1 < 0.4 < rehearse
+    both.states()
+    unanswered.states(quoting=[old.ask(**unanswered.asked).answer.text])
+    exercises.states()
+    assert unanswered.answer is exercises.answer is None
+    assert old.ask(**exercises.asked).answer.text == "2003"
+    assert check(exercises.reader, **exercises.asked).finding == "not said"

@@ -57,8 +57,8 @@ def test_the_menu_leads_with_a_few_models_and_unfolds_the_rest(page):
     offered = menu.locator("option:enabled:not([hidden] *)")
     lines = [re.compile(rf"^{name} · .+ · scores \d\d of 100$") for name in LEADING]
     own, hub = re.compile("^mine · "), [re.compile(f"^{name} · ") for name in OFFERED]
-    expect(offered).to_have_text([own, *lines, *hub, "More models (8)…"])
-    menu.select_option(label="More models (8)…")
+    expect(offered).to_have_text([own, *lines, *hub, "More models (9)…"])
+    menu.select_option(label="More models (9)…")
     expect(offered).to_have_count(len(["mine", *bundled_names(), *OFFERED]))
     expect(menu).to_have_value("bidaf-plus")
 

@@ -20,7 +20,13 @@ from ...support.storage import ASSETS
 from ..state import State
 from .fields import CARRIED_OVER, FieldError, fields_of_link, fields_of_toml
 
-BUNDLED = "finding-an-answer", "is-attention-explanation", "language-models", "transformer-heads"
+BUNDLED = (
+    "finding-an-answer",
+    "is-attention-explanation",
+    "language-models",
+    "transformer-heads",
+    "fooled-and-mended",
+)
 _MOST_BYTES, _MOST_STEPS = 2_000_000, 100
 # With no images, a lesson asks nothing of the network. Markdown then makes a link of each.
 _MARKDOWN = MarkdownIt("js-default", {"html": False}).disable("image")
