@@ -31,7 +31,7 @@ def compare(answer: str, question: str, excerpt: Excerpt, found: Found) -> Evide
     for span in found.candidates if not lacks_the_number(question, answer) else ():
         agreed = evidence("supported", span)
         around = joined(agreed.quotes)
-        is_reworded = len(content_words(question) & content_words(around)) <= 1
+        is_reworded = _is_reworded(question, around, excerpt)
         if (
             found.no_answer <= (_NO_ANSWER_IF_REWORDED if is_reworded else _NO_ANSWER)
             and span.probability >= _RIVAL_SHARE * best.probability
@@ -70,6 +70,13 @@ def places_of(answer: str, text: str) -> list[tuple[int, int]]:
     pattern = r"\s+".join(map(re.escape, answer.rstrip(".").split()))
     matches = re.finditer(rf"(?i)(?<!\w)(?<!\d[.,:]){pattern}(?!\w|[.,:]\d)", text)
     return [match.span() for match in matches if pattern]
+
+
+def _is_reworded(question: str, around: str, excerpt: Excerpt) -> bool:
+    """A question that has more words of another sentence is about that one, and is not reworded."""
+    asked = content_words(question)
+    most = max(len(asked & content_words(quote.text)) for quote in excerpt.quotes)
+    return most <= len(asked & content_words(around)) <= 1
 
 
 def _agrees(
