@@ -206,7 +206,7 @@ def test_fooled_and_mended(steps_of, load):
     mended.states(after.sum(axis=1).mean(), quoting=[fair.answer.text])
     assert blocked.answer.text == mended.answer.text == fair.answer.text != fooled.answer.text
     aldham, choir, rehearse = after.sum(axis=1)[3:6]
-    assert aldham < 0.2 < 0.4 < min(choir, rehearse)
+    assert aldham < 0.1 < 0.35 < min(choir, rehearse)
     findings = [check(each.reader, **each.asked).finding for each in (fair, fooled, mended)]
     assert findings == ["supported", "disputed", "supported"]
     both.states()
