@@ -67,6 +67,7 @@ def answering(dev: Path) -> Iterator[Figure]:
             yield at_least(label, ratio, _TARGETS[name], detail)
         else:
             yield Figure(label, f"{ratio:.1f}× ({detail})")
+        encoder.forget()
         rate = len(pairs) / seconds_of(partial(reader.ask_many, pairs, attention=False))
         yield Figure(f"{name}: batched questions a second", f"{rate:.0f}")
 

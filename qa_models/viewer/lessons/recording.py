@@ -49,7 +49,8 @@ def record(lesson: Lesson, models: Models, progress: Progress) -> list[RecordedC
         progress(step.title, done / len(shown))
         with lesson.blaming(step):
             recorder.add_step(step.state)
-    return list(recorder.calls.values())
+    # Like replies compress far better side by side.
+    return sorted(recorder.calls.values(), key=lambda call: call.service)
 
 
 def gap_in(step: Step) -> str:
